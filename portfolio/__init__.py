@@ -1,0 +1,1 @@
+"""Backtest online portfolio selection."""

@@ -1,0 +1,1 @@
+"""Price tables: where they come from and what their blanks mean."""

@@ -1,0 +1,84 @@
+"""A table as its source gave it: what every reader returns and every Market is built from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from portfolio import limits
+from portfolio.errors import DataError, listing, suggestion
+
+Kind = Literal["prices", "ratios"]
+
+
+@dataclass(frozen=True, eq=False)
+class Quotes:
+    """One float column for each asset, NaN where there is no quote.
+
+    The index is a DatetimeIndex in the exchange's own time; any other index means "no dates".
+    """
+
+    table: pd.DataFrame
+    kind: Kind
+    notes: tuple[str, ...] = ()
+    periods_per_year: float | None = None
+
+    @property
+    def dated(self) -> bool:
+        return isinstance(self.table.index, pd.DatetimeIndex)
+
+    def select(self, assets: Sequence[str]) -> "Quotes":
+        """Only these assets, in this order. Letter case counts only where it tells two apart."""
+        return replace(self, table=self.table[[find_asset(name, list(self.table)) for name in assets]])
+
+    def in_order(self) -> "Quotes":
+        """Oldest row first, and each date once."""
+        table, notes = self.table, list(self.notes)
+        limits.require_table(*table.shape)
+        if table.columns.has_duplicates:
+            twice = table.columns[table.columns.duplicated()].unique()
+            raise DataError(f"More than one column is named {listing(twice)}. Give each asset its own name.")
+        if not self.dated:
+            return replace(self, table=table.reset_index(drop=True))
+        if table.index.hasnans:
+            raise DataError(f"Row {int(np.argmax(table.index.isna())) + 1} has no date.")
+        if not table.index.is_monotonic_increasing:
+            table = table.sort_index(kind="stable")
+            notes.append("The rows were sorted by date, oldest first.")
+        if table.index.has_duplicates:
+            repeated = table.index[table.index.duplicated()].unique()
+            table = _merge_repeats(table)
+            notes.append(f"Repeated rows that agree were merged: {listing(map(label, repeated), 3)}.")
+        return replace(self, table=table, notes=tuple(notes))
+
+
+def _merge_repeats(table: pd.DataFrame) -> pd.DataFrame:
+    by_date = table.groupby(level=0)
+    low, high = by_date.min(), by_date.max()
+    clashes = np.argwhere((low < high).to_numpy())
+    if len(clashes):
+        row, column = clashes[0]
+        raise DataError(
+            f"{label(low.index[row])} appears more than once with different values for {low.columns[column]} "
+            f"({low.iat[row, column]:.10g} and {high.iat[row, column]:.10g}). Keep one row for each date."
+        )
+    return low
+
+
+def find_asset(name: str, assets: Sequence[str]) -> str:
+    """The asset that a user means by `name`."""
+    if name in assets:
+        return name
+    matches = [asset for asset in assets if asset.casefold() == name.casefold()]
+    if len(matches) != 1:
+        raise DataError(f"The data has no asset named '{name}'. {suggestion(name, assets)}")
+    return matches[0]
+
+
+def label(close: object) -> str:
+    """How messages and JSON name a close: its date, its time too if it has one, or its number."""
+    if not isinstance(close, pd.Timestamp):
+        return f"period {close}"
+    return close.date().isoformat() if close == close.normalize() else close.isoformat(sep=" ")
