@@ -22,7 +22,7 @@ def say(message: str) -> None:
 def task(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Show a bar while the block runs; yields the function that advances it."""
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    if not on_terminal or threading.current_thread() is not threading.main_thread():
+    if not on_terminal or (_display is None and threading.current_thread() is not threading.main_thread()):
         yield lambda steps: None
         return
     with _shared_display() as display:

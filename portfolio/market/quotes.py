@@ -1,5 +1,6 @@
 """A table as its source gave it: what every reader returns and every Market is built from."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -28,6 +29,15 @@ class Quotes:
     @property
     def dated(self) -> bool:
         return isinstance(self.table.index, pd.DatetimeIndex)
+
+    def digest(self) -> str:
+        """SHA-256 of the names, dates and numbers."""
+        digest = hashlib.sha256(repr((self.kind, list(self.table.columns))).encode())
+        if self.dated:
+            digest.update(self.table.index.as_unit("us").asi8.astype("<i8").tobytes())
+        for column in self.table.to_numpy().T:
+            digest.update(np.where(np.isnan(column), np.nan, column).astype("<f8", copy=False).data)
+        return digest.hexdigest()
 
     def select(self, assets: Sequence[str]) -> "Quotes":
         """Only these assets, in this order. Letter case counts only where it tells two apart."""

@@ -1,0 +1,92 @@
+"""The comparators of regret, solved once for each market and shared by all its runs."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from portfolio import parallel, progress
+from portfolio.arrays import Floats, Ints, frozen
+from portfolio.market.market import Market
+from portfolio.numerics import log_optimal
+from portfolio.numerics.compiler import compiled
+from portfolio.numerics.convex import duality_gap
+from portfolio.strategies.baselines.hindsight import Hindsight, log_multiples
+
+Answer = TypeVar("Answer")
+_answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
+_lock = threading.RLock()
+
+
+class Best(NamedTuple):
+    """The best constant portfolio of the periods up to each date."""
+
+    log_wealth: Floats  # less the penalty, if there is one
+    weights: Floats  # at the last date
+    gap: float  # the most that any constant portfolio could add to its log wealth there
+
+
+class SolvedBCRP(Hindsight):
+    """The `bcrp` benchmark row, from the compiled solver, so that cvxpy need not load."""
+
+    key = "bcrp"
+    weights: Floats
+
+    def choose(self, ratios: Floats) -> Floats:
+        return self.weights
+
+
+def best_constant(market: Market, dates: Ints | None = None, penalty: float = 0.0) -> Best:
+    """At the given numbers of periods, by default the last; each period's loss gains penalty |x|^2 / 2."""
+    stops = np.array([market.periods]) if dates is None else dates
+    return _once(market, ("constant", stops.tobytes(), penalty), lambda: _solve_each(market, stops, penalty))
+
+
+def best_asset(market: Market, dates: Ints) -> Floats:
+    """The log wealth of the best single asset of the periods up to each date."""
+
+    def solve() -> Floats:
+        stretches = [log_multiples(stretch) for stretch in np.split(market.table, dates)[:-1]]
+        return np.cumsum(stretches, axis=0).max(axis=1)
+
+    return _once(market, ("asset", dates.tobytes()), solve)
+
+
+def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
+    with _lock:
+        known = _answers.setdefault(market, {})
+        market_lock = known.setdefault("lock", threading.Lock())
+    with market_lock:
+        if key not in known:
+            known[key] = solve()
+        return known[key]
+
+
+def _solve_each(market: Market, dates: Ints, penalty: float) -> Best:
+    table, n_assets = frozen(market.table), len(market.assets)
+    solver, weights = log_optimal.new_log_optimal(n_assets), np.zeros(n_assets)
+    rows, log_wealth, done = np.arange(dates[-1]), np.empty(len(dates)), 0
+    with progress.task("Best portfolio in hindsight", len(dates)) as advance:
+        for position, stop in enumerate(dates):
+            parallel.checkpoint()
+            ridge = max(penalty * stop, log_optimal.TIE_RIDGE)
+            _solve(solver, table, rows[:stop], done, ridge, weights)
+            held = np.flatnonzero(weights)
+            growth = table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
+            with np.errstate(divide="ignore"):
+                log_wealth[position] = np.log(growth).sum() - penalty * stop * (weights @ weights) / 2
+            done = int(stop)
+            advance(1)
+    # The solver's gradient includes its ridge; the gap is that of the loss itself.
+    gradient = solver.gradient + (ridge - penalty * done) * weights
+    return Best(log_wealth, weights, duality_gap(gradient, weights))
+
+
+@compiled
+def _solve(solver: log_optimal.LogOptimal, table: Floats, rows: Ints, solved: int, ridge: float, weights: Floats) -> None:
+    if solved == 0:
+        log_optimal.start_afresh(solver, table, rows, weights)
+    log_optimal.forget_hessian(solver)
+    log_optimal.solve(solver, table, rows, ridge, weights)

@@ -1,0 +1,80 @@
+"""Regret, and the bounds that apply to it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from portfolio.analysis import hindsight
+from portfolio.arrays import Floats, Ints
+from portfolio.engine.ledger import log_wealth
+from portfolio.errors import SettingError
+from portfolio.market.market import Market
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.guarantees import Bound, Failure, Play, squared_norm
+
+DEFAULT_POINTS = 200
+QUANTITIES = {
+    "regret": "regret",
+    "best_asset_regret": "regret against the best asset",
+    "penalised_regret": "regret on the penalised loss",
+    "exact_integral_regret": "the regret of the exact integral, not of this sample",
+}
+
+
+class Regret(NamedTuple):
+    table: pd.DataFrame  # a row for each solved date
+    bounds: list[dict[str, Any]]  # each bound at the last date, and what it is a bound on
+    notes: list[str]
+
+
+def solved_dates(periods: int, points: int) -> Ints:
+    """About `points` evenly spaced numbers of periods, the last included."""
+    if points < 1:
+        raise SettingError(f"--regret-points must be 1 or more, not {points}.")
+    count = min(points, periods)
+    return np.arange(1, count + 1) * periods // count
+
+
+def measure_regret(strategy: Strategy, market: Market, play: Play, net_log_wealth: Floats) -> Regret:
+    """`play` is the targets traded every period at no cost; `net_log_wealth` is the ledger's."""
+    dates, own = play.dates, log_wealth(play.growth)[play.dates]
+    best = hindsight.best_constant(market, dates).log_wealth
+    with np.errstate(invalid="ignore"):  # where every portfolio is ruined, regret is undefined
+        columns = {
+            "regret": best - own,
+            "net_regret": best - net_log_wealth[dates],
+            "best_asset_regret": hindsight.best_asset(market, dates) - own,
+            "average_regret": (best - own) / dates,
+        }
+        if strategy.penalty:
+            penalised = own - strategy.penalty * play.summed(squared_norm(play.weights)) / 2
+            columns["penalised_regret"] = hindsight.best_constant(market, dates, strategy.penalty).log_wealth - penalised
+    columns["regret_bound"] = np.full(len(dates), np.nan)
+    bounds, notes = [], []
+    for bound in _checked_bounds(strategy, play):
+        columns[bound.kind + "_bound" + ("" if bound.on == "regret" else f"_on_{bound.on}")] = bound.values
+        if bound.on == "regret":
+            columns["regret_bound"] = np.fmin(columns["regret_bound"], bound.values)
+        failure = None
+        if bound.failure:
+            when = f" from {market.label(bound.failure.period)}" if bound.failure.period else ""
+            failure = f"The {bound.kind.replace('_', '-')} bound does not apply{when}: {bound.failure.reason}."
+            notes.append(failure)
+        bounds.append({"kind": bound.kind, "on": bound.on, "value": float(bound.values[-1]), "failure": failure})
+    if bounds and bounds[0]["on"] != "regret":
+        notes.append(f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound.")
+    return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes)
+
+
+def _checked_bounds(strategy: Strategy, play: Play) -> list[Bound]:
+    """Each bound, NaN from where an assumption of its own fails or the loss has no gradient."""
+    ruined = np.flatnonzero(play.growth <= 1e-150)
+    failures = [Failure(int(ruined[0]) + 1, "the portfolio lost everything")] if len(ruined) else []
+    checked = []
+    with np.errstate(all="ignore"):
+        for bound in strategy.bounds(play):
+            failure = min(filter(None, [*failures, bound.failure]), key=lambda failure: failure.period, default=None)
+            values = np.where(play.dates < (failure.period if failure else np.inf), bound.values, np.nan)
+            checked.append(bound._replace(values=values, failure=failure))
+    return checked

@@ -1,0 +1,139 @@
+"""What blanks and zeros mean: late listings, gaps, delistings and total losses."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Codes, Flags, Floats
+from portfolio.errors import DataError
+from portfolio.market.quotes import Kind, label
+
+QUOTED, GAP, UNLISTED = 0, 1, 2
+MOST_NOTES_OF_A_KIND = 12
+
+
+class Listings(NamedTuple):
+    ratios: Floats  # periods x assets; 1 where an asset has no move of its own
+    status: Codes  # closes x assets
+    notes: list[str]
+
+
+def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, rows: slice) -> Listings:
+    """Ratios and listing status over `rows`. The other rows only tell gaps from delistings."""
+    window, closes = values[rows], index[rows]
+    _refuse_impossible(window, closes, assets, kind)
+    with np.errstate(all="ignore"):
+        ratios = np.divide(window[1:], window[:-1], order="C") if kind == "prices" else window[1:].copy()
+    status = np.zeros(window.shape, dtype=np.int8)
+    events: dict[str, list[str]] = {}
+    for asset in np.flatnonzero(~(window > 0).all(axis=0)):
+        name, column = assets[asset], np.ascontiguousarray(values[:, asset])
+        _refuse_inner_zero(column, index, name, rows)
+        codes = _status(column)[rows]
+        quotes = np.flatnonzero(codes == QUOTED)
+        codes[: quotes[0] if len(quotes) else None] = UNLISTED
+        status[:, asset] = codes
+        moves = _moves(column[rows], quotes, kind)
+        ratios[:, asset] = moves
+        for event, note in _describe(name, codes, moves, closes):
+            events.setdefault(event, []).append(note)
+    if np.isinf(ratios).any():
+        period, asset = np.argwhere(np.isinf(ratios))[0]
+        raise DataError(f"{assets[asset]} moves by more than a float can hold on {label(closes[period + 1])}.")
+    return Listings(ratios, status, [note for event in events for note in _capped(event, events[event])])
+
+
+def fill_unlisted(ratios: Floats, status: Codes) -> None:
+    """Give each asset that is not listed the mean ratio of those that are, in place."""
+    absent = status[:-1] == UNLISTED
+    if absent.any():
+        listed = (~absent).sum(axis=1)
+        mean = np.where(listed > 0, ratios.sum(axis=1, where=~absent) / np.maximum(listed, 1), 1.0)
+        np.copyto(ratios, mean[:, None], where=absent)
+
+
+def delisting_periods(status: Codes) -> Flags:
+    """Marks the period at whose close an asset turns out to be gone."""
+    return (status[:-1] != UNLISTED) & (status[1:] == UNLISTED)
+
+
+def _refuse_impossible(window: Floats, closes: pd.Index, assets: Sequence[str], kind: Kind) -> None:
+    impossible = (window < 0) | np.isinf(window)
+    if impossible.any():
+        row, asset = np.argwhere(impossible)[0]
+        remedy = "Correct or blank that cell" + (
+            "; if these numbers are returns, pass --kind returns or --kind percent."
+            if kind == "prices"
+            else ", or check --kind: nothing loses more than 100%."
+        )
+        raise DataError(
+            f"{assets[asset]} has a {kind[:-1]} of {window[row, asset]:g} on {label(closes[row])}, "
+            f"which is impossible. {remedy}"
+        )
+
+
+def _refuse_inner_zero(column: Floats, index: pd.Index, name: str, rows: slice) -> None:
+    quotes = np.flatnonzero(column > 0)
+    if len(quotes):
+        first, last = max(quotes[0], rows.start), min(quotes[-1], rows.stop)
+        zeros = np.flatnonzero(column[first:last] == 0)
+        if len(zeros):
+            raise DataError(
+                f"{name} falls to zero on {label(index[first + zeros[0]])} and is quoted again later. "
+                "Leave the cell blank if there was no quote."
+            )
+
+
+def _status(column: Floats) -> Codes:
+    codes = np.full(len(column), UNLISTED, dtype=np.int8)
+    quotes = np.flatnonzero(column > 0)
+    if len(quotes):
+        after = column[quotes[-1] + 1 :]
+        longest_gap = np.diff(quotes).max(initial=1) - 1
+        if (after == 0).any():
+            end = quotes[-1] + 1 + int(np.argmax(after == 0))
+        else:
+            end = len(column) if len(after) <= longest_gap else quotes[-1] + 1
+        codes[quotes[0] : end] = GAP
+        codes[quotes] = QUOTED
+    return codes
+
+
+def _moves(column: Floats, quotes: np.ndarray, kind: Kind) -> Floats:
+    """The price is carried over blanks, so a whole move lands on the close that quotes it."""
+    moves = np.ones(len(column) - 1)
+    if len(quotes):
+        with np.errstate(over="ignore"):
+            moves[quotes[1:] - 1] = column[quotes[1:]] / (column[quotes[:-1]] if kind == "prices" else 1.0)
+        moves[quotes[-1] + np.flatnonzero(column[quotes[-1] + 1 :] == 0)[:1]] = 0.0
+    return moves
+
+
+def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index) -> list[tuple[str, str]]:
+    listed, gaps = np.flatnonzero(codes != UNLISTED), np.flatnonzero(codes == GAP)
+    if not len(listed):
+        return [("have no quotes", f"{name} has no quotes in this span: it is never listed and never held.")]
+    events = []
+    if listed[0] > 0:
+        events.append(("list late", f"{name} is a late listing: first quoted on {label(closes[listed[0]])}."))
+    if len(gaps):
+        when = f"on {label(closes[gaps[0]])}"
+        if len(gaps) > 1:
+            when = f"at {len(gaps):,} closes, the first {when}"
+        events.append(("have gaps", f"{name} has a gap (no quote) {when}: its price is carried, untraded."))
+    if listed[-1] < len(codes) - 1:
+        when = label(closes[listed[-1] + 1])
+        if moves[listed[-1]] == 0:
+            events.append(("are total losses", f"{name} falls to zero for good on {when}: a total loss."))
+        else:
+            events.append(("are delisted", f"{name} is delisted: it has no quote from {when} on."))
+    return events
+
+
+def _capped(event: str, notes: list[str]) -> list[str]:
+    rest = len(notes) - MOST_NOTES_OF_A_KIND
+    if rest <= 1:
+        return notes
+    return [*notes[:MOST_NOTES_OF_A_KIND], f"{rest:,} more assets {event}; `portfolio data show` lists each."]

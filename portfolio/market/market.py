@@ -1,0 +1,163 @@
+"""The Market: a completed table of price ratios, and who was listed at each close."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Codes, Floats, frozen
+from portfolio.errors import DataError, SettingError
+from portfolio.market import closes, listings
+from portfolio.market.closes import Moment
+from portfolio.market.frames import quotes_from_frame
+from portfolio.market.quotes import Quotes, label
+from portfolio.market.screening import screen_prices
+
+CASH = "cash"
+YEAR = pd.Timedelta(days=365.25)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a market was built from: enough to build it again."""
+
+    quotes: Quotes
+    start: Moment = None
+    end: Moment = None
+    allow_jumps: bool = False
+    name: str = "a table from Python"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Market:
+    """T periods between T+1 closes. Build one with `portfolio.load`, `from_prices` or `from_ratios`."""
+
+    assets: tuple[str, ...]
+    index: pd.Index  # the closes: dates, or 0..T
+    table: Floats  # periods x assets, with the mean of the listed assets for those that are not
+    status: Codes  # closes x assets: QUOTED, GAP or UNLISTED
+    notes: tuple[str, ...]
+    origin: Origin
+    has_cash: bool = False  # if so, it is the last asset
+    _variants: dict[tuple[bool, float | None], "Market"] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def from_prices(
+        cls, prices: object, *, periods_per_year: float | None = None, allow_jumps: bool = False
+    ) -> "Market":
+        """From a frame with a row for each close and a column for each asset."""
+        return cls.build(Origin(quotes_from_frame(prices, "prices", periods_per_year), allow_jumps=allow_jumps))
+
+    @classmethod
+    def from_ratios(cls, ratios: object, *, periods_per_year: float | None = None) -> "Market":
+        """From a frame with a row for each period, holding close / previous close."""
+        return cls.build(Origin(quotes_from_frame(ratios, "ratios", periods_per_year)))
+
+    @classmethod
+    def build(cls, origin: Origin, *, common_start: bool = True) -> "Market":
+        """Order, cut and complete the quotes, with a note for each thing done to them."""
+        quotes = origin.quotes.in_order()
+        if quotes.periods_per_year is not None and not 0 < quotes.periods_per_year < math.inf:
+            raise SettingError(f"--periods-per-year must be a number above 0, not {quotes.periods_per_year}.")
+        notes, assets = list(quotes.notes), tuple(quotes.table.columns)
+        values, index = _quoted_rows(quotes, notes)
+        low, high = closes.span(index, origin.start, origin.end)
+        if quotes.kind == "ratios":
+            low = max(low - 1, 0)  # a selected ratio runs from the close before it
+        skipped = closes.common_start(values[low:high] > 0, index[low:high]) if common_start else 0
+        if skipped:
+            low += skipped
+            notes.append(f"The run starts on {label(index[low])}, once the first week's assets are all quoted.")
+        if high - low < 2:
+            raise DataError("There is only one row of prices, and a backtest needs two closes or more.")
+        rows = slice(low, high)
+        ratios, status, events = listings.resolve(values, index, assets, quotes.kind, rows)
+        if (status[0] == listings.UNLISTED).all():
+            raise DataError(f"No asset has a price above zero on {label(index[low])}.")
+        if quotes.kind == "prices":
+            prices = pd.DataFrame(values[rows], index=index[rows], columns=assets, copy=False)
+            events += screen_prices(prices, allow_jumps=origin.allow_jumps)
+        listings.fill_unlisted(ratios, status)
+        return cls(assets, index[rows], frozen(ratios), status, (*notes, *events), origin)
+
+    def __repr__(self) -> str:
+        span = f", {self.label(0)} to {self.label(-1)}" if self.dated else ""
+        return f"<Market: {len(self.assets):,} assets, {self.periods:,} periods{span}>"
+
+    @property
+    def periods(self) -> int:
+        return len(self.table)
+
+    @property
+    def dated(self) -> bool:
+        return isinstance(self.index, pd.DatetimeIndex)
+
+    @property
+    def ratios(self) -> pd.DataFrame:
+        """The ratios that strategies see, each dated by the close that ends its period."""
+        return self.frame(self.table)
+
+    @cached_property
+    def elapsed_years(self) -> Floats | None:
+        """Years from the first close to each close; None where nothing says how long a period is."""
+        if self.origin.quotes.periods_per_year is not None:
+            return np.arange(self.periods + 1) / self.origin.quotes.periods_per_year
+        return ((self.index - self.index[0]) / YEAR).to_numpy() if self.dated else None
+
+    @property
+    def periods_per_year(self) -> float | None:
+        if self.origin.quotes.periods_per_year is not None or self.elapsed_years is None:
+            return self.origin.quotes.periods_per_year
+        return self.periods / float(self.elapsed_years[-1])
+
+    def label(self, close: int) -> str:
+        """The date of a close, or its number."""
+        return label(self.index[close])
+
+    def frame(self, by_period: Floats) -> pd.DataFrame:
+        """Label a periods x assets array."""
+        return pd.DataFrame(by_period, index=self.index[1:], columns=list(self.assets), copy=False)
+
+    def variant(self, *, write_off: bool, cash: float | None) -> "Market":
+        """This market with delistings as total losses, or with a cash asset at a yearly rate."""
+        if not write_off and cash is None:
+            return self
+        if (write_off, cash) not in self._variants:
+            market = self._written_off() if write_off else self
+            self._variants[write_off, cash] = market if cash is None else market._with_cash(cash)
+        return self._variants[write_off, cash]
+
+    def _written_off(self) -> "Market":
+        ratios = np.where(listings.delisting_periods(self.status), 0.0, self.table)
+        listings.fill_unlisted(ratios, self.status)
+        return replace(self, table=frozen(ratios))
+
+    def _with_cash(self, rate: float) -> "Market":
+        if CASH in self.assets:
+            raise SettingError(f"--cash adds an asset named '{CASH}', and the data already has one.")
+        if self.elapsed_years is None and rate != 0:
+            raise SettingError("--cash earns a yearly rate, so it needs dates or --periods-per-year.")
+        years = np.zeros(self.periods) if self.elapsed_years is None else np.diff(self.elapsed_years)
+        ratios = np.column_stack([self.table, (1 + rate) ** years])
+        only_cash = (self.status[:-1] == listings.UNLISTED).all(axis=1)
+        ratios[only_cash] = ratios[only_cash, -1:]
+        status = np.pad(self.status, ((0, 0), (0, 1)), constant_values=listings.QUOTED)
+        return replace(self, assets=(*self.assets, CASH), table=frozen(ratios), status=status, has_cash=True)
+
+
+def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
+    """A row for each close, without those that quote nothing."""
+    values, index = quotes.table.to_numpy(dtype=np.float64), quotes.table.index
+    if np.isnan(values).all():
+        raise DataError("The data holds no numbers.")
+    if quotes.kind == "ratios":
+        values, index = closes.with_opening_close(values, index, notes)
+    keep = ~np.isnan(values).all(axis=1)
+    keep[: np.argmax(((values > 0) | (values < 0)).any(axis=1))] = False
+    if not keep.all():
+        notes.append(f"Rows that are blank for every asset were dropped: {int((~keep).sum()):,}.")
+        values = values[keep]
+        index = index[keep] if isinstance(index, pd.DatetimeIndex) else pd.RangeIndex(len(values))
+    return values, index

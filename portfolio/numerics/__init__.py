@@ -1,0 +1,1 @@
+"""Array mathematics, written to be compiled by numba. No pandas here."""

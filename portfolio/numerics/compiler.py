@@ -1,0 +1,114 @@
+"""How plain functions become machine code, and how that code is kept between runs."""
+
+import hashlib
+import threading
+import types
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from portfolio import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+REORDER = frozenset({"reassoc", "contract", "nsz"})
+_KERNEL_PACKAGES = ("numerics", "strategies", "engine")
+_lock = threading.RLock()
+
+
+def _options(fastmath: frozenset[str] = REORDER, allocates: bool = False) -> dict[str, Any]:
+    # Without numba's allocator there is no reference counting, which otherwise dominates short loops.
+    return {"fastmath": set(fastmath), "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
+
+
+def kernel_with(fastmath: frozenset[str] = REORDER, *, allocates: bool = False, checks_bounds: bool = False) -> Callable[[Function], Function]:
+    """Mark a function that compiled code may call. From Python it stays a plain function."""
+
+    def mark(function: Function) -> Function:
+        function.is_kernel = True  # type: ignore[attr-defined]
+        return register_jitable(boundscheck=checks_bounds, **_options(fastmath, allocates))(function)
+
+    return mark
+
+
+def kernel(function: Function) -> Function:
+    """`kernel_with` at its defaults: reordered sums, and no new arrays."""
+    return kernel_with()(function)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that returns a view, which numba allows without its allocator only when inlined."""
+    return register_jitable(inline="always", _nrt=True)(function)
+
+
+class Compiled:
+    """A function that is compiled, or loaded from numba's disk cache, when it is first called."""
+
+    def __init__(self, function: Callable[..., Any], name: str, *, allocates: bool = False, keep: bool = True):
+        self._function, self._name, self._allocates, self._keep = function, name, allocates, keep
+        self.dispatcher: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.dispatcher is None:
+            with _lock:
+                if self.dispatcher is None:
+                    self.dispatcher = self._load(tuple(map(numba.typeof, arguments)))
+        return self.dispatcher(*arguments)
+
+    def _load(self, signature: tuple[Any, ...]) -> Any:
+        source = self._function
+        function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+        # numba names its cache files after the function, and misses edits to helpers in other files.
+        digest = hashlib.sha256(f"{_source_digest()}{signature}".encode()).hexdigest()[:12]
+        function.__qualname__ = f"{self._name}_{digest}"
+        dispatcher = numba.njit(nogil=True, **_options(allocates=self._allocates))(function)
+        if self._keep:
+            with suppress(RuntimeError):  # no writable folder: compile in memory
+                dispatcher.enable_caching()
+        with event.install_listener("numba:compile", _announcer):
+            try:
+                dispatcher.compile(signature)
+            except numba.NumbaError:
+                raise
+            except Exception:
+                # Code that could not be saved is still usable; a damaged cache is emptied and refilled.
+                if not dispatcher.signatures:
+                    dispatcher.recompile()
+                    dispatcher.compile(signature)
+        return dispatcher
+
+
+def compiled(function: Callable[..., Any]) -> Compiled:
+    """An entry point from Python into kernels."""
+    return Compiled(function, function.__name__)
+
+
+@cache
+def _source_digest() -> str:
+    digest, root = hashlib.sha256(), Path(__file__).parents[1]
+    for package in _KERNEL_PACKAGES:
+        for path in sorted((root / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    announced = False
+
+    def on_start(self, _: object) -> None:
+        if not self.announced:
+            self.announced = True
+            progress.say("Compiling for this machine; this takes a few seconds on first use.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+_announcer = _Announcer()

@@ -1,0 +1,116 @@
+"""Portfolios with a cap on each weight, through cvxpy.
+
+Mean-variance is one quadratic programme. The log-optimal portfolio is a short sequence of the same
+programme: written with exponential cones it is slower, and its answer is inexact enough to beat the
+true optimum. Every answer is cleaned, and accepted only on its duality gap.
+"""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from portfolio.arrays import Floats, Ints
+from portfolio.errors import SettingError, SolverError
+
+GAP_TOLERANCE = 1e-7
+_FIRST_WORKING_SET = 40
+_TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-13}
+
+
+def require_feasible_cap(cap: float, n_assets: int) -> None:
+    if cap * n_assets < 1 - 1e-12:
+        raise SettingError(f"max_weight={cap:g} is too low for {n_assets} assets: use at least 1/{n_assets}.")
+
+
+def duality_gap(gradient: Floats, weights: Floats, cap: float = 1.0) -> float:
+    """The most that a concave objective with this gradient can still gain."""
+    best = np.diff(np.minimum(cap * np.arange(len(weights) + 1), 1.0))
+    return max(float(np.sort(gradient)[::-1] @ best - gradient @ weights), 0.0)
+
+
+def log_wealth_gradient(ratios: Floats, weights: Floats) -> Floats:
+    return (1 / (ratios @ weights)) @ ratios - len(ratios)
+
+
+class CappedSolver:
+    """Solves many problems of the same shapes, building each cvxpy problem once."""
+
+    def __init__(self, cap: float) -> None:
+        self.cap = cap
+        self._problems: dict[tuple[int, ...], Any] = {}
+
+    def mean_variance(self, returns: Floats, risk_aversion: float) -> Floats:
+        """Maximise mean - risk_aversion * variance / 2."""
+        mean = returns.mean(axis=0)
+        root = (returns - mean) * math.sqrt(risk_aversion / (len(returns) - 1))
+        weights = np.full(len(mean), 1 / len(mean))
+        tolerance = GAP_TOLERANCE * max(float(np.abs(mean).max()), float((root**2).sum(axis=0).max()))
+        for _ in range(100):
+            gradient = mean - (root @ weights) @ root
+            if duality_gap(gradient, weights, self.cap) <= tolerance:
+                return weights
+            chosen = self._working_set(gradient, weights)
+            weights = self._maximise(root[:, chosen], mean[chosen], chosen, len(mean))
+        raise SolverError("cvxpy did not reach the mean-variance optimum")
+
+    def log_optimal(self, ratios: Floats) -> Floats:
+        """Maximise the sum of ln(ratios @ weights)."""
+        if not (survivable := ratios.any(axis=1)).all():
+            ratios = ratios[survivable]
+        weights = np.full(ratios.shape[1], 1 / ratios.shape[1])
+        gap = math.inf
+        for _ in range(200):
+            growth, gradient = ratios @ weights, log_wealth_gradient(ratios, weights)
+            gap = duality_gap(gradient, weights, self.cap)
+            if gap <= GAP_TOLERANCE * max(1.0, len(ratios) / 1000):
+                return weights
+            chosen = self._working_set(gradient, weights)
+            excess = ratios[:, chosen] / growth[:, None] - 1
+            proposal = self._maximise(excess, gradient[chosen], chosen, len(weights))
+            kept = float((ratios @ proposal / growth).min())
+            # A step that at most halves any period's growth is sure to gain.
+            weights = proposal if kept >= 0.5 else weights + (proposal - weights) * 0.5 / (1 - kept)
+        raise SolverError(f"cvxpy stopped {gap:.2g} short of the best constant portfolio in log wealth")
+
+    def _working_set(self, gradient: Floats, weights: Floats) -> Ints:
+        """The assets held and the most promising others, in one of a few sizes."""
+        held = (weights > 0) & (np.ptp(weights) > 0)  # the uniform start says nothing
+        size = _FIRST_WORKING_SET
+        while size < 1.5 * max(held.sum(), 1 / self.cap):
+            size *= 2
+        return np.sort(np.lexsort((-gradient, ~held))[:size])
+
+    def _maximise(self, root: Floats, linear: Floats, chosen: Ints, n_assets: int) -> Floats:
+        """Maximise linear.x - |root x|^2 / 2 over the chosen assets."""
+        import cvxpy
+
+        root = np.linalg.qr(root, mode="r")
+        size = max(float(np.abs(linear).max()), float(np.abs(root).max()) ** 2)
+        problem = self._problem(root.shape)
+        problem.param_dict["root"].value = root / math.sqrt(size)
+        problem.param_dict["linear"].value = linear / size
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)  # "may be inaccurate": the gap decides that
+                problem.solve(solver=cvxpy.CLARABEL, warm_start=False, **_TIGHT)
+        except cvxpy.SolverError as error:
+            raise SolverError(f"cvxpy failed: {error}") from None
+        answer = problem.variables()[0].value
+        if answer is None:
+            raise SolverError(f"cvxpy ended with status '{problem.status}'")
+        weights = np.zeros(n_assets)
+        weights[chosen] = np.where(answer > 1e-11, answer, 0.0)
+        return np.minimum(weights / weights.sum(), self.cap)
+
+    def _problem(self, shape: tuple[int, ...]) -> Any:
+        import cvxpy
+
+        if shape not in self._problems:
+            weights = cvxpy.Variable(shape[1])
+            root, linear = cvxpy.Parameter(shape, name="root"), cvxpy.Parameter(shape[1], name="linear")
+            objective = cvxpy.Maximize(linear @ weights - cvxpy.sum_squares(root @ weights) / 2)
+            constraints = [weights >= 0, weights <= self.cap, cvxpy.sum(weights) == 1]
+            self._problems[shape] = cvxpy.Problem(objective, constraints)
+        return self._problems[shape]

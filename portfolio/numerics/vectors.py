@@ -1,0 +1,101 @@
+"""Small vector operations as explicit loops, which numba compiles quickly and without allocating."""
+
+import math
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.numerics.compiler import REORDER, kernel, kernel_with
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+
+
+@kernel
+def copy(target: Floats, source: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@kernel
+def fill(target: Floats, value: float) -> None:
+    for i in range(len(target)):
+        target[i] = value
+
+
+@kernel
+def scale(target: Floats, factor: float) -> None:
+    for i in range(len(target)):
+        target[i] *= factor
+
+
+@kernel
+def add_scaled(target: Floats, factor: float, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += factor * source[i]
+
+
+@kernel
+def total(values: Floats) -> float:
+    result = 0.0
+    for i in range(len(values)):
+        result += values[i]
+    return result
+
+
+@kernel
+def dot(left: Floats, right: Floats) -> float:
+    result = 0.0
+    for i in range(len(left)):
+        result += left[i] * right[i]
+    return result
+
+
+@kernel_with(REORDER | {"nnan"})
+def largest(values: Floats) -> float:
+    result = values[0]
+    for i in range(len(values)):
+        result = values[i] if values[i] > result else result
+    return result
+
+
+@kernel
+def position_of_largest(values: Floats) -> int:
+    best = 0
+    for i in range(len(values)):
+        if values[i] > values[best]:
+            best = i
+    return best
+
+
+@kernel
+def centre(values: Floats) -> float:
+    """Subtract the mean, and return the squared norm of what is left: 0 if that is only rounding."""
+    mean = total(values) / len(values)
+    norm = 0.0
+    for i in range(len(values)):
+        values[i] -= mean
+        norm += values[i] * values[i]
+    return norm if norm > 1e-26 * mean * mean * len(values) else 0.0
+
+
+@kernel
+def shrink(value: float, threshold: float) -> float:
+    """The soft threshold."""
+    return value - min(max(value, -threshold), threshold)
+
+
+@kernel_with(frozenset({"contract"}))
+def decay(exponent: float) -> float:
+    """exp(exponent) for exponent <= 0, to the last bit or two, and 0 below exp(-700).
+
+    A loop that calls the C library's exp cannot be vectorised; one that calls this can.
+    """
+    bounded = max(exponent, -700.0)
+    twos = np.rint(bounded * 1.4426950408889634)
+    rest = (bounded - twos * _LN2_HIGH) - twos * _LN2_LOW
+    series = 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
+    return series * power if exponent > -700.0 else 0.0

@@ -1,0 +1,99 @@
+"""Running tasks on every core, or on a Dask cluster. Kernels release the GIL, so threads are enough."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import Any, TypeVar
+
+from portfolio.errors import SettingError
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+_worker = threading.local()
+
+
+def cores(jobs: int | None = None) -> int:
+    """How many threads to use: `jobs`, or every core that this process may run on."""
+    if jobs is not None:
+        if jobs < 1:
+            raise SettingError(f"--jobs must be 1 or more, not {jobs}.")
+        return jobs
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checkpoint() -> None:
+    """Long tasks call this often, so that they end soon after Ctrl-C or another task's error."""
+    if any(event.is_set() for event in getattr(_worker, "abandoned", ())):
+        raise CancelledError
+
+
+def each_answer(
+    function: Callable[[Shared, Task], Answer],
+    shared: Shared,
+    tasks: Sequence[Task],
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[int, Answer]]:
+    """Yield (position, function(shared, task)) in the order in which the tasks finish."""
+    if scheduler is not None:
+        yield from _on_cluster(function, shared, tasks, scheduler)
+    elif min(cores(jobs), len(tasks)) <= 1:
+        yield from ((position, function(shared, task)) for position, task in enumerate(tasks))
+    else:
+        yield from _in_threads(function, shared, tasks, cores(jobs))
+
+
+def answers(function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None) -> list[Answer]:
+    """`function` of each task, in the tasks' order."""
+    finished = dict(each_answer(lambda _, task: function(task), None, tasks, jobs))
+    return [finished[position] for position in range(len(tasks))]
+
+
+def _in_threads(
+    function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], threads: int
+) -> Iterator[tuple[int, Answer]]:
+    abandoned = threading.Event()
+    events = (*getattr(_worker, "abandoned", ()), abandoned)
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "abandoned", events))
+    try:
+        positions = {pool.submit(function, shared, task): position for position, task in enumerate(tasks)}
+        for future in as_completed(positions):
+            yield positions.pop(future), future.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _on_cluster(
+    function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], address: str
+) -> Iterator[tuple[int, Answer]]:
+    try:
+        import distributed
+    except ImportError:
+        raise SettingError('--scheduler needs Dask: install with the extra, as in pip install ".[dask]".') from None
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SettingError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        # Sent once, as a task: scattered data is gone for good when the worker that holds it stops.
+        sent = client.submit(_Parcel(shared).open, pure=False)
+        positions: dict[Any, int] = {
+            client.submit(function, sent, task, pure=False): position for position, task in enumerate(tasks)
+        }
+        for future in distributed.as_completed(list(positions), loop=client.loop):
+            try:
+                yield positions.pop(future), future.result()
+            except (distributed.KilledWorker, CancelledError) as error:
+                raise SettingError(f"The Dask cluster at {address} could not finish a task: {error}") from None
+
+
+class _Parcel:
+    def __init__(self, content: object) -> None:
+        self._content = content
+
+    def open(self) -> object:
+        return self._content

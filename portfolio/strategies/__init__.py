@@ -1,0 +1,39 @@
+"""The strategies. A new one is a file, and its class in `CLASSES`."""
+
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.baselines.fixed import BAH, CRP
+from portfolio.strategies.baselines.hindsight import BCRP, BestStock
+from portfolio.strategies.convex.hedge import Hedge
+from portfolio.strategies.convex.lb_omd import LBOMD
+from portfolio.strategies.convex.leader import FTL, FTRL
+from portfolio.strategies.convex.mirror import EG, OMD
+from portfolio.strategies.convex.ogd import OGD
+from portfolio.strategies.convex.ons import ONS
+from portfolio.strategies.convex.ons_2006 import ONS2006
+from portfolio.strategies.convex.soft_bayes import SoftBayes
+from portfolio.strategies.convex.universal import UP
+from portfolio.strategies.patterns.bk import BK
+from portfolio.strategies.patterns.bnn import BNN
+from portfolio.strategies.patterns.corn import CORN
+from portfolio.strategies.reversion.anticor import Anticor
+from portfolio.strategies.reversion.cwmr import CWMR
+from portfolio.strategies.reversion.olmar import OLMAR
+from portfolio.strategies.reversion.pamr import PAMR, WMAMR
+from portfolio.strategies.reversion.ppt import PPT
+from portfolio.strategies.reversion.rmr import RMR
+from portfolio.strategies.reversion.rprt import RPRT
+from portfolio.strategies.reversion.sspo import SSPO
+from portfolio.strategies.reversion.tco import TCO
+from portfolio.strategies.winners.best_so_far import BestSoFar
+from portfolio.strategies.winners.mix import Mix
+from portfolio.strategies.winners.refitted import Kelly, Markowitz
+from portfolio.strategies.winners.switching import Switching
+
+CLASSES: tuple[type[Strategy], ...] = (
+    *(ONS, ONS2006, OGD, EG, FTRL, OMD, FTL, Hedge, UP, SoftBayes, LBOMD),
+    *(CRP, BAH, BestStock, BCRP),
+    *(BestSoFar, Switching, Markowitz, Kelly, Mix),
+    *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO),
+    *(BK, BNN, CORN),
+)
+REGISTRY = {strategy.key: strategy for strategy in CLASSES}

@@ -1,0 +1,128 @@
+"""The strategy protocol."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.errors import SettingError, suggestion
+from portfolio.strategies.guarantees import Bound, Play
+from portfolio.strategies.parameters import Rule, spell
+
+
+class Ensemble(NamedTuple):
+    """Members that run side by side, and a strategy that treats them as its assets."""
+
+    members: Sequence["Strategy"]
+    allocator: "Strategy"
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclasses.dataclass(frozen=True, repr=False)
+class Strategy:
+    """A frozen, validated set of parameters, with `init` and `update`.
+
+    `update(state, ratios, weights)` sees one period's ratios, and overwrites the weights held over
+    that period with the next ones. It is compiled if it is a kernel. A subclass's docstring gives its
+    title, then its rule.
+    """
+
+    key: ClassVar[str]
+    paper: ClassVar[str] = ""
+    guarantee: ClassVar[str] = "none"
+    work: ClassVar[str] = "O(n)"  # in one period
+    hindsight: ClassVar[bool] = False
+    constant: ClassVar[bool] = False  # the first weights are kept, so no loop is needed
+    holds: ClassVar[bool] = False  # the ledger never rebalances it
+    quadratic: ClassVar[bool] = False  # keeps an assets x assets matrix
+    rereads_history: ClassVar[bool] = False  # `update` gets every period so far, the latest last
+    update: ClassVar[Callable[..., Any]]
+
+    def __init_subclass__(cls) -> None:
+        if "key" not in cls.__dict__:
+            cls.key = cls.__name__
+        dataclasses.dataclass(frozen=True, kw_only=True, repr=False)(cls)
+
+    def __post_init__(self) -> None:
+        for name, field in self.declared().items():
+            value, rule = getattr(self, field.name), self.rule_of(name)
+            if value is None and field.default is None:
+                continue
+            try:
+                object.__setattr__(self, field.name, rule.convert(value))
+            except SettingError:
+                raise
+            except (ValueError, TypeError, OverflowError):
+                raise SettingError(f"{self.key}: {name} must be {rule.wanted}, not '{spell(value)}'.") from None
+        self.validate()
+
+    def validate(self) -> None:
+        """Refuse combinations of parameters that make no sense."""
+
+    def refuse_together(self, first: str, second: str) -> None:
+        if getattr(self, first) is not None and getattr(self, second) is not None:
+            raise SettingError(f"{self.key}: give {first} or {second}, not both.")
+
+    @classmethod
+    def declared(cls) -> dict[str, dataclasses.Field[Any]]:
+        """The parameters, by the names that users type."""
+        return {field.name.rstrip("_"): field for field in dataclasses.fields(cls) if "rule" in field.metadata}
+
+    @classmethod
+    def rule_of(cls, name: str) -> Rule:
+        return cls.declared()[name].metadata["rule"]
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The parameters that differ from their defaults."""
+        values = {name: (getattr(self, field.name), field.default) for name, field in self.declared().items()}
+        return {name: value for name, (value, default) in values.items() if value != default}
+
+    def with_params(self, params: Mapping[str, Any]) -> Self:
+        """A copy with some parameters changed; their values may be text."""
+        declared = self.declared()
+        for name in params:
+            if name not in declared:
+                raise SettingError(f"{self.key} has no parameter '{name}'. {suggestion(name, declared)}")
+        return dataclasses.replace(self, **{declared[name].name: value for name, value in params.items()})
+
+    def settings(self, n_assets: int) -> dict[str, Any]:
+        """Every parameter as it is used, with those that are derived from others."""
+        return {name: getattr(self, field.name) for name, field in self.declared().items()}
+
+    def __str__(self) -> str:
+        params = ",".join(f"{name}={spell(value)}" for name, value in self.params.items())
+        return f"{self.key}:{params}" if params else self.key
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+    def bind(self, assets: Sequence[str], cost: float) -> "Strategy":
+        """Fill in what depends on the run's asset names or cost rate."""
+        return self
+
+    def initial_weights(self, n_assets: int) -> Floats:
+        return np.full(n_assets, 1 / n_assets)
+
+    def init(self, n_assets: int) -> Any:
+        """The state that `update` works on: numbers and arrays, in a tuple."""
+        return ()
+
+    def ensemble(self) -> Ensemble | None:
+        """The parts of a strategy that is a mixture. The engine runs those instead of `update`."""
+        return None
+
+    def bounds(self, play: Play) -> list[Bound]:
+        """What the theory promises for this play, with its assumptions checked."""
+        return []
+
+    def findings(self, state: Any) -> dict[str, float]:
+        """Figures to report from the final state."""
+        return {}
+
+    @property
+    def penalty(self) -> float:
+        """m, if the strategy's loss includes m |x|^2 / 2."""
+        return 0.0

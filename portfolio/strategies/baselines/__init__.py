@@ -1,0 +1,1 @@
+"""Benchmarks: fixed weights, and the best ones in hindsight."""

@@ -1,0 +1,1 @@
+"""Online convex optimisation on the log loss: the strategies with regret bounds."""

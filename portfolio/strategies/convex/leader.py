@@ -1,0 +1,76 @@
+"""Follow the leader, with and without a regulariser, on the true losses."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.numerics import entropic, log_optimal
+from portfolio.numerics.compiler import kernel_with
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.convex.regularised import Regularised
+from portfolio.strategies.parameters import choice
+
+
+class State(NamedTuple):
+    solver: log_optimal.LogOptimal
+    ridge: float
+
+
+@kernel_with(allocates=True)
+def follow_leader(state: State, history: Floats, weights: Floats) -> None:
+    log_optimal.extend_hessian(state.solver, history[-1], weights)
+    log_optimal.solve(state.solver, history, np.arange(len(history)), state.ridge, weights)
+
+
+@kernel_with(allocates=True)
+def follow_entropic_leader(state: tuple[entropic.Entropic, float], history: Floats, weights: Floats) -> None:
+    solver, eta = state
+    entropic.extend_hessian(solver, history[-1], weights)
+    entropic.solve(solver, history, np.arange(len(history)), eta, weights)
+
+
+class FTL(Strategy):
+    """Follow the leader.
+
+    Hold the best constant portfolio of the past; ties go to the one nearest to uniform.
+    """
+
+    key = "ftl"
+    paper = "Gaivoronski, Stella 2000"
+    work = "O(t n)"
+    quadratic = rereads_history = True
+    update = staticmethod(follow_leader)
+
+    def init(self, n_assets: int) -> State:
+        return State(log_optimal.new_log_optimal(n_assets), log_optimal.TIE_RIDGE)
+
+
+class FTRL(Regularised):
+    """Follow the regularised leader.
+
+    Minimise R(x) plus the true past losses, to a duality gap of 1e-10. R is sum x ln x / eta for the
+    entropy, or |x|^2 / (2 eta) for l2.
+    """
+
+    key = "ftrl"
+    paper = "Shalev-Shwartz 2012"
+    guarantee = "range of R + eta T L^2"
+    work = "O(t n + n^2)"
+    quadratic = rereads_history = True
+    regularizer: str = choice("the regulariser R", "entropy", "l2")
+
+    @property
+    def update(self) -> object:  # type: ignore[override]
+        return follow_entropic_leader if self.entropic else follow_leader
+
+    def init(self, n_assets: int) -> State | tuple[entropic.Entropic, float]:
+        if self.entropic:
+            return entropic.new_entropic(n_assets), self.rate(n_assets)
+        return State(log_optimal.new_log_optimal(n_assets), 1 / self.rate(n_assets))
+
+    def realised_stability(self, norms: Floats, eta: float) -> Floats:
+        # An answer within `gap` of the optimum lies within sqrt(2 eta gap) of the exact leader.
+        gap = log_optimal.ROUNDING_ALLOWANCE * log_optimal.tolerance(len(norms), 0.0 if self.entropic else 1 / eta)
+        return super().realised_stability(norms, eta) + norms * math.sqrt(2 * eta * gap)

@@ -1,0 +1,115 @@
+"""Cover's universal portfolio."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio import limits
+from portfolio.arrays import Floats
+from portfolio.errors import SettingError
+from portfolio.numerics import cubature
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.simplex import inverse_growth
+from portfolio.numerics.vectors import add_scaled, dot, fill, scale, total
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.guarantees import Bound, Failure, Play
+from portfolio.strategies.parameters import choice, whole
+
+_BLOCK = 128  # portfolios handled together, so that the second pass over them comes from cache
+MOST_ASSETS_BY_QUADRATURE = 3
+
+
+class State(NamedTuple):
+    points: Floats  # blocks x assets x portfolios
+    wealth: Floats  # blocks x portfolios, as shares of the whole
+    growth: Floats
+
+
+class UP(Strategy):
+    """Cover's universal portfolio.
+
+    The wealth-weighted mean of all constant portfolios: by Gauss quadrature for up to three assets,
+    and by seeded quasi-Monte Carlo, with its sampling error, for more.
+    """
+
+    key = "up"
+    paper = "Cover 1991; Cover, Ordentlich 1996"
+    guarantee = "(n - 1) ln(T + 1), for the exact integral and the uniform prior"
+    work = "O(points n)"
+    prior: str = choice("uniform, or Dirichlet(1/2)", "uniform", "dirichlet")
+    points: int = whole(4096, "constant portfolios that stand in for all; a power of 2", least=128, most=2**20)
+    seed: int = whole(0, "seed of the sampling", least=0)
+
+    def validate(self) -> None:
+        if self.points.bit_count() != 1:
+            raise SettingError(f"up: points must be a power of 2, such as 4096, not {self.points}.")
+
+    def _rule(self, n_assets: int, points: int) -> tuple[Floats, Floats]:
+        concentration = 1.0 if self.prior == "uniform" else 0.5
+        if n_assets > MOST_ASSETS_BY_QUADRATURE:
+            limits.require_within(points * n_assets, limits.CELLS, "points x assets", "Use fewer points.")
+            return cubature.sobol_rule(n_assets, concentration, points, self.seed)
+        # A line needs far fewer nodes than a triangle, and finding them costs their square.
+        nodes = math.isqrt(points) * (16 if n_assets == 2 else 1)
+        return cubature.gauss_rule(n_assets, concentration, nodes)
+
+    def init(self, n_assets: int) -> State:
+        points, masses = self._rule(n_assets, self.points)
+        padding = -len(masses) % _BLOCK
+        blocks = np.pad(points, ((0, padding), (0, 0))).reshape(-1, _BLOCK, n_assets).transpose(0, 2, 1)
+        return State(blocks.copy(), np.pad(masses, (0, padding)).reshape(-1, _BLOCK), np.zeros(_BLOCK))
+
+    @staticmethod
+    @kernel
+    def update(state: State, ratios: Floats, weights: Floats) -> None:
+        factor, growth = inverse_growth(ratios, weights), state.growth
+        if factor == 0.0:
+            return
+        fill(weights, 0.0)
+        for block in range(len(state.points)):
+            points, wealth = state.points[block], state.wealth[block]
+            fill(growth, 0.0)
+            for i in range(len(ratios)):
+                add_scaled(growth, factor * ratios[i], points[i])
+            for k in range(len(wealth)):
+                wealth[k] = max(wealth[k] * growth[k], 1e-280)  # subnormal numbers are very slow
+            for i in range(len(ratios)):
+                weights[i] += dot(points[i], wealth)
+        scale(weights, 1.0 / total(weights))
+
+    def findings(self, state: State) -> dict[str, float]:
+        if state.points.shape[1] <= MOST_ASSETS_BY_QUADRATURE:
+            return {}
+        sets = state.wealth.reshape(cubature.REPLICATES, -1).sum(axis=1)
+        return {"sampling_error": float(sets.std(ddof=1) / sets.mean() / math.sqrt(len(sets)))}
+
+    def bounds(self, play: Play) -> list[Bound]:
+        n = play.n_assets
+        if self.prior == "uniform":
+            worst, least_density = (n - 1) * np.log(play.dates + 1.0), 0.0
+        else:
+            worst = (n - 1) / 2 * np.log(play.dates + 1.0) + math.log(2)
+            least_density = n / 2 * math.log(n / math.pi) + math.lgamma(n / 2) - math.lgamma(n)
+        # Portfolios a share a of the way from the best one to anywhere fill a^(n-1) of the simplex.
+        shortfall = play.each(lambda g, _: 1 - g.min(axis=1) / g.max(axis=1))
+        shares = np.geomspace(1 / (len(shortfall) + 2), 1 - 1e-9, 40)
+        options = [-(n - 1) * math.log(share) - play.summed(np.log1p(-share * shortfall)) for share in shares]
+        realised = np.min(options, axis=0) - least_density
+        sampled = n > MOST_ASSETS_BY_QUADRATURE
+        failure, on = (None, "exact_integral_regret") if sampled else (self._unresolved(play), "regret")
+        return [Bound("worst_case", worst, failure, on), Bound("realised", realised, failure, on)]
+
+    def _unresolved(self, play: Play) -> Failure | None:
+        """The first date at which a coarser rule disagrees, so that the integral is not exact."""
+        points, masses = self._rule(play.n_assets, self.points // 2)
+        log_wealth, start = np.log(masses), 0
+        for stop in play.dates:
+            for first in range(start, stop, 64):
+                gradients, _ = next(play.blocks(first, min(first + 64, stop)))
+                log_wealth = log_wealth + np.log(gradients @ points.T).sum(axis=0)
+            top = log_wealth.max()
+            if not abs(top + math.log(np.exp(log_wealth - top).sum()) if np.isfinite(top) else top) <= 1e-6:
+                return Failure(start + 1, "the quadrature no longer resolves the integral; raise points")
+            start = stop
+        return None

@@ -1,0 +1,86 @@
+"""A user's own class, dressed as a Strategy."""
+
+import copy
+import dataclasses
+import inspect
+import runpy
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from portfolio.errors import SettingError, suggestion
+from portfolio.numerics.compiler import kernel_with
+from portfolio.strategies.base import Strategy
+
+
+def compiled(update: Callable[..., Any]) -> Any:
+    """Decorate `def update(state, ratios, weights)`, which takes no `self`, to have numba compile it."""
+    return staticmethod(kernel_with(frozenset(), allocates=True, checks_bounds=True)(update))
+
+
+class Custom(Strategy):
+    """Any class with `update(state, ratios, weights)` and, if it needs a state, `init(n_assets)`."""
+
+    factory: Callable[..., Any]
+    title: str
+    arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    file: Path | None = None
+
+    @classmethod
+    def of(cls, rule: Any) -> "Custom":
+        """From a class, or from an instance that each run then copies."""
+        if not callable(getattr(rule, "update", None)) or isinstance(rule, Mapping | set):
+            raise SettingError(f"{rule!r} is not a strategy: give a name, or an object with an update method.")
+        if isinstance(rule, type):
+            return cls(factory=rule, title=rule.__name__)
+        return cls(factory=lambda: copy.deepcopy(rule), title=type(rule).__name__)
+
+    @classmethod
+    def from_file(cls, file: Path, class_name: str) -> "Custom":
+        """Run a Python file, and take one class from it."""
+        if not file.is_file():
+            raise SettingError(f"The strategy file {file} does not exist.")
+        try:
+            names = runpy.run_path(str(file), run_name=f"portfolio_rule_{file.stem}")
+        except (Exception, SystemExit) as error:
+            raise SettingError(f"{file} failed to load: {type(error).__name__}: {error}") from error
+        classes = [name for name, value in names.items() if isinstance(value, type) and hasattr(value, "update")]
+        if class_name not in classes:
+            hint = suggestion(class_name, classes)
+            raise SettingError(f"{file} has no class '{class_name}' with an update method. {hint}")
+        return cls(factory=names[class_name], title=f"{file.name}:{class_name}", file=file.resolve())
+
+    @property
+    def key(self) -> str:  # type: ignore[override]
+        return self.title
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return dict(self.arguments)
+
+    def settings(self, n_assets: int) -> dict[str, Any]:
+        return self.params
+
+    def with_params(self, params: Mapping[str, Any]) -> Self:
+        accepted = inspect.signature(self.factory).parameters
+        open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+        for name in params:
+            if name not in accepted and not open_ended:
+                raise SettingError(f"{self.key} has no parameter '{name}'. {suggestion(name, accepted)}")
+        typed = {name: _typed(value) for name, value in params.items()}
+        return dataclasses.replace(self, arguments={**self.arguments, **typed})
+
+    def create(self) -> Any:
+        """A new object for each run, so that nothing it keeps on itself can reach another run."""
+        return self.factory(**self.arguments)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, str):
+        for convert in (int, float):
+            try:
+                return convert(value)
+            except ValueError:
+                continue
+        return {"true": True, "false": False, "none": None}.get(value.lower(), value)
+    return value

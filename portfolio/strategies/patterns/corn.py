@@ -1,0 +1,79 @@
+"""Correlation-driven nonparametric learning."""
+
+import math
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.numerics.compiler import kernel, kernel_with
+from portfolio.numerics.log_optimal import new_log_optimal
+from portfolio.numerics.simplex import softmax
+from portfolio.numerics.vectors import centre, scale, total
+from portfolio.strategies.base import Ensemble, Strategy
+from portfolio.strategies.convex.hedge import add_logs
+from portfolio.strategies.parameters import choice, number
+from portfolio.strategies.patterns import matching
+from portfolio.strategies.winners.mix import held_together
+
+
+class RichestTenth(Strategy):
+    """Buy and hold among the richest tenth of the experts, and any that tie with them."""
+
+    def init(self, n_assets: int) -> Floats:
+        return np.zeros(n_assets)
+
+    @staticmethod
+    @kernel
+    def update(log_wealth: Floats, ratios: Floats, weights: Floats) -> None:
+        add_logs(log_wealth, ratios)
+        softmax(log_wealth, 1.0, weights)
+        for i in range(len(weights)):
+            richer = 0
+            for j in range(len(weights)):
+                richer += log_wealth[j] > log_wealth[i] + 1e-9
+            weights[i] *= 10 * richer < len(weights)
+        scale(weights, 1.0 / total(weights))
+
+
+class CORN(matching.PatternMatcher):
+    """Correlation-driven nonparametric learning.
+
+    An expert matches the windows whose correlation with the latest, flattened, is at least rho.
+    `uniform` holds windows 1 to `window`; `top` the richest tenth of those by rho = 0, 0.1, ..., 0.9.
+    """
+
+    key = "corn"
+    paper = "Li, Hoi, Gopalkrishnan 2011"
+    window: int = matching.window_parameter(5, "the expert's window, or a mixture's longest")
+    rho: float = number(0.1, "least correlation of a match", least=-1, most=1)
+    variant: str = choice("one expert, or a mixture", "single", "uniform", "top")
+
+    def ensemble(self) -> Ensemble | None:
+        windows = range(1, self.window + 1)
+        if self.variant == "uniform":
+            return held_together([CORN(window=window, rho=self.rho) for window in windows])
+        if self.variant == "top":
+            experts = [CORN(window=window, rho=tenths / 10) for window in windows for tenths in range(10)]
+            return Ensemble(experts, RichestTenth())
+        return None
+
+    def init(self, n_assets: int) -> matching.Expert:
+        return matching.Expert(new_log_optimal(n_assets), self.window, self.rho)
+
+    @staticmethod
+    @kernel_with(allocates=True)
+    def update(expert: matching.Expert, history: Floats, weights: Floats) -> None:
+        cells, n, window = history.reshape(-1), history.shape[1], expert.window
+        matches = np.zeros(max(len(history) - window, 0), dtype=np.bool_)
+        latest = cells[max(len(cells) - window * n, 0) :].copy()
+        latest_norm = centre(latest)
+        for first in range(len(matches) if latest_norm > 0.0 else 0):  # a constant window matches nothing
+            past, mass, squares, product = cells[first * n : (first + window) * n], 0.0, 0.0, 0.0
+            for i in range(len(past)):
+                away = past[i] - past[0]
+                mass += away
+                squares += away * away
+                product += away * latest[i]
+            norm = squares - mass * mass / len(past)
+            matches[first] = norm > 1e-26 and product >= (expert.threshold - 1e-12) * math.sqrt(norm * latest_norm)
+        matching.hold_best(expert, history, matches, weights)

@@ -1,0 +1,36 @@
+"""Peak price tracking."""
+
+import math
+
+from portfolio.arrays import Floats
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.vectors import centre
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.parameters import number
+from portfolio.strategies.reversion.forecasts import Window, new_window, peak, window_parameter
+from portfolio.strategies.reversion.steps import move
+
+
+class PPT(Strategy):
+    """Peak price tracking.
+
+    Forecast that each price returns to its recent peak, and step a distance eps that way.
+    """
+
+    key = "ppt"
+    paper = "Lai, Dai, Ren, Huang 2018"
+    work = "O(window n)"
+    eps: float = number(100.0, "length of the step")
+    window: int = window_parameter()
+
+    def init(self, n_assets: int) -> tuple[Window, float]:
+        return new_window(self.window, n_assets), self.eps
+
+    @staticmethod
+    @kernel
+    def update(state: tuple[Window, float], ratios: Floats, weights: Floats) -> None:
+        window, eps = state
+        peak(window, ratios)
+        norm = centre(window.forecast)
+        if norm > 0.0:
+            move(weights, eps / math.sqrt(norm), window.forecast)

@@ -1,0 +1,27 @@
+"""The passive-aggressive step."""
+
+from portfolio.arrays import Floats
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.simplex import project
+from portfolio.numerics.vectors import add_scaled, centre, dot
+
+
+@kernel
+def aggressiveness(weights: Floats, forecast: Floats, eps: float, slack: float) -> float:
+    """How far along the centred forecast the weights must go to expect eps. Centres it in place."""
+    shortfall = max(eps - dot(weights, forecast), 0.0)
+    norm = centre(forecast)
+    return shortfall / (norm + slack) if norm > 0.0 else 0.0
+
+
+@kernel
+def move(weights: Floats, length: float, direction: Floats) -> None:
+    if length > 0.0:
+        add_scaled(weights, length, direction)
+        project(weights)
+
+
+@kernel
+def passive_aggressive(weights: Floats, forecast: Floats, eps: float) -> None:
+    """The smallest change that expects a growth of eps, projected on the simplex."""
+    move(weights, aggressiveness(weights, forecast, eps, 0.0), forecast)

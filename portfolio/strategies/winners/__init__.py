@@ -1,0 +1,1 @@
+"""Following winners, and mixtures of strategies."""

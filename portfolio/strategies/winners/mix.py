@@ -1,0 +1,56 @@
+"""Buy and hold over a list of strategies."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from portfolio import limits
+from portfolio.errors import SettingError
+from portfolio.strategies.base import Ensemble, Strategy
+from portfolio.strategies.convex.hedge import Hedge
+from portfolio.strategies.parameters import parameter
+
+
+def held_together(members: Sequence[Strategy]) -> Ensemble:
+    """Hedge at rate 1 is buy and hold kept in logs, so no member's share can underflow for good."""
+    return Ensemble(members, Hedge(eta=1.0))
+
+
+class Members(tuple[Strategy, ...]):
+    def __str__(self) -> str:
+        return "+".join(f"({member})" if member.params else str(member) for member in self)
+
+
+def _members(given: Any) -> Members:
+    from portfolio.strategies.specs import as_strategy, split_outside_brackets  # specs need the registry
+
+    if isinstance(given, str):
+        given = [re.sub(r"^\((.*)\)$", r"\1", part) for part in split_outside_brackets(given, "+")]
+    members = Members(as_strategy(member) for member in given)
+    if not members:
+        raise ValueError
+    limits.require_within(len(members), limits.RUNS, "members", "Mix fewer strategies.")
+    for member in members:
+        if member.hindsight:
+            raise SettingError(f"mix: {member} uses hindsight, so it cannot be a member.")
+    return members
+
+
+class Mix(Strategy):
+    """A mixture of strategies.
+
+    Split the wealth evenly among the members, and never move it between them. Bracket a member that
+    has parameters: mix:of=ons+(eg:eta=0.1,spread=3).
+    """
+
+    key = "mix"
+    guarantee = "within ln K of the best of its K members"
+    work = "that of its members"
+    of: Any = parameter("ons+eg+olmar", "the members", "strategies joined by +, or a list of them", _members)
+
+    def bind(self, assets: Sequence[str], cost: float) -> Strategy:
+        return dataclasses.replace(self, of=[member.bind(assets, cost) for member in self.of])
+
+    def ensemble(self) -> Ensemble:
+        return held_together(self.of)

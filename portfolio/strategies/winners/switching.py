@@ -1,0 +1,29 @@
+"""Switching portfolios."""
+
+from portfolio.arrays import Floats
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.simplex import drift
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.parameters import number
+
+
+class Switching(Strategy):
+    """Switching portfolios.
+
+    After the drift, each asset hands a share gamma of its weight evenly to the others.
+    """
+
+    key = "switching"
+    paper = "Singer 1997"
+    gamma: float = number(1 / 3, "probability of a switch in each period", least=0, most=1)
+
+    def init(self, n_assets: int) -> float:
+        return self.gamma
+
+    @staticmethod
+    @kernel
+    def update(gamma: float, ratios: Floats, weights: Floats) -> None:
+        drift(weights, ratios)
+        if len(weights) > 1:
+            for i in range(len(weights)):
+                weights[i] = (1.0 - gamma) * weights[i] + gamma * max(1.0 - weights[i], 0.0) / (len(weights) - 1)
