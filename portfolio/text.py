@@ -14,7 +14,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 def read_text(path: Path) -> str:
     """The contents of a small text file, such as a config."""
     with reading(path):
-        return decode(read_bytes(path, limits.SMALL_FILE_BYTES))
+        return as_utf8(read_bytes(path, limits.SMALL_FILE_BYTES)).decode()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -27,15 +27,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def decode(content: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252 as text, without its byte-order mark."""
+def as_utf8(content: bytes) -> bytes:
+    """UTF-8, UTF-16 or Windows-1252 as UTF-8 without a byte-order mark."""
     from charset_normalizer import from_bytes
 
     # Tables and short files are not prose, so how much a reading looks like a language must not count.
     readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     if not readings:
         raise DataError("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+    best = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))
+    return content if best.encoding == "utf_8" and not best.bom else str(best).encode()  # spares a large copy
 
 
 @contextmanager

@@ -76,6 +76,8 @@ def test_a_clean_file_needs_no_note(read):
         rows("Date;A;B", "{d};{a:_.2f};{b}").replace(".", ",").replace("_", "."),
         rows("Date;A;B", "{d};{a:_.2f};{b}").replace(".", ",").replace("_", "\u00a0"),
         rows(",Date,A,B", "{n},{d},{a},{b}"),
+        rows("Date,A,B,Remarks", "{d},{a},{b},checked"),
+        rows("Date,Note,A,B", "{d},checked,{a},{b}").replace("checked", "ok", 1),
         rows("A,B,When", "{a},{b},{d}"),
         rows("date,ticker,close", "{d},A,{a}\n{d},B,{b}"),
         rows("Volume,PRICE,Symbol,Date", "5,{a},A,{d}\n6,{b},B,{d}"),
@@ -144,7 +146,7 @@ def test_decimal_or_thousands_mark_is_asked(read):
 def test_intraday_rows_keep_their_times(read):
     times = ["2024-03-12 09:30", "2024-03-12 09:35"]
     check(read(f"Datetime,A\n{times[0]}:00-04:00,5\n{times[1]}:00-04:00,6\n"), {"A": [5, 6]}, times)
-    stooq = "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<CLOSE>\nX.US,5,20240312,093000,1,5\nX.US,5,20240312,093500,1,6\n"
+    stooq = "<TICKER>,<PER>,<DATE>,<TIME>,<CLOSE>\nX.US,5,20240312,093000,5\nX.US,5,20240312,093500,6\n"
     check(read(stooq), {"X.US": [5, 6]}, times)
 
 
@@ -208,6 +210,7 @@ def test_a_counter_is_not_an_asset(read, counter):
         (CLEAN.replace("1000", "oops"), "Line 2, A: 'oops'"),
         ("A,B\n100,oops\n100,5\n100,6\n", "Line 2, B: 'oops'"),
         ("A\n100\noops\n100\n101\n", "Line 3, A: 'oops'"),
+        (CLEAN.replace("1000", "$1000").replace("1200", "€1200"), "Line 4.*one currency"),
         (CLEAN.replace("1200", "inf"), "Line 4, A: 'inf'"),
         (CLEAN.replace("1200", '"12,5"'), "Line 4, A: '12,5'.*decimal mark"),
         (CLEAN.replace("1200", "1,200"), "Line 4 has 4 cells"),
@@ -354,3 +357,7 @@ def test_intraday_files_in_different_zones_are_not_joined(tmp_path):
     bars = "Date,{0}\n2024-03-12 14:30{1},5\n2024-03-12 14:35{1},6\n"
     with pytest.raises(DataError, match="different zones"):
         read_quotes(write_all(tmp_path, a=bars.format("A", "Z"), b=bars.format("B", "-04:00")))
+
+
+def test_an_asset_that_climbs_like_a_counter_is_kept(read):
+    check(read(rows("Date,T,B", "{d},{n},{b}")), {"T": [0, 1, 2], "B": PRICES["B"]})

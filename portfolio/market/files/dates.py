@@ -25,6 +25,7 @@ COMPACT = {
 }
 EPOCH = r"[0-9]{9,19}(?:\.[0-9]*)?"
 SERIAL = r"[1-6][0-9]{4}(?:\.[0-9]*)?"  # a spreadsheet's count of days
+UTC_NOTE = "Epoch times were read as UTC."
 REMEDY = "Correct it, or give the spelling with --date-format, such as %d/%m/%Y."
 
 Refusal = Callable[[NDArray[np.bool_], str], DataError]
@@ -32,13 +33,16 @@ Refusal = Callable[[NDArray[np.bool_], str], DataError]
 
 def read_dates(
     grid: Grid, position: int, date_format: str | None, notes: list[str]
-) -> tuple[pd.DatetimeIndex, frozenset[pd.Timedelta]]:
-    """The date of every row, and the offsets from UTC that the file states."""
+) -> tuple[pd.DatetimeIndex, NDArray[np.int32] | slice, frozenset[pd.Timedelta]]:
+    """The dates, each row's place among them, and the offsets from UTC that the file states."""
     column = grid.columns[position]
     if pa.types.is_timestamp(column.type) and not column.null_count:
         stamps = pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
         clock = stamps.tz_localize(None)
-        return zones.on_one_clock(clock, clock - stamps.tz_convert(None) if stamps.tz else None, notes)
+        clock, stated = zones.on_one_clock(
+            clock, clock - stamps.tz_convert(None) if stamps.tz else None, notes
+        )
+        return clock, slice(None), stated
     codes, texts = grid.distinct(position)
 
     def refusal(wrong: NDArray[np.bool_], complaint: str) -> DataError:
@@ -46,16 +50,19 @@ def read_dates(
 
     texts, offsets = zones.split_offsets(texts)
     if date_format:
+        if "%" not in date_format:
+            raise SettingError(f"--date-format '{date_format}' has no % codes. Try one like %d/%m/%Y.")
         dates = _parse(texts, date_format.removesuffix("%z").removesuffix("%Z").strip())
     elif words.is_number(texts[0].as_py()) and not words.is_date(texts[0].as_py()):
         dates = _from_numbers(texts, notes)
+        offsets = dates - dates if UTC_NOTE in notes else None
     else:
         dates = _from_spellings(texts, refusal)
     if (wrong := ~np.asarray((dates >= "1700") & (dates < "2200"))).any():
         spelling = f" of the form {date_format}" if date_format else ""
         raise refusal(wrong, f"is not a date{spelling}. {REMEDY}")
     dates, stated = zones.on_one_clock(dates, offsets, notes)
-    return dates.as_unit("us")[codes], stated
+    return dates.as_unit("us"), codes, stated
 
 
 def read_times(grid: Grid, position: int) -> pd.TimedeltaIndex:
@@ -89,7 +96,7 @@ def _from_numbers(texts: pa.Array, notes: list[str]) -> pd.DatetimeIndex:
     fits = is_epoch if is_epoch[0] else matches(texts, SERIAL)
     counts = pc.if_else(fits, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     if is_epoch[0]:
-        notes.append("Epoch times were read as UTC.")
+        notes.append(UTC_NOTE)
         # Seconds to nanoseconds: only one unit puts a count between 1973 and the year 5000.
         milliseconds = counts * 1000.0 ** (1 - np.searchsorted([1e11, 1e14, 1e17], counts))
     else:

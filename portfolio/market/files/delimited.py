@@ -16,11 +16,11 @@ from portfolio.errors import DataError, listing
 from portfolio.market.files import words
 from portfolio.market.files.grid import Grid
 from portfolio.market.files.headers import HeaderFinder
-from portfolio.market.files.remarks import drop_remarks
+from portfolio.market.files.remarks import MOST_ODD_ROWS, drop_remarks
 
 DELIMITERS = "\t;|,"  # the comma comes last, as it may be a decimal mark beside any other
-HEAD_LINES, HEAD_BYTES = 200, 1 << 20  # where the header is looked for
-BLOCK_BYTES = 1 << 24
+HEAD_LINES, HEAD_BYTES = 60, 1 << 20  # where the header is looked for
+BLOCK_BYTES = 1 << 22  # more than the longest line
 
 
 def read_delimited(
@@ -36,7 +36,7 @@ def read_delimited(
     delimiter = delimiter or _sniff(lines)
     try:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        records = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+        records = [(list(map(str.strip, row)), reader.line_num) for row in reader]
         rows = [row for row, _ in records]
         header_row, start = find_header(rows)
         header = [""] * len(rows[start]) if header_row is None else list(map(words.as_name, rows[header_row]))
@@ -45,11 +45,14 @@ def read_delimited(
         limits.require_table(content.count(b"\n") or content.count(b"\r"), max(1, len(header) - 1))
         table, widths = _parse(body, len(header), delimiter)
     except (csv.Error, pa.ArrowInvalid) as error:
-        raise DataError(f"This cannot be read as a table ({str(error)[:200]}). Check its quotes.") from None
+        raise DataError(
+            f"This cannot be read as a table ({str(error)[:200]}). Check its quotes and delimiters."
+        ) from None
     above = [row for number, row in enumerate(rows[:start]) if number != header_row and any(row)]
     if header_row is None:
         notes += ("There is no header, so the first row was read as data.",)
-    grid = Grid(header, table.columns, np.arange(table.num_rows) + skipped + 1, above, delimiter, notes)
+    line_numbers = np.arange(skipped + 1, skipped + 1 + len(table), dtype=np.int32)
+    grid = Grid(header, table.columns, line_numbers, above, delimiter, notes)
     return _check_widths(drop_remarks(grid), {row + skipped + 1: width for row, width in widths.items()})
 
 
@@ -70,7 +73,7 @@ def _parse(body: memoryview, width: int, delimiter: str) -> tuple[pa.Table, dict
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         uneven[row.number - 1] = row.text
-        return "skip"
+        return "skip" if len(uneven) < MOST_ODD_ROWS else "error"
 
     table = arrow_csv.read_csv(
         pa.BufferReader(body or b"\n"),

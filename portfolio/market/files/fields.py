@@ -1,6 +1,7 @@
 """Headers that give each column both an asset and a field, such as AAPL and Close."""
 
 import re
+from itertools import takewhile
 
 from portfolio.market.files import words
 from portfolio.market.files.grid import Grid
@@ -46,7 +47,8 @@ def _split_joined(headings: list[str]) -> tuple[list[str], list[str]] | None:
     if any(words.role(heading) in FIELD_ROLES for heading in headings):
         return None
     for pattern in JOINED:
-        parts = [part for heading in headings if (part := re.fullmatch(pattern, heading[:200], re.I))]
+        attempts = (re.fullmatch(pattern, heading[:200], re.I) for heading in headings)
+        parts = [part for part in takewhile(bool, attempts) if part]
         if len(parts) == len(headings) and any(words.role(part["field"]) != "bar" for part in parts):
             return [part["asset"] for part in parts], [part["field"] for part in parts]
     return None

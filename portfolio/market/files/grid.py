@@ -17,7 +17,7 @@ class Grid:
 
     header: list[str]
     columns: list[pa.ChunkedArray]
-    lines: NDArray[np.int64]  # each row's line in the file
+    lines: NDArray[np.int32]  # each row's line in the file
     above: list[list[str]] = field(default_factory=list)  # titles and the other rows of the header
     delimiter: str = ","
     notes: tuple[str, ...] = ()
@@ -29,6 +29,9 @@ class Grid:
         columns = [column.filter(keep) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[keep])
 
+    def heading(self, position: int) -> str:
+        return self.header[position] or f"column {position + 1}"
+
     def cell(self, row: int, position: int) -> str:
         return as_text(self.columns[position].slice(row, 1))[0].as_py()
 
@@ -38,13 +41,14 @@ class Grid:
         return [cell for cell in cells if not words.is_missing(cell)]
 
     def distinct(self, position: int) -> tuple[NDArray[np.int32], pa.Array]:
-        """A column as codes into its different texts, which come in order of appearance."""
-        encoded = as_text(self.columns[position]).dictionary_encode().combine_chunks()
-        return encoded.indices.to_numpy(), encoded.dictionary
+        """A column as codes into its texts, in order of appearance. Texts may repeat once trimmed."""
+        column = self.columns[position].cast(pa.string())
+        encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+        return encoded.indices.to_numpy(), as_text(encoded.dictionary)
 
     def refusal(self, row: int, position: int, complaint: str) -> DataError:
         """An error that points at one cell."""
-        heading = self.header[position] or f"column {position + 1}"
+        heading = self.heading(position)
         return DataError(f"Line {self.lines[row]}, {heading}: '{self.cell(row, position)[:60]}' {complaint}")
 
 

@@ -81,6 +81,10 @@ def _read_column(
     cells = pc.if_else(missing, None, as_text(cells))
     with suppress(pa.ArrowInvalid):
         return _floats(cells), False
+    currencies = pc.extract_regex(cells, f"(?P<sign>{words.CURRENCY})").flatten()[0]
+    if len(signs := currencies.drop_null().unique()) > 1:
+        row = pc.index(currencies, signs[1]).as_py()
+        raise grid.refusal(row, position, f"follows values in {signs[0]}. Use one currency.")
     signed = matches(cells, ".*%.*")
     for pattern, replacement in TIDYING:
         cells = pc.replace_substring_regex(cells, pattern, replacement)

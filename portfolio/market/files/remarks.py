@@ -4,13 +4,16 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from portfolio import limits
 from portfolio.errors import listing
 from portfolio.market.files import words
 from portfolio.market.files.grid import Grid, as_text, matches
 
+MOST_ODD_ROWS = 1_000_000  # each is looked at in Python
 VALUE = f"[{words.SPACE}]*(?:{words.DATE}|{words.NUMBER})[{words.SPACE}]*"
 # In capitals, all but TOTAL are tickers.
 SUMMARY = (
@@ -48,11 +51,18 @@ def drop_remarks(grid: Grid) -> Grid:
 
 
 def _valueless_rows(grid: Grid) -> NDArray[np.intp]:
-    rows = np.arange(len(grid.lines))
-    for column in grid.columns:
+    rows = np.flatnonzero(~_are_values(grid.columns[-1]))
+    for column in grid.columns[:-1]:
         if len(rows):
-            rows = rows[~matches(column if len(rows) == len(column) else column.take(rows), VALUE)]
+            rows = rows[~_are_values(column.take(rows))]
     return rows
+
+
+def _are_values(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
+    try:  # several times quicker than the pattern
+        return pc.is_valid(cells.cast(pa.float32())).to_numpy()
+    except pa.ArrowInvalid:
+        return matches(cells, VALUE)
 
 
 def _texts(grid: Grid, rows: NDArray[np.intp]) -> dict[int, list[str]]:
@@ -61,6 +71,7 @@ def _texts(grid: Grid, rows: NDArray[np.intp]) -> dict[int, list[str]]:
         return {}
     cells = [as_text(column.take(rows)) for column in grid.columns]
     filled = np.flatnonzero(~matches(pc.binary_join_element_wise(*cells, ""), ""))
+    limits.require_within(len(filled), MOST_ODD_ROWS, "lines without a number", "Is this a table?")
     by_row = zip(*(column.take(filled).to_pylist() for column in cells), strict=True)
     return {int(row): list(text) for row, text in zip(rows[filled], by_row, strict=True)}
 

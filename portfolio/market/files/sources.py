@@ -44,7 +44,7 @@ def read_grid(path: Path, find_header: HeaderFinder, limit: int) -> Grid:
         return _read_parquet(content, limit)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise DataError("This is an old or password-protected Excel file. Save it as plain xlsx or CSV.")
-    content = text.decode(content).encode()
+    content = text.as_utf8(content)
     return read_delimited(content, find_header)
 
 
@@ -130,7 +130,7 @@ def _read_parquet(content: bytes, limit: int) -> Grid:
         order = sorted(range(len(schema)), key=lambda position: schema.field(position).name not in index)
         columns = [_plain_column(table.column(position), limit) for position in order]
     header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.select(order).column_names]
-    return Grid(header, columns, np.arange(1, table.num_rows + 1))
+    return Grid(header, columns, np.arange(1, table.num_rows + 1, dtype=np.int32))
 
 
 def _plain_column(column: pa.ChunkedArray, limit: int) -> pa.ChunkedArray:

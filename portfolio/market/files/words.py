@@ -20,7 +20,8 @@ HEADINGS = {
     "ratio": "ratio, ratios, price relative, relative, gross return",
     "value": "value",
     "bar": "open, high, low, volume, vol, adj open, adj high, adj low, adj volume, open price, high price, "
-    "low price, change, dividends, stock splits, capital gains, repaired, market cap, total volume, vwap",
+    "low price, change, dividends, stock splits, capital gains, repaired, market cap, total volume, vwap, "
+    "eroffnung, erster, hoch, tief, volumen, ouverture, apertura, abertura, otwarcie, wolumen",
     "shares": "shares, quantity, qty, units",
 }
 ROLES = {name: role for role, names in HEADINGS.items() for name in names.split(", ")}
@@ -41,7 +42,7 @@ _SPELLINGS = [
     r"[0-9]{1,4}(?:-[0-9]{1,2}-|/[0-9]{1,2}/|\. ?[0-9]{1,2}\. ?)[0-9]{1,4}",
     rf"(?:{_DAY}[-/. ]*{_MONTH}|{_MONTH}[-/ ]*{_DAY}[-/, ])[-/, ]*[0-9]{{2,4}}",
     rf"[0-9]{{4}}[-/ ]{_MONTH}(?:[-/ ]{_DAY})?|{_MONTH}[-/, ]*[0-9]{{4}}",
-    r"[0-9]{4}(?:[-/][0-9]{1,2}|-?Q[1-4])|[0-9]{1,2}[-/][0-9]{4}",
+    r"[0-9]{4}[-/][0-9]{1,2}|[0-9]{1,2}[-/][0-9]{4}",
 ]
 _TIME = r"(?:,? +|T)[0-9]{1,2}:[0-9]{2}.*"
 DATE = rf"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?:{'|'.join(_SPELLINGS)}|[0-9]{{8}}T[0-9]+Z?)"
@@ -79,5 +80,5 @@ def is_missing(cell: str) -> bool:
 
 
 def as_name(cell: str) -> str:
-    """A name without the quote that keeps a spreadsheet from running it as a formula."""
-    return re.sub(r"^'(?=[-=+@\t\r])", "", cell.strip())
+    """A name with plain spaces, and without the quote that stops a spreadsheet running it as a formula."""
+    return re.sub(r"^'(?=[-=+@\t\r])", "", re.sub(f"[{SPACE[2:]}]", " ", cell).strip())

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from portfolio.market.files.grid import matches
 
 OFFSET = r"(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?"
-ZONED = rf"(?P<time>:[0-9]{{2}}(?:\.[0-9]+)?(?: ?[AaPp][Mm])?) ?(?:(?:UTC|GMT)?{OFFSET}|(?P<utc>Z|UTC|GMT)|[A-Z]{{1,3}}T)$"
+TIME = r":[0-9]{2}(?:\.[0-9]+)?(?: ?[AaPp][Mm])?"
+ZONED = rf"({TIME}) ?(?:(?:UTC|GMT)?{OFFSET}|(?P<utc>Z|UTC|GMT)|[A-Z]{{1,3}}T)$"
 
 
 def split_offsets(texts: pa.Array) -> tuple[pa.Array, pd.TimedeltaIndex | None]:
