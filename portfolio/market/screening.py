@@ -12,7 +12,7 @@ UNIT_TOLERANCE = np.log(4 / 3)  # the day's own move comes on top of the change
 SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50])
 SPLIT_TOLERANCE = 0.07 * np.log(SPLITS)  # the larger a move, the less else it can be
 LARGE = 1.4  # below every split
-UNUSUAL = 10  # times the asset's median move
+UNUSUAL = 12  # times the asset's median move
 MOST_NOTES = 5  # of each sort
 
 

@@ -29,4 +29,4 @@ def test_each_asset_has_its_known_multiple(path):
         with pytest.raises(DataError, match=r"unit-flips .*2022-05-06.*2022-05-09.*--allow-jumps"):
             screen_prices(table, allow_jumps=False)
     elif quotes.kind == "prices":
-        assert len(screen_prices(table, allow_jumps=False)) <= 1
+        assert screen_prices(table, allow_jumps=False) == []
