@@ -42,3 +42,8 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from: {listing(by_lower_case.values(), 40)}." if by_lower_case else "There are none."
+
+
+def printable(text: str) -> str:
+    """Text with no control characters, which a terminal would act on."""
+    return "".join(character if character.isprintable() else " " for character in text)

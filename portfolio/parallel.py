@@ -46,7 +46,9 @@ def each_answer(
         yield from _in_threads(function, shared, tasks, cores(jobs))
 
 
-def answers(function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None) -> list[Answer]:
+def answers(
+    function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None
+) -> list[Answer]:
     """`function` of each task, in the tasks' order."""
     finished = dict(each_answer(lambda _, task: function(task), None, tasks, jobs))
     return [finished[position] for position in range(len(tasks))]
@@ -73,7 +75,9 @@ def _on_cluster(
     try:
         import distributed
     except ImportError:
-        raise SettingError('--scheduler needs Dask: install with the extra, as in pip install ".[dask]".') from None
+        raise SettingError(
+            '--scheduler needs Dask: install with the extra, as in pip install ".[dask]".'
+        ) from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -88,7 +92,9 @@ def _on_cluster(
             try:
                 yield positions.pop(future), future.result()
             except (distributed.KilledWorker, CancelledError) as error:
-                raise SettingError(f"The Dask cluster at {address} could not finish a task: {error}") from None
+                raise SettingError(
+                    f"The Dask cluster at {address} could not finish a task: {error}"
+                ) from None
 
 
 class _Parcel:

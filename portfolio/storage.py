@@ -1,5 +1,6 @@
 """The cache folder, and writing a file so that it appears whole or not at all."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +9,19 @@ from uuid import uuid4
 
 import platformdirs
 
+FORMAT_VERSION = 1  # of configs and run folders
+
 
 def cache_folder() -> Path:
     """Where downloads are kept."""
     return Path(os.environ.get("PORTFOLIO_CACHE") or platformdirs.user_cache_dir("online-portfolio"))
+
+
+def numbered(path: Path, suffix: str = "") -> Iterator[Path]:
+    """`path`, then the same with -2, -3 and so on before its `suffix`."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_name(f"{path.name.removesuffix(suffix)}-{number}{suffix}")
 
 
 @contextmanager

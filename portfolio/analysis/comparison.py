@@ -1,7 +1,7 @@
 """Several strategies on one market, beside the benchmarks."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import pandas as pd
 
@@ -12,10 +12,10 @@ from portfolio.engine.trading import Trading
 from portfolio.errors import SettingError, suggestion
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
+from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import BAH, CRP, BestStock, Strategy
 
 BENCHMARKS = ("bah", "crp", "best-stock", "bcrp")
-FORMAT_VERSION = 1
 Member = TypeVar("Member", bound=Run)
 
 
@@ -28,30 +28,46 @@ class Entry(NamedTuple):
 class Runs(Generic[Member]):
     """The requested runs in order, then the benchmarks that are not among them."""
 
+    member: type[Member]
+
     def __init__(
         self,
-        run_class: type[Member],
+        requested: Sequence[Member],
         market: Market,
-        entries: Sequence[Entry],
         trading: Trading,
-        *,
         regret_points: int,
         jobs: int | None = None,
     ) -> None:
-        _require_distinct_names(entries)
-        self.market, self.trading, self.requested = trading.market_for(market), trading, len(entries)
+        self.market, self.trading, self.requested = trading.market_for(market), trading, len(requested)
         self.regret_points, self.jobs = regret_points, jobs
+        best = hindsight.SolvedBCRP(weights=hindsight.best_constant(self.market).weights)
+        missing = [
+            rule
+            for rule in (BAH(), CRP(), BestStock(), best)
+            if all(run.name != rule.key for run in requested)
+        ]
+        benchmarks = parallel.answers(
+            lambda rule: self.member(market, rule, trading, rule.key, regret_points=regret_points),
+            missing,
+            jobs,
+        )
+        self.runs = [*requested, *benchmarks]
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[Entry], market: Market, trading: Trading, regret_points: int, jobs: int | None
+    ) -> Self:
+        """Run the entries, on every core unless `jobs` says otherwise."""
+        require_distinct_names(entries)
         for entry in entries:
             entry.trading.market_for(market)  # built here, so that the threads share it
 
         def run(entry: Entry) -> Member:
-            return run_class(market, entry.strategy, entry.trading, entry.name, regret_points=regret_points, jobs=jobs)
+            return cls.member(
+                market, entry.strategy, entry.trading, entry.name, regret_points=regret_points, jobs=jobs
+            )
 
-        self.runs = parallel.answers(run, entries, jobs)
-        best = hindsight.SolvedBCRP(weights=hindsight.best_constant(self.market).weights)
-        names = {entry.name for entry in entries}
-        benchmarks = [Entry(rule.key, rule, trading) for rule in (BAH(), CRP(), BestStock(), best) if rule.key not in names]
-        self.runs += [run(entry) for entry in benchmarks]
+        return cls(parallel.answers(run, entries, jobs), market, trading, regret_points, jobs)
 
     def __iter__(self) -> Iterator[Member]:
         return iter(self.runs)
@@ -92,12 +108,14 @@ class Runs(Generic[Member]):
             "format_version": FORMAT_VERSION,
             "data": describe_market(self.market),
             "trading": self.trading.options(),
-            "results": [run.summary() for run in self.runs],
+            "results": parallel.answers(lambda run: run.summary(), self.runs, self.jobs),
         }
 
 
-def _require_distinct_names(entries: Sequence[Entry]) -> None:
+def require_distinct_names(entries: Sequence[Entry]) -> None:
     limits.require_within(len(entries), limits.RUNS, "strategies", "Use `portfolio tune` for a large grid.")
+    if not entries:
+        raise SettingError("There is no strategy to run.")
     seen = set()
     for name, strategy, _ in entries:
         if name in seen:

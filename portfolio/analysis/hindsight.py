@@ -74,7 +74,9 @@ def _solve_each(market: Market, dates: Ints, penalty: float) -> Best:
             ridge = max(penalty * stop, log_optimal.TIE_RIDGE)
             _solve(solver, table, rows[:stop], done, ridge, weights)
             held = np.flatnonzero(weights)
-            growth = table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
+            growth = (
+                table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
+            )
             with np.errstate(divide="ignore"):
                 log_wealth[position] = np.log(growth).sum() - penalty * stop * (weights @ weights) / 2
             done = int(stop)
@@ -85,7 +87,9 @@ def _solve_each(market: Market, dates: Ints, penalty: float) -> Best:
 
 
 @compiled
-def _solve(solver: log_optimal.LogOptimal, table: Floats, rows: Ints, solved: int, ridge: float, weights: Floats) -> None:
+def _solve(
+    solver: log_optimal.LogOptimal, table: Floats, rows: Ints, solved: int, ridge: float, weights: Floats
+) -> None:
     if solved == 0:
         log_optimal.start_afresh(solver, table, rows, weights)
     log_optimal.forget_hessian(solver)

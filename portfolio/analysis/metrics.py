@@ -40,7 +40,9 @@ def performance(book: Book, market: Market, risk_free: float) -> dict[str, Any]:
         years = float(elapsed[-1] - elapsed[first])
         sharpe = period_sharpe(book.growth, risk_free, periods / years)
         figures["cagr"] = float(wealth(logs[-1] / years)) - 1
-        figures["volatility"] = float(book.growth.std(ddof=1)) * math.sqrt(periods / years) if periods > 1 else None
+        figures["volatility"] = (
+            float(book.growth.std(ddof=1)) * math.sqrt(periods / years) if periods > 1 else None
+        )
         figures["sharpe"] = None if sharpe is None else sharpe * math.sqrt(periods / years)
         figures["annual_turnover"] = turnover / years
     lost = drawdowns(logs)

@@ -18,7 +18,7 @@ QUANTITIES = {
     "regret": "regret",
     "best_asset_regret": "regret against the best asset",
     "penalised_regret": "regret on the penalised loss",
-    "exact_integral_regret": "the regret of the exact integral, not of this sample",
+    "exact_integral_regret": "the regret of the exact integral (not of this sample)",
 }
 
 
@@ -49,7 +49,9 @@ def measure_regret(strategy: Strategy, market: Market, play: Play, net_log_wealt
         }
         if strategy.penalty:
             penalised = own - strategy.penalty * play.summed(squared_norm(play.weights)) / 2
-            columns["penalised_regret"] = hindsight.best_constant(market, dates, strategy.penalty).log_wealth - penalised
+            columns["penalised_regret"] = (
+                hindsight.best_constant(market, dates, strategy.penalty).log_wealth - penalised
+            )
     columns["regret_bound"] = np.full(len(dates), np.nan)
     bounds, notes = [], []
     for bound in _checked_bounds(strategy, play):
@@ -59,11 +61,17 @@ def measure_regret(strategy: Strategy, market: Market, play: Play, net_log_wealt
         failure = None
         if bound.failure:
             when = f" from {market.label(bound.failure.period)}" if bound.failure.period else ""
-            failure = f"The {bound.kind.replace('_', '-')} bound does not apply{when}: {bound.failure.reason}."
+            failure = (
+                f"The {bound.kind.replace('_', '-')} bound does not apply{when}: {bound.failure.reason}."
+            )
             notes.append(failure)
-        bounds.append({"kind": bound.kind, "on": bound.on, "value": float(bound.values[-1]), "failure": failure})
+        bounds.append(
+            {"kind": bound.kind, "on": bound.on, "value": float(bound.values[-1]), "failure": failure}
+        )
     if bounds and bounds[0]["on"] != "regret":
-        notes.append(f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound.")
+        notes.append(
+            f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound."
+        )
     return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes)
 
 
@@ -74,7 +82,9 @@ def _checked_bounds(strategy: Strategy, play: Play) -> list[Bound]:
     checked = []
     with np.errstate(all="ignore"):
         for bound in strategy.bounds(play):
-            failure = min(filter(None, [*failures, bound.failure]), key=lambda failure: failure.period, default=None)
+            failure = min(
+                filter(None, [*failures, bound.failure]), key=lambda failure: failure.period, default=None
+            )
             values = np.where(play.dates < (failure.period if failure else np.inf), bound.values, np.nan)
             checked.append(bound._replace(values=values, failure=failure))
     return checked

@@ -37,17 +37,19 @@ class Run:
         jobs: int | None = None,
     ) -> None:
         self.name, self.trading = name or str(strategy), trading
-        self.market = trading.market_for(market)
+        self.given_market, self.market = market, trading.market_for(market)
         self.given_strategy, self.strategy = strategy, strategy.bind(self.market.assets, trading.cost)
         self.regret_dates = solved_dates(market.periods, regret_points)
         self._schedule = self._occasions(trading)
         with progress.task(self.name, market.periods) as advance:
-            self.raw_targets, self._findings = make_targets(self.strategy, self.market, jobs=jobs, advance=advance)
+            self.raw_targets, self._findings = make_targets(
+                self.strategy, self.market, jobs=jobs, advance=advance
+            )
         self.book = keep_book(self.market, self.raw_targets, trading, self._schedule)
 
     def __repr__(self) -> str:
-        hindsight_mark = ", in hindsight" if self.strategy.hindsight else ""
-        return f"<{self.name}{hindsight_mark}: wealth {self.wealth.iloc[-1]:.6g} after {self.market.periods:,} periods>"
+        name = self.name + ", in hindsight" * self.strategy.hindsight
+        return f"<{name}: wealth {self.wealth.iloc[-1]:.6g} after {self.market.periods:,} periods>"
 
     @cached_property
     def log_wealth(self) -> pd.Series:
@@ -102,7 +104,9 @@ class Run:
         """Regret after these numbers of periods."""
         table = self.market.table
         weights = np.broadcast_to(self.raw_targets[: len(table)], table.shape)
-        growth = self.rebook(Trading()).growth if self.strategy.holds else np.einsum("ij,ij->i", table, weights)
+        growth = (
+            self.rebook(Trading()).growth if self.strategy.holds else np.einsum("ij,ij->i", table, weights)
+        )
         play = Play(table, weights, growth, dates)
         return measure_regret(self.strategy, self.market, play, self.book.log_wealth())
 
@@ -159,7 +163,15 @@ class Run:
             absent = self.market.status[:-1, asset] == UNLISTED
             if absent.any():
                 about = describe_asset(self.market, int(asset))
-                ends = [end for end, row in (("before its listing", 0), ("after its delisting", -1)) if absent[row]]
-                own = "it has no quotes" if about["multiple"] is None else f"its own multiple is {about['multiple']:.6g}"
+                ends = [
+                    end
+                    for end, row in (("before its listing", 0), ("after its delisting", -1))
+                    if absent[row]
+                ]
+                own = (
+                    "it has no quotes"
+                    if about["multiple"] is None
+                    else f"its own multiple is {about['multiple']:.6g}"
+                )
                 notes.append(f"It holds {about['name']}, equal weight {' and '.join(ends)}; {own}.")
         return notes

@@ -46,8 +46,10 @@ def keep_book(
     periods, n_assets = market.periods - first, len(market.assets)
     weights = np.zeros((periods if with_weights else 0, n_assets))
     book = Book(np.ones(periods), np.zeros(periods), np.zeros(periods), weights, np.zeros(n_assets))
-    table, status = frozen(market.table[first:]), np.require(market.status[first:], requirements="CW")
-    _trade_every_close(new_desk(market, trading), table, status, frozen(targets), schedule[first:], trading.lag, book)
+    table, status = frozen(market.table[first:]), np.require(market.status[first:], requirements=["C", "W"])
+    _trade_every_close(
+        new_desk(market, trading), table, status, frozen(targets), schedule[first:], trading.lag, book
+    )
     return book
 
 
@@ -58,7 +60,7 @@ def _trade_every_close(
     holdings, idle = book.holdings, 1.0
     for close in range(len(table)):
         target, kept = targets[min(max(close - lag, 0), len(targets) - 1)], 1.0
-        free = plan(desk, status[close], target, holdings, idle, FORCED if idle else np.int64(schedule[close]))
+        free = plan(desk, status[close], target, holdings, idle, FORCED if idle else int(schedule[close]))
         if free > 0.0:
             book.traded[close], book.fees[close] = execute(desk, status[close], free, holdings)
             kept, idle = 1.0 - book.fees[close], 0.0

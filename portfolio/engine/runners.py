@@ -17,10 +17,12 @@ from portfolio.strategies.custom import Custom
 _ENSEMBLE_CELLS = 1 << 21
 
 
-class Stumble(Exception):  # noqa: N818
+class Stumble(Exception):
     """A strategy failed in a row of a block. Whoever knows the dates turns this into an error."""
 
-    def __init__(self, strategy: Strategy, row: int, problem: str, cause: BaseException | None = None) -> None:
+    def __init__(
+        self, strategy: Strategy, row: int, problem: str, cause: BaseException | None = None
+    ) -> None:
         self.strategy, self.row, self.problem, self.cause = strategy, row, problem, cause
 
     def error(self, when: str) -> PortfolioError:
@@ -71,7 +73,9 @@ class Mixture:
     """Members advanced side by side, on every core, and an allocator that is shown their growth."""
 
     def __init__(self, ensemble: Ensemble, n_assets: int, interpret: bool, jobs: int | None) -> None:
-        self._members = [start(member, n_assets, interpret=interpret, jobs=jobs) for member in ensemble.members]
+        self._members = [
+            start(member, n_assets, interpret=interpret, jobs=jobs) for member in ensemble.members
+        ]
         self._allocator = start(ensemble.allocator, len(self._members), interpret=interpret, jobs=jobs)
         self._jobs = jobs
         self._held = np.array([member.weights for member in self._members])
@@ -102,12 +106,18 @@ class Mixture:
         return {}
 
 
-def start(strategy: Strategy, n_assets: int, *, interpret: bool = False, jobs: int | None = None) -> Single | Mixture:
+def start(
+    strategy: Strategy, n_assets: int, *, interpret: bool = False, jobs: int | None = None
+) -> Single | Mixture:
     """Set a strategy going. `interpret` runs even kernels as plain Python."""
     if strategy.hindsight:
-        raise SettingError(f"{strategy} uses hindsight: it needs the future, so it cannot be run or traded online.")
+        raise SettingError(
+            f"{strategy} uses hindsight: it needs the future, so it cannot be run or traded online."
+        )
     if strategy.quadratic:
-        remedy = f"{strategy.key} keeps an assets x assets matrix. Use fewer assets, or a strategy such as eg."
+        remedy = (
+            f"{strategy.key} keeps an assets x assets matrix. Use fewer assets, or a strategy such as eg."
+        )
         limits.require_within(n_assets, limits.QUADRATIC_ASSETS, "assets", remedy)
     ensemble = strategy.ensemble()
     return Mixture(ensemble, n_assets, interpret, jobs) if ensemble else Single(strategy, n_assets, interpret)
@@ -142,4 +152,5 @@ def _describe(error: Any) -> str:
 def _off_simplex(weights: Floats) -> str:
     if not np.isfinite(weights).all():
         return "its weights hold NaN or infinity."
-    return f"its weights must be 0 or more and sum to 1; they sum to {weights.sum():.7g}, the least {weights.min():.4g}."
+    found = f"they sum to {weights.sum():.7g}, and the least is {weights.min():.4g}"
+    return f"its weights must be 0 or more and sum to 1; {found}."

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from portfolio import parallel
 from portfolio.arrays import Floats, frozen
 from portfolio.engine import runners
 from portfolio.errors import DataError, SettingError
@@ -41,6 +42,7 @@ class Stepper:
         ratios = np.asarray(ratios, dtype=np.float64)
         if ratios.shape != (len(self.assets),) or not (ratios.min() >= 0 and ratios.max() < np.inf):
             raise DataError(f"A step needs {len(self.assets)} finite price ratios, each 0 or more.")
+        parallel.checkpoint()
         row = self.periods if self._runner.rereads_history else 0
         if row == len(self._history):
             self._history = np.vstack([self._history, self._history])

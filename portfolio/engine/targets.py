@@ -47,6 +47,8 @@ def make_targets(
             raise stumble.error(f"on {market.label(done + stumble.row + 1)}") from stumble.cause
         done += len(targets)
         advance(len(targets))
-        growth = min(_BLOCK_SECONDS / (time.perf_counter() - began + 1e-9), 2 if runner.rereads_history else 20)
+        growth = min(
+            _BLOCK_SECONDS / (time.perf_counter() - began + 1e-9), 2 if runner.rereads_history else 20
+        )
         block = max(int(block * growth), 4)
     return Targets(frozen(weights), runner.findings())

@@ -24,7 +24,9 @@ class Desk(NamedTuple):
 
 def new_desk(market: Market, trading: Trading) -> Desk:
     n_assets = len(market.assets)
-    return Desk(trading.cost, trading.band, n_assets - market.has_cash, np.zeros(n_assets), np.zeros(n_assets))
+    return Desk(
+        trading.cost, trading.band, n_assets - market.has_cash, np.zeros(n_assets), np.zeros(n_assets)
+    )
 
 
 @kernel

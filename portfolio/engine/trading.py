@@ -39,7 +39,10 @@ class Trading:
     def options(self) -> dict[str, Any]:
         """The options from which `override` makes these terms again, exactly."""
         values = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
-        return {name: _spell_rate(value, name) if isinstance(value, float) else value for name, value in values.items()}
+        return {
+            name: _spell_rate(value, name) if isinstance(value, float) else value
+            for name, value in values.items()
+        }
 
     def market_for(self, market: Market) -> Market:
         return market.variant(write_off=self.delisted == "zero", cash=self.cash)

@@ -15,11 +15,19 @@ Moment: TypeAlias = str | datetime.date | None
 SETTLING = pd.Timedelta(days=7)
 
 
+def spell_moment(moment: Moment) -> str:
+    return (
+        label(pd.Timestamp(moment).tz_localize(None))
+        if isinstance(moment, datetime.date)
+        else str(moment).strip()
+    )
+
+
 def parse_moment(moment: Moment, option: str) -> pd.Timestamp | None:
     """`start` as its first instant and `end` as its last, so that both are inclusive."""
     if moment is None:
         return None
-    text = label(pd.Timestamp(moment).tz_localize(None)) if isinstance(moment, datetime.date) else str(moment)
+    text = spell_moment(moment)
     wrong = SettingError(f"--{option} '{text}' is not a date. Write it as 2020-01-31, 2020-01 or 2020.")
     if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([ T][\d:.]+)?)?)?", text):
         raise wrong
@@ -65,7 +73,9 @@ def _close_before(dates: pd.DatetimeIndex) -> pd.Timestamp:
     step = (dates[1:] - dates[:-1]).median()
     if step.days >= 27:
         months = round(step.days / 30.44)
-        return dates[0] - (pd.offsets.MonthEnd(months) if dates.is_month_end.all() else pd.DateOffset(months=months))
+        return dates[0] - (
+            pd.offsets.MonthEnd(months) if dates.is_month_end.all() else pd.DateOffset(months=months)
+        )
     if step.days == 1 and (dates.dayofweek < 5).all():
         return dates[0] - pd.offsets.BDay()
     return dates[0] - step
@@ -84,7 +94,8 @@ def span(index: pd.Index, start: Moment, end: Moment) -> tuple[int, int]:
     high = len(index) if last is None else int((index <= last).sum())
     if low >= high:
         raise DataError(
-            f"No row lies between --start and --end: the data runs from {label(index[0])} to {label(index[-1])}."
+            f"No row lies between --start and --end: "
+            f"the data runs from {label(index[0])} to {label(index[-1])}."
         )
     return low, high
 

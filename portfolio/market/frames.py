@@ -15,11 +15,15 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
-    date_columns = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M" or name.lower() in DATE_NAMES]
+    date_columns = [
+        name for name, dtype in frame.dtypes.items() if dtype.kind == "M" or name.lower() in DATE_NAMES
+    ]
     if date_columns and isinstance(frame.index, pd.RangeIndex):
         frame = frame.set_index(date_columns[0])
     if {"open", "high", "low", "close"} <= {name.lower() for name in frame.columns}:
-        raise DataError("This frame holds one asset's open, high, low and close. Pass only its closing prices.")
+        raise DataError(
+            "This frame holds one asset's open, high, low and close. Pass only its closing prices."
+        )
     for position, (name, dtype) in enumerate(frame.dtypes.items()):
         if dtype.kind not in "fiu":
             frame.isetitem(position, _numbers(frame.iloc[:, position], name))
@@ -38,7 +42,9 @@ def _numbers(column: pd.Series, name: str) -> pd.Series:
 
 def _dates(index: pd.Index) -> pd.Index:
     if isinstance(index, pd.PeriodIndex):
-        return index.end_time.normalize().where(index.end_time.normalize() > index.start_time, index.start_time)
+        return index.end_time.normalize().where(
+            index.end_time.normalize() > index.start_time, index.start_time
+        )
     if index.dtype.kind in "iuf":
         if len(index) > 1 and index.is_monotonic_decreasing:
             raise DataError("The frame has no dates and its index runs backwards. Put the oldest row first.")

@@ -28,7 +28,7 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
         ratios = np.divide(window[1:], window[:-1], order="C") if kind == "prices" else window[1:].copy()
     status = np.zeros(window.shape, dtype=np.int8)
     events: dict[str, list[str]] = {}
-    for asset in np.flatnonzero(~(window > 0).all(axis=0)):
+    for asset in np.flatnonzero(~(window > 0).all(axis=0)).tolist():
         name, column = assets[asset], np.ascontiguousarray(values[:, asset])
         _refuse_inner_zero(column, index, name, rows)
         codes = _status(column)[rows]
@@ -41,7 +41,9 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
             events.setdefault(event, []).append(note)
     if np.isinf(ratios).any():
         period, asset = np.argwhere(np.isinf(ratios))[0]
-        raise DataError(f"{assets[asset]} moves by more than a float can hold on {label(closes[period + 1])}.")
+        raise DataError(
+            f"{assets[asset]} moves by more than a float can hold on {label(closes[period + 1])}."
+        )
     return Listings(ratios, status, [note for event in events for note in _capped(event, events[event])])
 
 

@@ -42,7 +42,9 @@ def load(
         _refuse({"data": sources, **reading}, "--tickers")
         symbols = _names(tickers)
         first, last = parse_moment(start, "start"), parse_moment(end, "end")
-        quotes = fetch_quotes(symbols, start=first, end=last, currency=currency, refresh=refresh, offline=offline)
+        quotes = fetch_quotes(
+            symbols, start=first, end=last, currency=currency, refresh=refresh, offline=offline
+        )
         name = f"Yahoo ({listing(symbols)})"
     else:
         _refuse({"currency": currency, "refresh": refresh}, "files or named sets; it goes with --tickers")
@@ -70,7 +72,9 @@ def _read(sources: list[Source], reading: dict[str, str | None], offline: bool) 
     paths = [Path(source).expanduser() for source in sources]
     for path in paths:
         if str(path) == path.stem and not path.exists():
-            raise DataError(f"There is no file or data set named '{path}'. {suggestion(str(path), named.NAMES)}")
+            raise DataError(
+                f"There is no file or data set named '{path}'. {suggestion(str(path), named.NAMES)}"
+            )
     if len(paths) == 1 and paths[0].suffix == ".parquet":
         from portfolio.market.snapshot import read_snapshot
 

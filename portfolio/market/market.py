@@ -48,7 +48,9 @@ class Market:
         cls, prices: object, *, periods_per_year: float | None = None, allow_jumps: bool = False
     ) -> "Market":
         """From a frame with a row for each close and a column for each asset."""
-        return cls.build(Origin(quotes_from_frame(prices, "prices", periods_per_year), allow_jumps=allow_jumps))
+        return cls.build(
+            Origin(quotes_from_frame(prices, "prices", periods_per_year), allow_jumps=allow_jumps)
+        )
 
     @classmethod
     def from_ratios(cls, ratios: object, *, periods_per_year: float | None = None) -> "Market":
@@ -69,7 +71,9 @@ class Market:
         skipped = closes.common_start(values[low:high] > 0, index[low:high]) if common_start else 0
         if skipped:
             low += skipped
-            notes.append(f"The run starts on {label(index[low])}, once the first week's assets are all quoted.")
+            notes.append(
+                f"The run starts on {label(index[low])}, once the first week's assets are all quoted."
+            )
         if high - low < 2:
             raise DataError("There is only one row of prices, and a backtest needs two closes or more.")
         rows = slice(low, high)

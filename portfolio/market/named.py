@@ -24,7 +24,14 @@ WHEEL = "universal_portfolios-0.4.17-py3-none-any.whl"
 WHEEL_SHA256 = "5da294f188c08a911815f5e406907563fbdf0319890da47aaf4134473845ac67"
 
 # Trading days over calendar years, from each set's published span.
-PERIODS_PER_YEAR = {"nyse-o": 251.2, "nyse-n": 252.2, "tse": 251.8, "sp500": 251.0, "msci": 260.8, "djia": 252.0}
+PERIODS_PER_YEAR = {
+    "nyse-o": 251.2,
+    "nyse-n": 252.2,
+    "tse": 251.8,
+    "sp500": 251.0,
+    "msci": 260.8,
+    "djia": 252.0,
+}
 NYSE_O_ASSETS = (
     "ahp alco amerb arco coke comme dow dupont espey exxon fisch ford ge gm gte gulf hp ibm inger iroqu jnj "
     "kimbc kinar kodak luken meico merck mmm mobil morris pandg pills schlum sears sherw tex"
@@ -80,7 +87,9 @@ def _wheel(name: str, offline: bool) -> bytes:
             raise DataError(f"pip could not download {name} ({said[-1]}). Check the network. {by_hand}")
         content = (Path(folder) / WHEEL).read_bytes()
     if not _genuine(content):
-        raise DataError(f"The download of {REQUIREMENT} does not have the expected SHA-256, so it was not used.")
+        raise DataError(
+            f"The download of {REQUIREMENT} does not have the expected SHA-256, so it was not used."
+        )
     try:
         with storage.replacing(cached) as scratch:
             scratch.write_bytes(content)

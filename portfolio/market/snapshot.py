@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from portfolio import limits
 from portfolio.errors import DataError
 from portfolio.market.quotes import Quotes
+from portfolio.storage import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 _KEY = b"online-portfolio"
 
 
@@ -53,6 +53,8 @@ def read_snapshot(path: Path) -> Quotes | None:
             table: pd.DataFrame = file.read().to_pandas()
             if about["dated"]:
                 table = table.set_index(table.columns[0]).rename_axis(None)
-            return Quotes(table.astype(float), about["kind"], tuple(about["notes"]), about["periods_per_year"])
+            return Quotes(
+                table.astype(float), about["kind"], tuple(about["notes"]), about["periods_per_year"]
+            )
         except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
             raise DataError(f"The saved prices in {path} cannot be read: {error}.") from None

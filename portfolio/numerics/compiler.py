@@ -28,7 +28,9 @@ def _options(fastmath: frozenset[str] = REORDER, allocates: bool = False) -> dic
     return {"fastmath": set(fastmath), "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
 
 
-def kernel_with(fastmath: frozenset[str] = REORDER, *, allocates: bool = False, checks_bounds: bool = False) -> Callable[[Function], Function]:
+def kernel_with(
+    fastmath: frozenset[str] = REORDER, *, allocates: bool = False, checks_bounds: bool = False
+) -> Callable[[Function], Function]:
     """Mark a function that compiled code may call. From Python it stays a plain function."""
 
     def mark(function: Function) -> Function:
@@ -51,7 +53,9 @@ def inlined(function: Function) -> Function:
 class Compiled:
     """A function that is compiled, or loaded from numba's disk cache, when it is first called."""
 
-    def __init__(self, function: Callable[..., Any], name: str, *, allocates: bool = False, keep: bool = True):
+    def __init__(
+        self, function: Callable[..., Any], name: str, *, allocates: bool = False, keep: bool = True
+    ):
         self._function, self._name, self._allocates, self._keep = function, name, allocates, keep
         self.dispatcher: Any = None
 

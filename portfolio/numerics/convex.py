@@ -86,7 +86,7 @@ class CappedSolver:
         """Maximise linear.x - |root x|^2 / 2 over the chosen assets."""
         import cvxpy
 
-        root = np.linalg.qr(root, mode="r")
+        root = np.asarray(np.linalg.qr(root, mode="r"))
         size = max(float(np.abs(linear).max()), float(np.abs(root).max()) ** 2)
         problem = self._problem(root.shape)
         problem.param_dict["root"].value = root / math.sqrt(size)

@@ -9,7 +9,7 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
 from portfolio.strategies.guarantees import Bound, Play
-from portfolio.strategies.parameters import Rule, spell
+from portfolio.strategies.parameters import Rule, spell, spell_all
 
 
 class Ensemble(NamedTuple):
@@ -55,7 +55,9 @@ class Strategy:
             except SettingError:
                 raise
             except (ValueError, TypeError, OverflowError):
-                raise SettingError(f"{self.key}: {name} must be {rule.wanted}, not '{spell(value)}'.") from None
+                raise SettingError(
+                    f"{self.key}: {name} must be {rule.wanted}, not '{spell(value)}'."
+                ) from None
         self.validate()
 
     def validate(self) -> None:
@@ -68,7 +70,9 @@ class Strategy:
     @classmethod
     def declared(cls) -> dict[str, dataclasses.Field[Any]]:
         """The parameters, by the names that users type."""
-        return {field.name.rstrip("_"): field for field in dataclasses.fields(cls) if "rule" in field.metadata}
+        return {
+            field.name.rstrip("_"): field for field in dataclasses.fields(cls) if "rule" in field.metadata
+        }
 
     @classmethod
     def rule_of(cls, name: str) -> Rule:
@@ -93,8 +97,7 @@ class Strategy:
         return {name: getattr(self, field.name) for name, field in self.declared().items()}
 
     def __str__(self) -> str:
-        params = ",".join(f"{name}={spell(value)}" for name, value in self.params.items())
-        return f"{self.key}:{params}" if params else self.key
+        return f"{self.key}:{spell_all(self.params)}" if self.params else self.key
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"

@@ -25,12 +25,15 @@ class Custom(Strategy):
     title: str
     arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     file: Path | None = None
+    source: bytes = b""  # the file as it was run
 
     @classmethod
     def of(cls, rule: Any) -> "Custom":
         """From a class, or from an instance that each run then copies."""
         if not callable(getattr(rule, "update", None)) or isinstance(rule, Mapping | set):
-            raise SettingError(f"{rule!r} is not a strategy: give a name, or an object with an update method.")
+            raise SettingError(
+                f"{rule!r} is not a strategy: give a name, or an object with an update method."
+            )
         if isinstance(rule, type):
             return cls(factory=rule, title=rule.__name__)
         return cls(factory=lambda: copy.deepcopy(rule), title=type(rule).__name__)
@@ -44,11 +47,18 @@ class Custom(Strategy):
             names = runpy.run_path(str(file), run_name=f"portfolio_rule_{file.stem}")
         except (Exception, SystemExit) as error:
             raise SettingError(f"{file} failed to load: {type(error).__name__}: {error}") from error
-        classes = [name for name, value in names.items() if isinstance(value, type) and hasattr(value, "update")]
+        classes = [
+            name for name, value in names.items() if isinstance(value, type) and hasattr(value, "update")
+        ]
         if class_name not in classes:
             hint = suggestion(class_name, classes)
             raise SettingError(f"{file} has no class '{class_name}' with an update method. {hint}")
-        return cls(factory=names[class_name], title=f"{file.name}:{class_name}", file=file.resolve())
+        return cls(
+            factory=names[class_name],
+            title=f"{file.name}:{class_name}",
+            file=file.resolve(),
+            source=file.read_bytes(),
+        )
 
     @property
     def key(self) -> str:  # type: ignore[override]
@@ -67,7 +77,7 @@ class Custom(Strategy):
         for name in params:
             if name not in accepted and not open_ended:
                 raise SettingError(f"{self.key} has no parameter '{name}'. {suggestion(name, accepted)}")
-        typed = {name: _typed(value) for name, value in params.items()}
+        typed = {name: typed(value) for name, value in params.items()}
         return dataclasses.replace(self, arguments={**self.arguments, **typed})
 
     def create(self) -> Any:
@@ -75,7 +85,8 @@ class Custom(Strategy):
         return self.factory(**self.arguments)
 
 
-def _typed(value: Any) -> Any:
+def typed(value: Any) -> Any:
+    """Text as the number, truth value or None that it spells, if it spells one."""
     if isinstance(value, str):
         for convert in (int, float):
             try:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 SMALLEST, LARGEST = 1e-15, 1e15
@@ -46,7 +46,10 @@ def choice(meaning: str, default: str, *others: str) -> Any:
     """One of a few words; the first is the default."""
     options = (default, *others)
     return parameter(
-        default, meaning, "one of " + ", ".join(options), lambda value: options[options.index(str(value).lower())]
+        default,
+        meaning,
+        "one of " + ", ".join(options),
+        lambda value: options[options.index(str(value).lower())],
     )
 
 
@@ -59,3 +62,8 @@ def to_float(value: Any) -> float:
 def spell(value: Any) -> str:
     """A value as it is typed after `name=`."""
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def spell_all(params: Mapping[str, Any]) -> str:
+    """Parameters as they are typed after a strategy's name."""
+    return ",".join(f"{name}={spell(value)}" for name, value in params.items())

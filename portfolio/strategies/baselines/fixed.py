@@ -11,7 +11,7 @@ from portfolio.errors import SettingError, suggestion
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import drift
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.parameters import parameter, spell, to_float
+from portfolio.strategies.parameters import parameter, spell_all, to_float
 
 
 def _named_weights(weights: Any) -> dict[str, float]:
@@ -32,8 +32,7 @@ class _Allocation(Strategy):
         return super().with_params({"weights": params} if by_name else params)
 
     def __str__(self) -> str:
-        shares = ",".join(f"{asset}={spell(weight)}" for asset, weight in (self.weights or {}).items())
-        return f"{self.key}:{shares}" if shares else self.key
+        return f"{self.key}:{spell_all(self.weights)}" if self.weights else self.key
 
     def bind(self, assets: Sequence[str], cost: float) -> Strategy:
         return dataclasses.replace(self, assets=tuple(assets))

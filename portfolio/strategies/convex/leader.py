@@ -72,5 +72,7 @@ class FTRL(Regularised):
 
     def realised_stability(self, norms: Floats, eta: float) -> Floats:
         # An answer within `gap` of the optimum lies within sqrt(2 eta gap) of the exact leader.
-        gap = log_optimal.ROUNDING_ALLOWANCE * log_optimal.tolerance(len(norms), 0.0 if self.entropic else 1 / eta)
+        gap = log_optimal.ROUNDING_ALLOWANCE * log_optimal.tolerance(
+            len(norms), 0.0 if self.entropic else 1 / eta
+        )
         return super().realised_stability(norms, eta) + norms * math.sqrt(2 * eta * gap)

@@ -62,7 +62,10 @@ class OGD(Strategy):
 
     def bounds(self, play: Play) -> list[Bound]:
         state, ridge = self.init(play.n_assets), self.penalty
-        lipschitz, rates = self.spread * math.sqrt(play.n_assets), state.first_rate / play.periods**state.power
+        lipschitz, rates = (
+            self.spread * math.sqrt(play.n_assets),
+            state.first_rate / play.periods**state.power,
+        )
         realised = play.summed(rates * play.each(lambda g, x: squared_norm(centred(g - ridge * x))) / 2)
         if ridge:
             worst = (lipschitz + ridge) ** 2 * (1 + np.log(play.dates)) / (2 * ridge)

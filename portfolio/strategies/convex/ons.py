@@ -105,5 +105,7 @@ def _gamma_failure(play: Play, gamma: float) -> Failure | None:
     if (gamma <= allowed).all():
         return None
     period = int(np.argmax(~(gamma <= allowed)))
-    reason = f"an asset beat the portfolio by {excess[period]:.1%}, which needs gamma <= {allowed[period]:.4g}"
+    reason = (
+        f"an asset beat the portfolio by {excess[period]:.1%}, which needs gamma <= {allowed[period]:.4g}"
+    )
     return Failure(period + 1, reason)

@@ -42,7 +42,9 @@ class Regularised(Strategy):
 
     def worst_case_failure(self, play: Play) -> Failure | None:
         if self.entropic:
-            return first_excess(play.each(lambda g, _: g.max(axis=1)), self.spread, "the gradient's largest entry", "L")
+            return first_excess(
+                play.each(lambda g, _: g.max(axis=1)), self.spread, "the gradient's largest entry", "L"
+            )
         return play.gradient_failure(self.spread)
 
     def realised_stability(self, norms: Floats, eta: float) -> Floats:

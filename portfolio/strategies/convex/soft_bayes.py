@@ -38,7 +38,9 @@ class SoftBayes(Strategy):
         rate, kept = first_rate / math.sqrt(seen[0]), math.sqrt(seen[0] / (seen[0] + 1))
         factor = inverse_growth(ratios, weights)
         for i in range(len(weights)):
-            weights[i] = kept * weights[i] * (1.0 - rate + rate * ratios[i] * factor) + (1.0 - kept) / len(weights)
+            weights[i] = kept * weights[i] * (1.0 - rate + rate * ratios[i] * factor) + (1.0 - kept) / len(
+                weights
+            )
         scale(weights, 1.0 / total(weights))
 
     def bounds(self, play: Play) -> list[Bound]:

@@ -38,7 +38,9 @@ class UP(Strategy):
     guarantee = "(n - 1) ln(T + 1), for the exact integral and the uniform prior"
     work = "O(points n)"
     prior: str = choice("uniform, or Dirichlet(1/2)", "uniform", "dirichlet")
-    points: int = whole(4096, "constant portfolios that stand in for all; a power of 2", least=128, most=2**20)
+    points: int = whole(
+        4096, "constant portfolios that stand in for all; a power of 2", least=128, most=2**20
+    )
     seed: int = whole(0, "seed of the sampling", least=0)
 
     def validate(self) -> None:

@@ -25,7 +25,9 @@ class BK(matching.PatternMatcher):
     def ensemble(self) -> Ensemble | None:
         if self.window is not None:
             return None
-        experts = [BK(window=window, c=self.c / level) for window in matching.WINDOWS for level in matching.LEVELS]
+        experts = [
+            BK(window=window, c=self.c / level) for window in matching.WINDOWS for level in matching.LEVELS
+        ]
         return held_together([*experts, FTL()])
 
     def init(self, n_assets: int) -> matching.Expert:

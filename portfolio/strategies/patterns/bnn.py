@@ -35,10 +35,14 @@ class BNN(matching.PatternMatcher):
         if self.window is not None:
             return None
         shares = [0.02 + 0.5 * (level - 1) / 9 for level in matching.LEVELS]
-        return held_together([*(BNN(window=k, share=share) for k in matching.WINDOWS for share in shares), FTL()])
+        return held_together(
+            [*(BNN(window=k, share=share) for k in matching.WINDOWS for share in shares), FTL()]
+        )
 
     def init(self, n_assets: int) -> tuple[matching.Expert, int]:
-        return matching.Expert(new_log_optimal(n_assets), self.window or 0, self.share or 0.0), self.neighbours or 0
+        return matching.Expert(
+            new_log_optimal(n_assets), self.window or 0, self.share or 0.0
+        ), self.neighbours or 0
 
     @staticmethod
     @kernel_with(allocates=True)

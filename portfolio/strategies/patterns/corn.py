@@ -75,5 +75,7 @@ class CORN(matching.PatternMatcher):
                 squares += away * away
                 product += away * latest[i]
             norm = squares - mass * mass / len(past)
-            matches[first] = norm > 1e-26 and product >= (expert.threshold - 1e-12) * math.sqrt(norm * latest_norm)
+            matches[first] = norm > 1e-26 and product >= (expert.threshold - 1e-12) * math.sqrt(
+                norm * latest_norm
+            )
         matching.hold_best(expert, history, matches, weights)

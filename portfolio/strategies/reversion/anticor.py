@@ -13,7 +13,7 @@ from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.parameters import whole
 from portfolio.strategies.winners.mix import held_together
 
-_NOISE = 1e-9  # a correlation this small is rounding, yet would hand over an asset's whole weight
+_NOISE = 1e-12  # a correlation this small is rounding, yet would hand over an asset's whole weight
 
 
 class State(NamedTuple):
@@ -73,7 +73,13 @@ def _transfer(state: State, now: int, window: int, weights: Floats) -> None:
     for i in range(len(weights)):
         if before[i] == 0.0:
             continue
-        claimed, offset, factor, level, own = 0.0, window * earlier_mean[i], earlier_scale[i], mean[i], reverting[i]
+        claimed, offset, factor, level, own = (
+            0.0,
+            window * earlier_mean[i],
+            earlier_scale[i],
+            mean[i],
+            reverting[i],
+        )
         for j in range(len(weights)):
             correlation = (state.products[i, j] - offset * mean[j]) * factor * scale[j]
             valid = (correlation > _NOISE) & (level >= mean[j] - 1e-15)
@@ -105,7 +111,11 @@ class Anticor(Strategy):
         if self.levels == 0:
             return None
         experts = [Anticor(window=window, levels=0) for window in range(2, self.window + 1)]
-        return held_together(experts) if self.levels == 1 else Ensemble(experts, Anticor(window=self.window, levels=1))
+        return (
+            held_together(experts)
+            if self.levels == 1
+            else Ensemble(experts, Anticor(window=self.window, levels=1))
+        )
 
     def init(self, n_assets: int) -> State:
         means, scales = np.zeros((2, self.window + 1, n_assets))

@@ -8,7 +8,13 @@ from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import choice, number
-from portfolio.strategies.reversion.forecasts import Window, moving_average, new_window, smoothed, window_parameter
+from portfolio.strategies.reversion.forecasts import (
+    Window,
+    moving_average,
+    new_window,
+    smoothed,
+    window_parameter,
+)
 from portfolio.strategies.reversion.steps import passive_aggressive
 
 

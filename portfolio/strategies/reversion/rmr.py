@@ -93,7 +93,9 @@ class RMR(Strategy):
         window, latest, forecast = state.window, state.latest, state.window.forecast
         if window.seen[0] > 0:
             for i in range(len(ratios)):
-                latest[i] = min(max(latest[i] * (ratios[i] if ratios[i] > 0.0 else 1.0), 1.0 / EXTREME), EXTREME)
+                latest[i] = min(
+                    max(latest[i] * (ratios[i] if ratios[i] > 0.0 else 1.0), 1.0 / EXTREME), EXTREME
+                )
         if observe(window, ratios):
             for row in range(len(state.points)):
                 for i in range(len(ratios)):

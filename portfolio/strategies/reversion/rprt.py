@@ -8,7 +8,13 @@ from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
-from portfolio.strategies.reversion.forecasts import Window, moving_average, new_window, smoothed, window_parameter
+from portfolio.strategies.reversion.forecasts import (
+    Window,
+    moving_average,
+    new_window,
+    smoothed,
+    window_parameter,
+)
 from portfolio.strategies.reversion.steps import aggressiveness, move
 
 
@@ -35,7 +41,9 @@ class RPRT(Strategy):
     window: int = window_parameter()
 
     def init(self, n_assets: int) -> State:
-        return State(new_window(self.window, n_assets), np.ones(n_assets), np.zeros(n_assets), self.theta, self.eps)
+        return State(
+            new_window(self.window, n_assets), np.ones(n_assets), np.zeros(n_assets), self.theta, self.eps
+        )
 
     @staticmethod
     @kernel

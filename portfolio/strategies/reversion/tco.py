@@ -10,7 +10,13 @@ from portfolio.numerics.simplex import drift, inverse_growth, project
 from portfolio.numerics.vectors import centre, shrink
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import choice, number
-from portfolio.strategies.reversion.forecasts import Window, inverse, moving_average, new_window, window_parameter
+from portfolio.strategies.reversion.forecasts import (
+    Window,
+    inverse,
+    moving_average,
+    new_window,
+    window_parameter,
+)
 
 
 class State(NamedTuple):
@@ -38,7 +44,9 @@ class TCO(Strategy):
         return dataclasses.replace(self, threshold=10 * cost) if self.threshold is None else self
 
     def init(self, n_assets: int) -> State:
-        return State(new_window(self.window, n_assets), self.forecast == "sma", self.eta, self.threshold or 0.0)
+        return State(
+            new_window(self.window, n_assets), self.forecast == "sma", self.eta, self.threshold or 0.0
+        )
 
     @staticmethod
     @kernel

@@ -26,4 +26,6 @@ class Switching(Strategy):
         drift(weights, ratios)
         if len(weights) > 1:
             for i in range(len(weights)):
-                weights[i] = (1.0 - gamma) * weights[i] + gamma * max(1.0 - weights[i], 0.0) / (len(weights) - 1)
+                weights[i] = (1.0 - gamma) * weights[i] + gamma * max(1.0 - weights[i], 0.0) / (
+                    len(weights) - 1
+                )

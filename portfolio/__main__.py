@@ -1,0 +1,3 @@
+from portfolio.cli.main import run
+
+run()

@@ -1,0 +1,160 @@
+"""The trades that take real holdings to a strategy's next weights."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Flags, Floats
+from portfolio.engine import trade
+from portfolio.engine.targets import make_targets
+from portfolio.engine.trading import NO_TRADE, SCHEDULED, Trading
+from portfolio.errors import DataError, SettingError
+from portfolio.market.listings import QUOTED, UNLISTED
+from portfolio.market.market import Market
+from portfolio.market.quotes import find_asset
+from portfolio.strategies.base import Strategy
+
+
+@dataclass(frozen=True)
+class Orders:
+    """`table` has a row for each asset that is held or wanted; sales are negative."""
+
+    as_of: str
+    strategy: str
+    table: pd.DataFrame
+    wealth: float  # holdings and deposit, before costs
+    cash_left: float
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "as_of": self.as_of,
+            "strategy": self.strategy,
+            "orders": self.table.reset_index().to_dict("records"),
+            "wealth": self.wealth,
+            "cost": float(self.table["cost"].sum()),
+            "cash_left": self.cash_left,
+            "notes": list(self.notes),
+        }
+
+
+def plan_orders(
+    market: Market,
+    strategy: Strategy,
+    holdings: Mapping[str, float],
+    trading: Trading,
+    deposit: float = 0.0,
+    whole_shares: bool = False,
+) -> Orders:
+    """What the ledger would trade if the last close were a rebalancing date."""
+    if strategy.hindsight:
+        raise SettingError(f"{strategy} uses hindsight, so it cannot be traded. Choose an online strategy.")
+    if not math.isfinite(deposit):
+        raise SettingError(f"--deposit must be an amount of money, not {deposit}.")
+    market = trading.market_for(market)
+    prices, status, notes = _last_prices(market), market.status[-1].copy(), list(market.notes)
+    shares = _shares_held(market, holdings, prices)
+    for asset in np.flatnonzero((shares > 0) & (status != QUOTED)):
+        if status[asset] == UNLISTED and trading.delisted == "zero":
+            prices[asset] = 0.0
+        notes.append(
+            f"{market.assets[asset]} has no quote on {market.label(-1)}: "
+            f"it is not traded, and is valued at {prices[asset]:g} a share."
+        )
+    values = shares * np.nan_to_num(prices)
+    wealth, tradable = float(values.sum()) + deposit, status == QUOTED
+    if not values[tradable].sum() + deposit > 0:
+        raise DataError(
+            "There is nothing to invest: the tradable holdings and --deposit add up to 0 or less."
+        )
+
+    targets = make_targets(strategy.bind(market.assets, trading.cost), market).weights
+    target, desk = targets[max(len(targets) - 1 - trading.lag, 0)], trade.new_desk(market, trading)
+    # A delisted holding cannot be sold, so it stays out of the trade altogether.
+    movable = np.where(status == UNLISTED, 0.0, values)
+    base = float(movable.sum()) + deposit
+    after = movable / base
+    occasion = NO_TRADE if strategy.holds else SCHEDULED
+    if free := trade.plan(desk, status, target, after, deposit / base, occasion):
+        trade.execute(desk, status, free, after)
+    else:
+        notes.append(
+            "There is nothing to trade: "
+            + ("bah never rebalances." if strategy.holds else "no tradable weight is outside the band.")
+        )
+    wanted = np.where(status == UNLISTED, values, after * base)
+    moved = np.where(tradable & (np.abs(wanted - values) > 1e-12 * base), wanted - values, 0.0)
+    orders = np.maximum(np.divide(moved, prices, out=np.zeros_like(moved), where=tradable), -shares)
+    risky = np.arange(len(orders)) < desk.risky
+    if whole_shares:
+        orders = _whole_shares(orders, shares, np.nan_to_num(prices), risky, trading.cost, deposit)
+    amounts = orders * np.nan_to_num(prices) + 0.0
+    costs = trading.cost * np.abs(amounts) * risky
+    columns = {
+        "price": prices,
+        "held": shares,
+        "weight": values / wealth,
+        "target_weight": wanted / wanted.sum(),
+        "shares": orders + 0.0,
+        "value": amounts,
+        "cost": costs,
+    }
+    table = pd.DataFrame(columns, index=pd.Index(market.assets, name="asset"))
+    left = max(round(deposit - float(amounts.sum() + costs.sum()), 8), 0.0) + 0.0
+    return Orders(
+        market.label(-1), str(strategy), table[(wanted > 0) | (shares > 0)], wealth, left, tuple(notes)
+    )
+
+
+def _last_prices(market: Market) -> Floats:
+    quotes = market.origin.quotes
+    if quotes.kind != "prices":
+        raise DataError("Orders need prices to count shares, and this data holds ratios or returns.")
+    table = quotes.in_order().table
+    prices = (table.loc[: market.index[-1]] if market.dated else table).ffill().iloc[-1].to_numpy()
+    return np.append(prices, [1.0] * market.has_cash)
+
+
+def _shares_held(market: Market, holdings: Mapping[str, float], prices: Floats) -> Floats:
+    shares = np.zeros(len(market.assets))
+    for name, count in holdings.items():
+        try:
+            asset = market.assets.index(find_asset(str(name), market.assets))
+        except DataError as error:
+            hint = "Pass money with --deposit, or add --cash 0%." if str(name).lower() == "cash" else error
+            raise DataError(f"There is no price for the holding '{name}'. {hint}") from None
+        if not 0 <= count < math.inf:
+            raise DataError(f"The holding of {name} must be 0 or more shares, not {count}.")
+        if count and np.isnan(prices[asset]):
+            raise DataError(f"There is no price for the holding '{name}' on or before {market.label(-1)}.")
+        shares[asset] += count
+    return shares
+
+
+def _whole_shares(
+    exact: Floats, held: Floats, prices: Floats, risky: Flags, cost: float, deposit: float
+) -> Floats:
+    """Whole orders near the exact ones that the money covers. A cash asset takes what is left."""
+    orders = np.where(risky, np.maximum(np.round(exact), -np.floor(held)), 0.0)
+    purse = deposit + float(held[~risky].sum())
+
+    def left() -> float:
+        return purse - float(orders @ prices + cost * np.abs(orders) @ prices)
+
+    while (short := -left()) > 1e-12 * float((held + np.abs(exact)) @ prices):
+        # Give up shares where the rounded position is furthest above its target.
+        can_shrink = risky & (exact != 0) & (orders - 1 >= -held)
+        if not can_shrink.any():
+            raise DataError(
+                "Whole shares cannot raise that withdrawal. Withdraw less, or drop --whole-shares."
+            )
+        asset = int(np.argmax(np.where(can_shrink, (orders - 0.5 - exact) * prices, -np.inf)))
+        stride = max(math.floor(short / prices[asset] / (2 * can_shrink.sum())), 1)
+        orders[asset] = max(orders[asset] - stride, -math.floor(held[asset]))
+    orders[~risky] = max(left(), 0.0) - held[~risky]
+    return orders

@@ -1,0 +1,1 @@
+"""A parameter grid, judged walk-forward."""

@@ -1,0 +1,65 @@
+"""The candidates of a parameter grid."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from portfolio import limits
+from portfolio.errors import SettingError
+from portfolio.strategies.custom import typed
+from portfolio.strategies.specs import split_outside_brackets
+
+Grid = dict[str, list[Any]]
+
+
+def parse_grid(given: Mapping[str, Any] | Sequence[str] | str) -> Grid:
+    """From {name: values}, or from texts like `eta=0.01,0.1,1` and `eta=log:0.001:1:50`."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [text.partition("=")[::2] for text in ([given] if isinstance(given, str) else given)]
+    grid: Grid = {}
+    for name, values in pairs:
+        if name.strip() in grid:
+            raise SettingError(f"--grid names {name} twice. List all its values in one --grid.")
+        grid[name.strip()] = list(dict.fromkeys(_values(name, values)))
+    if not grid or not all(grid) or not all(grid.values()):
+        raise SettingError("A grid needs a parameter and its values, as in --grid eta=0.01,0.1,1.")
+    _require_size(math.prod(map(len, grid.values())))
+    return grid
+
+
+def candidates(grid: Grid) -> list[dict[str, Any]]:
+    """Every combination, with the last parameter changing fastest."""
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def is_numeric(values: Iterable[Any]) -> bool:
+    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+
+
+def _values(name: str, values: Any) -> list[Any]:
+    if not isinstance(values, str):
+        listed = values if isinstance(values, Iterable) else [values]
+        return [value.item() if isinstance(value, np.generic) else value for value in listed]
+    spacing, *ends = values.strip().split(":")
+    if spacing not in ("lin", "log"):
+        return [typed(value) for value in split_outside_brackets(values, ",") if value]
+    try:
+        low, high, count = float(ends[0]), float(ends[1]), int(ends[2])
+        if len(ends) > 3 or count < 2 or not (0 if spacing == "log" else -math.inf) < low < high < math.inf:
+            raise ValueError
+    except (ValueError, IndexError):
+        raise SettingError(
+            f"--grid {name}={values} is not a range. Write it as {spacing}:0.01:1:20."
+        ) from None
+    _require_size(count)
+    points = np.geomspace(low, high, count) if spacing == "log" else np.linspace(low, high, count)
+    return [typed(f"{point:.10g}") for point in points]
+
+
+def _require_size(count: int) -> None:
+    limits.require_within(count, limits.CANDIDATES, "candidates", "Use a coarser grid.")

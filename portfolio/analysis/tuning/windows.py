@@ -1,0 +1,66 @@
+"""Training and test windows. They depend on the dates alone, never on prices."""
+
+import re
+from typing import NamedTuple
+
+import pandas as pd
+
+from portfolio.errors import SettingError
+from portfolio.market.market import Market
+
+_UNITS = {"y": ("years", 1), "m": ("months", 12), "w": ("weeks", 365.25 / 7), "d": ("days", 365.25)}
+
+
+class Window(NamedTuple):
+    """Closes: train from `train` to `start`, then hold from `start` to `stop`."""
+
+    train: int
+    start: int
+    stop: int
+
+
+def walk_forward_windows(market: Market, train: str | int, test: str | int) -> list[Window]:
+    """Rolling windows whose test parts follow each other up to the last close."""
+    training, testing = _length(market, train, "train"), _length(market, test, "test")
+    start = _shifted(market, 0, training, 1)
+    if start >= market.periods:
+        raise SettingError(
+            f"--train {train} leaves nothing to test on: the data has {market.periods:,} periods. Shorten it."
+        )
+    windows, first, steps = [], start, 0
+    while start < market.periods:
+        steps += 1
+        stop = min(_shifted(market, first, testing, steps), market.periods)
+        if stop > start:
+            windows.append(Window(min(_shifted(market, start, training, -1), start - 1), start, stop))
+            start = stop
+    return windows
+
+
+def _length(market: Market, text: str | int, option: str) -> int | pd.DateOffset:
+    match = re.fullmatch(r"([1-9][0-9]{0,8})\s*([ymwd]?)", str(text).strip().lower())
+    if not match:
+        raise SettingError(
+            f"--{option} '{text}' is not a length. Write 3y, 6m, 4w, 90d or a number of periods."
+        )
+    count, unit = int(match[1]), match[2]
+    if not unit:
+        return count
+    name, in_a_year = _UNITS[unit]
+    if count / in_a_year > 200:
+        raise SettingError(f"--{option} {text} is longer than 200 years.")
+    if market.dated:
+        return pd.DateOffset(**{name: count})
+    if market.periods_per_year is None:
+        raise SettingError(
+            f"--{option} {text} needs dates or --periods-per-year. Or give a number of periods."
+        )
+    return max(round(count / in_a_year * market.periods_per_year), 1)
+
+
+def _shifted(market: Market, close: int, length: int | pd.DateOffset, times: int) -> int:
+    """The first close that is at least `times` lengths after this one."""
+    if isinstance(length, int):
+        return max(close + times * length, 0)
+    offset = pd.DateOffset(**{unit: count * times for unit, count in length.kwds.items()})
+    return int(market.index.searchsorted(min(market.index[close] + offset, market.index[-1])))

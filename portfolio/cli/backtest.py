@@ -1,0 +1,127 @@
+"""`backtest`, `compare` and `plot`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import portfolio
+from portfolio import progress, storage
+from portfolio.cli import options, output
+
+
+@click.command()
+@options.strategies
+@options.data
+@options.trading
+@options.regret_points
+@options.jobs
+@options.saving
+@options.as_json
+def backtest(
+    strategies: tuple[str, ...],
+    data: Any,
+    terms: Any,
+    regret_points: int | None,
+    jobs: int | None,
+    saving: Any,
+    as_json: bool,
+) -> None:
+    """Run strategies (by default ons) on one market."""
+    with output.working("Backtesting", saving):
+        points: dict[str, Any] = {} if regret_points is None else {"regret_points": regret_points}
+        comparison = portfolio.compare(
+            portfolio.load(**data), strategies or ["ons"], jobs=jobs, **points, **terms
+        )
+    _report(comparison, saving, as_json)
+
+
+@click.command()
+@click.argument("config", type=click.Path(path_type=Path))
+@options.strategies
+@options.data
+@options.trading
+@options.regret_points
+@options.jobs
+@options.saving
+@options.as_json
+def compare(config: Path, terms: Any, saving: Any, as_json: bool, **overrides: Any) -> None:
+    """Run the strategies of a TOML file; options override it.
+
+    A config that names a Python file runs that file.
+    """
+    with output.working("Backtesting", saving):
+        comparison = portfolio.compare_config(config, **overrides, **terms)
+    _report(comparison, saving, as_json)
+
+
+def _report(comparison: Any, saving: Any, as_json: bool) -> None:
+    with output.working("Measuring regret"):
+        summary = comparison.to_dict()
+    output.print_notes(summary["data"]["notes"])
+    output.print_notes(
+        f"{result['name']}: {note}" for result in summary["results"] for note in result["notes"]
+    )
+    output.finish(
+        comparison,
+        saving,
+        lambda: output.print_result(
+            summary, as_json, lambda terminal: terminal.print_backtest(summary, comparison.requested)
+        ),
+    )
+
+
+@click.command()
+@click.argument("run_dir", type=click.Path(path_type=Path))
+@click.option(
+    "--chart",
+    "charts",
+    multiple=True,
+    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights"]),
+    help="Repeatable.  [default: wealth]",
+)
+@click.option("--only", multiple=True, metavar="NAME", help="Draw only these results; repeatable.")
+@click.option(
+    "--benchmark",
+    default="crp",
+    show_default=True,
+    metavar="NAME",
+    help="What the relative chart divides by.",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A .png, .svg or .pdf.  [default: a new CHART.png here]",
+)
+@click.option("--show", is_flag=True, help="Open a window; no file is written without --out.")
+def plot(
+    run_dir: Path,
+    charts: tuple[str, ...],
+    only: tuple[str, ...],
+    benchmark: str,
+    out: Path | None,
+    show: bool,
+) -> None:
+    """Redraw figures from a saved run."""
+    if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.UsageError(f"--out {out} must end in .png, .svg or .pdf.")
+    if out and len(charts) > 1:
+        raise click.UsageError("--out names one file, so give one --chart.")
+    with output.working("Drawing"):
+        from portfolio.report.curves import Curves
+        from portfolio.report.figures import canvas
+        from portfolio.report.figures.charts import chart
+
+        curves = Curves.saved_in(run_dir).only(only)
+        drawings = {name: chart(curves, name, benchmark) for name in charts or ["wealth"]}
+        for name, drawing in drawings.items() if out or not show else ():
+            target = out or next(
+                path for path in storage.numbered(Path(f"{name}.png"), ".png") if not path.exists()
+            )
+            content = canvas.render(drawing, target.suffix[1:].lower())
+            with storage.replacing(target) as scratch:
+                scratch.write_bytes(content)
+            progress.say(f"Saved {target}")
+    if show:
+        canvas.open_windows(list(drawings.values()))

@@ -1,0 +1,54 @@
+"""`orders`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import portfolio
+from portfolio.cli import options, output
+
+
+@click.command()
+@options.strategies
+@click.option(
+    "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="A table with columns asset,shares."
+)
+@click.option(
+    "--deposit", type=float, default=0.0, metavar="AMOUNT", help="Money to add; negative to withdraw."
+)
+@click.option("--whole-shares", is_flag=True, help="Order no fractions of a share.")
+@options.data
+@options.trading
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV instead of a table.")
+@options.as_json
+def orders(
+    strategies: tuple[str, ...],
+    holdings: Path | None,
+    data: Any,
+    terms: Any,
+    as_csv: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """List the trades from your holdings to the next weights. It places none."""
+    if as_csv and as_json:
+        raise click.UsageError("Give --csv or --json, not both.")
+    if not data.keys() & {"source", "tickers"}:
+        raise click.UsageError("Orders need your prices: give --data or --tickers.")
+    with output.working("Replaying the history"):
+        from portfolio.market.files import read_holdings
+
+        held = read_holdings(holdings, decimal=data.get("decimal")) if holdings else None
+        plan = portfolio.orders(
+            portfolio.load(**data), options.only_strategy(strategies), held, **settings, **terms
+        )
+    output.print_notes(plan.notes)
+    if as_csv:
+        from portfolio.report.csv_files import write_csv
+
+        write_csv(plan.table.assign(as_of=plan.as_of), sys.stdout.buffer)
+    else:
+        summary = plan.to_dict()
+        output.print_result(summary, as_json, lambda terminal: terminal.print_orders(summary))

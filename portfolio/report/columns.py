@@ -1,0 +1,56 @@
+"""The columns of the result tables, shared by the terminal and the HTML report."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from portfolio.analysis.regret import QUANTITIES
+from portfolio.errors import listing
+from portfolio.report import formats
+
+
+class Column(NamedTuple):
+    heading: str
+    key: str
+    spell: Callable[[Any], str]
+
+    def text(self, result: Mapping[str, Any]) -> str:
+        return self.spell(result.get(self.key))
+
+
+PERFORMANCE = (
+    Column("wealth", "log_wealth", formats.multiple),
+    Column("CAGR", "cagr", formats.percent),
+    Column("volatility", "volatility", formats.percent),
+    Column("Sharpe", "sharpe", lambda value: formats.decimal(value, 2)),
+    Column("drawdown", "max_drawdown", formats.percent),
+    Column("turnover", "turnover", formats.percent),
+)
+COSTS = Column("costs", "costs", formats.percent)
+REGRET = Column("regret", "regret", formats.decimal)
+BOUND = Column("bound", "regret_bound", formats.decimal)
+REGRET_DETAIL = (
+    REGRET,
+    Column("realised bound", "realised_bound", formats.decimal),
+    Column("worst-case bound", "worst_case_bound", formats.decimal),
+    Column(
+        "per period", "average_regret", lambda value: formats.MISSING if value != value else f"{value:z.2e}"
+    ),
+    Column("net regret", "net_regret", formats.decimal),
+    Column("vs best asset", "best_asset_regret", formats.decimal),
+)
+
+
+def describe_comparator(comparator: Mapping[str, Any]) -> str:
+    ranked = sorted(comparator["weights"].items(), key=lambda pair: -pair[1])
+    shares = listing([f"{asset} {formats.percent(weight)}" for asset, weight in ranked], 6)
+    return f"Best constant portfolio: {shares} (optimality gap {comparator['gap']:.0e})."
+
+
+def describe_other_bound(result: Mapping[str, Any]) -> str | None:
+    """A sentence for a result whose bounds are on something other than its regret."""
+    bounds = [bound for bound in result["bounds"] if bound["on"] != "regret" and not bound["failure"]]
+    if not bounds:
+        return None
+    on, tightest = bounds[0]["on"], min(bound["value"] for bound in bounds)
+    measured = f" is {formats.decimal(result[on])}, and" if on in result else ""
+    return f"{result['name']}: {QUANTITIES[on]}{measured} is bounded by {formats.decimal(tightest)}."

@@ -1,0 +1,98 @@
+"""What the figures are drawn from: the same for runs in memory and for a saved folder."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from portfolio.analysis.run import Run
+from portfolio.errors import DataError, SettingError, suggestion
+from portfolio.report.csv_files import inert
+from portfolio.storage import FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Curves:
+    names: list[str]  # those to draw
+    requested: list[str]
+    hindsight: set[str]
+    log_wealth: pd.DataFrame  # a column for every result, drawn or not
+    regret: Callable[[str], pd.DataFrame]
+    weights: Callable[[str], pd.DataFrame]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], requested: int) -> "Curves":
+        by_name = {run.name: run for run in runs}
+        return cls(
+            list(by_name),
+            list(by_name)[:requested],
+            {run.name for run in runs if run.strategy.hindsight},
+            pd.concat([run.log_wealth for run in runs], axis=1),
+            lambda name: by_name[name].regret_table,
+            lambda name: by_name[name].weights,
+        )
+
+    @classmethod
+    def saved_in(cls, folder: Path) -> "Curves":
+        if not (folder / "summary.json").is_file():
+            raise DataError(f"{folder} is not a saved run: it has no summary.json.")
+        try:
+            summary = json.loads((folder / "summary.json").read_bytes())
+            if summary["format_version"] > FORMAT_VERSION:
+                raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
+            results, files, dated = (
+                summary["results"],
+                summary["weights_files"],
+                bool(summary["data"]["start"]),
+            )
+            names = [str(result["name"]) for result in results]
+            hindsight = {result["name"] for result in results if result["hindsight"]}
+            files = {name: folder / "weights" / Path(files[name]).name for name in names}
+            requested = names[: summary["requested"]]
+        except SettingError:
+            raise
+        except (ValueError, LookupError, TypeError):
+            raise DataError(
+                f"{folder / 'summary.json'} is damaged, or is not from backtest or compare."
+            ) from None
+
+        def regret(name: str) -> pd.DataFrame:
+            table = _read(folder / "regret.csv", dated, text="name")
+            return table[table.pop("name") == inert(name)].dropna(axis=1, how="all")
+
+        log_wealth = _read(folder / "log_wealth.csv", dated)
+        if log_wealth.shape[1] != len(names):
+            raise DataError(f"{folder / 'log_wealth.csv'} does not have a column for each result.")
+        return cls(
+            names,
+            requested,
+            hindsight,
+            log_wealth.set_axis(names, axis=1),
+            regret,
+            lambda name: _read(files[name], dated),
+        )
+
+    def only(self, names: Sequence[str]) -> "Curves":
+        for name in names:
+            self.require(name)
+        return replace(self, names=list(names), requested=list(names)) if names else self
+
+    def require(self, name: str) -> None:
+        if name not in self.log_wealth.columns:
+            raise SettingError(
+                f"There is no result named '{name}'. {suggestion(name, self.log_wealth.columns)}"
+            )
+
+
+def _read(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:
+    try:
+        table = pd.read_csv(path, index_col=0, converters={text: str} if text else None)
+        table = table.astype({column: float for column in table.columns if column != text})
+        table.index = pd.to_datetime(table.index, format="ISO8601") if dated else table.index.astype(int)
+        if table.empty or (text and text not in table.columns):
+            raise ValueError("rows or columns are missing")
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path} is missing or damaged: {error}") from None
+    return table.rename(columns=lambda name: name[1:] if inert(name[1:]) == name else name)

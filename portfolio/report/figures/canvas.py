@@ -1,0 +1,181 @@
+"""The look that all figures share, and turning one into a file."""
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from portfolio.arrays import Floats
+from portfolio.errors import SettingError, printable
+
+Drawing = Callable[[Figure], None]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Past six, markers help.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_MARKERS = ("", "o", "s", "^", "D", "v", "X", "P", "*")
+_BENCHMARKS: dict[str, dict[str, Any]] = {
+    "bah": {"color": "#999999"},
+    "crp": {"color": "#222222"},
+    "best-stock": {"color": "#999999"},
+    "bcrp": {"color": "#222222"},
+}
+WIDTH, DPI, MOST_POINTS = 10.0, 110, 1500
+_STYLE: Any = {
+    "text.parse_math": False,  # a name with dollar signs is not a formula
+    "text.usetex": False,
+    "font.size": 9.5,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.xmargin": 0.0,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def render(drawing: Drawing, file_format: str = "png") -> bytes:
+    """A figure as the content of a file. No window system is involved."""
+    with styled():
+        figure, content = Figure(dpi=DPI), io.BytesIO()
+        drawing(figure)
+        figure.savefig(content, format=file_format)
+    return content.getvalue()
+
+
+def show(drawing: Drawing) -> Figure:
+    """A pyplot figure, which notebooks display and `pyplot.show` opens."""
+    from matplotlib import pyplot
+
+    with styled():
+        figure = pyplot.figure(dpi=DPI)
+        drawing(figure)
+    return figure
+
+
+def open_windows(drawings: Sequence[Drawing]) -> None:
+    """Show the figures until their windows are closed."""
+    from matplotlib import pyplot
+
+    figures = [show(drawing) for drawing in drawings]
+    if figures[0].canvas.required_interactive_framework is None:
+        raise SettingError("--show needs a display, and matplotlib found none. Use --out FILE instead.")
+    pyplot.show()
+
+
+def line_styles(names: Sequence[str], hindsight: set[str]) -> dict[str, dict[str, Any]]:
+    """Benchmarks are grey or black and lie behind; hindsight is dashed."""
+    styles = {
+        name: {**_BENCHMARKS[name], "linewidth": 1.0, "zorder": 2} for name in names if name in _BENCHMARKS
+    }
+    for position, name in enumerate(name for name in names if name not in _BENCHMARKS):
+        turn, colour = divmod(position, len(COLOURS))
+        spacing = (0.02 + 0.013 * (position % 11), 0.16)
+        marker = {"marker": _MARKERS[turn % len(_MARKERS)], "markevery": spacing, "markersize": 4.5}
+        styles[name] = {"color": COLOURS[colour], "zorder": 3, **marker}
+    return {
+        name: {**style, "linestyle": "--" if name in hindsight else "-"} for name, style in styles.items()
+    }
+
+
+def short(name: str, most: int = 34) -> str:
+    name = printable(name)
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2 - 1) :]}"
+
+
+def panel(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    """Axes placed in inches from the top left. Automatic layout would draw everything twice."""
+    full_width, full_height = figure.get_size_inches()
+    return figure.add_axes(
+        (left / full_width, 1 - (top + height) / full_height, width / full_width, height / full_height)
+    )
+
+
+def legend_width(labels: Sequence[str]) -> float:
+    return 0.75 + 0.078 * max(map(len, labels), default=0)
+
+
+def side_legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    axes.legend(
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(1.005, 1),
+        borderaxespad=0,
+        labelspacing=0.35,
+        fontsize=9,
+    )
+
+
+def time_axis(axes: Axes, index: pd.Index, ticks: int = 9) -> None:
+    if isinstance(index, pd.DatetimeIndex):
+        locator = dates.AutoDateLocator(minticks=2, maxticks=ticks)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    else:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(ticks - 2, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
+        axes.set_xlabel("period")
+
+
+def plain_number(value: float, _: object = None) -> str:
+    return (
+        f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.5g}".replace("e+0", "e").replace("e+", "e")
+    )
+
+
+def log_axis(axes: Axes, log_values: Floats) -> Callable[[Any], Any]:
+    """Make the y axis logarithmic. Returns the function from logs to the values to plot on it."""
+    finite = log_values[np.isfinite(log_values)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
+    if max(high, -low) > 200:  # past floats, or past what matplotlib's log axis handles
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("1e{x:z.0f}"))
+        return lambda logs: logs / math.log(10)
+    axes.set_yscale("log")
+    if high - low < math.log(300):
+        axes.yaxis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5))
+            if high - low > 1.7
+            else ticker.MaxNLocator(7, steps=[1, 2, 5, 10])
+        )
+    axes.yaxis.set_major_formatter(ticker.FuncFormatter(plain_number))
+    axes.yaxis.set_minor_locator(ticker.NullLocator())
+    # Ruin has no place on this axis, so it is drawn as a fall through the floor.
+    margin = 0.04 * (high - low) + 1e-3
+    axes.set_ylim(math.exp(low - margin), math.exp(high + margin))
+    return lambda logs: np.exp(np.maximum(logs, low - 50))
+
+
+def thinned(series: pd.Series) -> tuple[Any, Floats]:
+    """Few enough points to draw quickly, with both ends and every local extreme that would show."""
+    values = series.to_numpy()
+    if len(values) <= MOST_POINTS:
+        return series.index.to_numpy(), values
+    size = math.ceil(2 * len(values) / MOST_POINTS)
+    bins = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    starts = np.arange(len(bins)) * size
+    kept = np.unique(
+        np.concatenate([[0, len(values) - 1], starts + bins.argmin(axis=1), starts + bins.argmax(axis=1)])
+    )
+    return series.index.to_numpy()[kept], values[kept]

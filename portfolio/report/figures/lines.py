@@ -1,0 +1,73 @@
+"""Charts with a line for each result: wealth, relative wealth, drawdown and wealth against cost."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from portfolio.analysis.metrics import drawdowns
+from portfolio.report.curves import Curves
+from portfolio.report.figures import canvas
+
+TOP, BOTTOM, LEFT = 0.45, 0.55, 0.85
+
+
+def chart_height(lines: int) -> float:
+    """Tall enough for its legend."""
+    return max(3.7, 0.185 * lines)
+
+
+def line_chart(
+    figure: Figure, curves: Curves, values: pd.DataFrame, title: str, *, logs: bool, below: float = 0.0
+) -> Axes:
+    """A line for each column, with the legend in the order in which they end."""
+    order = list(values.iloc[-1].sort_values(ascending=False, kind="stable").index)
+    labels = [
+        canvas.short(name) + (" (hindsight)" if name in curves.hindsight and name != "hindsight" else "")
+        for name in order
+    ]
+    height = chart_height(len(order))
+    figure.set_size_inches(canvas.WIDTH, TOP + height + BOTTOM + below)
+    axes = canvas.panel(figure, LEFT, TOP, canvas.WIDTH - LEFT - canvas.legend_width(labels), height)
+    convert: Callable[[Any], Any] = canvas.log_axis(axes, values.to_numpy()) if logs else np.asarray
+    styles, handles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight), []
+    for name in order:
+        dates, points = canvas.thinned(values[name])
+        handles += axes.plot(
+            dates, convert(points), **{**styles[name], **({"marker": "o"} if len(points) == 1 else {})}
+        )
+    canvas.side_legend(axes, handles, labels)
+    canvas.time_axis(axes, values.index)
+    axes.set_title(title)
+    return axes
+
+
+def wealth(figure: Figure, curves: Curves) -> None:
+    line_chart(figure, curves, curves.log_wealth[curves.names], "Wealth, from 1 (log scale)", logs=True)
+
+
+def relative(figure: Figure, curves: Curves, benchmark: str = "crp") -> None:
+    curves.require(benchmark)
+    base = curves.log_wealth[benchmark]
+    values = curves.log_wealth[curves.names].sub(base.where(np.isfinite(base)), axis=0)
+    line_chart(figure, curves, values, f"Wealth relative to {canvas.short(benchmark)} (log scale)", logs=True)
+
+
+def drawdown(figure: Figure, curves: Curves) -> None:
+    # These lines cross all the time, so only `bah` joins the requested ones.
+    names = [name for name in curves.names if name in curves.requested or name == "bah"]
+    values = curves.log_wealth[names].apply(lambda logs: -drawdowns(logs.to_numpy()))
+    axes = line_chart(figure, curves, values, "Drawdown from the running peak", logs=False)
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    for line in axes.lines:
+        line.set_linewidth(0.9)
+
+
+def cost(figure: Figure, curves: Curves, log_wealth: pd.DataFrame) -> None:
+    """`log_wealth` has a row for each cost, in basis points."""
+    axes = line_chart(figure, curves, log_wealth, "Final wealth against cost (log scale)", logs=True)
+    axes.set_xlabel("cost a side, in basis points")

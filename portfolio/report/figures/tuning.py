@@ -1,0 +1,82 @@
+"""A parameter grid as a curve or a heat map."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from portfolio.analysis.tuning.grid import Grid, is_numeric
+from portfolio.analysis.tuning.walk_forward import WalkForward
+from portfolio.report import formats
+from portfolio.report.figures import canvas
+from portfolio.strategies.parameters import spell
+
+
+def grid(figure: Figure, tuning: WalkForward) -> None:
+    figure.set_size_inches(canvas.WIDTH, 5)
+    shape = [len(values) for values in tuning.grid.values()]
+    logs, picks = (tuning.scores[column].to_numpy().reshape(shape) for column in ("log_wealth", "picks"))
+    # The two parameters with most values are drawn; the others are set to their best.
+    shown = sorted(range(len(shape)), key=lambda axis: -shape[axis])[
+        : 2 if sum(size > 1 for size in shape) > 1 else 1
+    ]
+    hidden = tuple(axis for axis in range(len(shape)) if axis not in shown)
+    logs, picks = np.fmax.reduce(logs, axis=hidden), picks.sum(axis=hidden)
+    drawn = {name: values for axis, (name, values) in enumerate(tuning.grid.items()) if axis in shown}
+    axes = canvas.panel(figure, 1.0, 0.5, 6.9, 3.8)
+    if len(shown) == 1:
+        _curve(axes, drawn, logs, picks, tuning.log_wealth.iloc[-1])
+    else:
+        _heat_map(axes, canvas.panel(figure, 8.1, 0.5, 0.2, 3.3), drawn, logs, picks)
+    best_of = ", best over the other parameters" if any(shape[axis] > 1 for axis in hidden) else ""
+    axes.set_title(
+        f"{canvas.short(str(tuning.strategy))}: wealth over the tested dates, in hindsight{best_of}"
+    )
+
+
+def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals: pd.Series) -> None:
+    ((name, values),) = drawn.items()
+    places = np.array(values, dtype=float) if is_numeric(values) else np.arange(len(values))
+    convert, order = canvas.log_axis(axes, np.append(logs, finals)), np.argsort(places)
+    if not is_numeric(values):
+        axes.set_xticks(places, [canvas.short(spell(value), 14) for value in values])
+    elif places.min() > 0 and places.max() > 30 * places.min():
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(ticker.FuncFormatter(canvas.plain_number))
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+    marker = "." if len(values) <= 60 else ""
+    handles = axes.plot(
+        places[order], convert(logs[order]), color=canvas.COLOURS[0], marker=marker, linestyle="--"
+    )
+    handles += axes.plot(
+        places[picks > 0], convert(logs[picks > 0]), "o", color="black", fillstyle="none", markersize=9
+    )
+    labels = ["each candidate", "picked in some window"]
+    for result, colour, style in (("walk_forward", canvas.COLOURS[1], "-"), ("default", "#666666", ":")):
+        if result in finals:
+            handles.append(axes.axhline(convert(finals[result]), color=colour, linestyle=style))
+            labels.append(result.replace("_", "-"))
+    axes.set_xlabel(canvas.short(name))
+    axes.margins(x=0.04)
+    canvas.side_legend(axes, handles, labels)
+
+
+def _heat_map(axes: Axes, bar: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray) -> None:
+    image = axes.imshow(
+        np.ma.masked_invalid(logs), origin="lower", aspect="auto", cmap="cividis", interpolation="nearest"
+    )
+    for axis, (name, values) in zip((axes.yaxis, axes.xaxis), drawn.items(), strict=True):
+        places = np.arange(0, len(values), -(-len(values) // 10))
+        texts = [
+            f"{value:.4g}" if is_numeric([value]) else canvas.short(spell(value), 12) for value in values
+        ]
+        axis.set_ticks(places, [texts[place] for place in places])
+        axis.set_label_text(canvas.short(name))
+    rows, columns = np.nonzero(picks)
+    marks = axes.plot(columns, rows, "o", markerfacecolor="white", markeredgecolor="black")
+    axes.legend(marks, ["picked in some window"], loc="lower left", bbox_to_anchor=(1.0, 0), fontsize=9)
+    axes.grid(False)
+    axes.figure.colorbar(
+        image, cax=bar, format=ticker.FuncFormatter(lambda value, _: formats.multiple(value)), label="wealth"
+    )

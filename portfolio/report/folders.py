@@ -1,0 +1,127 @@
+"""An output folder that appears whole or not at all, and never replaces a file that it did not write."""
+
+import datetime
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from portfolio import storage
+from portfolio.errors import SettingError
+
+MANIFEST = ".manifest.json"
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """For each name, one that is safe and distinct on every common file system."""
+    chosen: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^\w.=,+-]+", "_", name).strip("_").lstrip(".=+-").rstrip(".")[:50] or "run"
+        stem = candidate = f"_{stem}" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+        number = 1
+        while candidate.casefold() in {taken.casefold() for taken in chosen.values()}:
+            number += 1
+            candidate = f"{stem}-{number}"
+        chosen[name] = candidate
+    return chosen
+
+
+def require_usable(folder: Path) -> None:
+    """Refuse a folder unless it is new, empty, or an earlier run exactly as it was saved."""
+    folder = folder.expanduser().resolve()
+    if folder == Path.cwd() or folder in Path.cwd().parents or folder.is_file():
+        raise SettingError(f"--out {folder} is a file or the working folder. Name a new folder.")
+    if foreign := _foreign_file(folder):
+        raise SettingError(
+            f"--out {folder} holds {foreign}, which portfolio did not write or which has changed since. "
+            "Name a new or empty folder."
+        )
+
+
+def save_folder(folder: Path | None, title: str, write: Callable[[Path], None]) -> Path:
+    """Have `write` fill a hidden folder, then move it into place. By default, a new one under results/."""
+    if folder is not None:
+        require_usable(folder)
+    stamp = f"{datetime.datetime.now():%Y-%m-%d_%H%M%S}_{file_names([title])[title]}"
+    target = Path("results", stamp) if folder is None else folder.expanduser().resolve()
+    scratch = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        scratch.mkdir(parents=True)
+        write(scratch)
+        (scratch / MANIFEST).write_text(json.dumps(_stamps(scratch)), encoding="utf-8")
+        if folder is None:
+            return _move_to_new(scratch, target)
+        _move_over(scratch, target)
+        return folder
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise SettingError(
+            f"Could not save to {target}: {reason}. Choose another --out, or use --no-save."
+        ) from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _move_to_new(scratch: Path, wanted: Path) -> Path:
+    targets = storage.numbered(wanted)
+    while True:
+        target = next(targets)
+        try:
+            return scratch.rename(target)
+        except OSError:
+            if not target.exists():
+                raise
+
+
+def _move_over(scratch: Path, target: Path) -> None:
+    set_aside = []
+    for attempt in range(20):  # another run may be saving to the same folder
+        try:
+            scratch.rename(target)
+            break
+        except OSError:
+            if attempt == 19:
+                raise
+            require_usable(target)
+            with suppress(FileNotFoundError):
+                set_aside.append(target.rename(target.with_name(f".{uuid4().hex}.replaced")))
+    for earlier in set_aside:
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _stamps(folder: Path) -> dict[str, list[int]]:
+    files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {
+        path.relative_to(folder).as_posix(): [(stat := path.lstat()).st_size, stat.st_mtime_ns]
+        for path in files
+    }
+
+
+def _foreign_file(folder: Path) -> str | None:
+    while True:
+        try:
+            identity = folder.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        with suppress(FileNotFoundError):
+            found = _first_unlisted(folder)
+            if folder.stat().st_ino == identity:  # else another run swapped the folder meanwhile
+                return found
+
+
+def _first_unlisted(folder: Path) -> str | None:
+    if not (folder / MANIFEST).is_file():
+        return next((path.name for path in folder.iterdir()), None)
+    try:
+        written = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (ValueError, TypeError):
+        return MANIFEST
+    return next(
+        (name for name, stamp in _stamps(folder).items() if name != MANIFEST and written.get(name) != stamp),
+        None,
+    )

@@ -1,0 +1,83 @@
+"""What goes into the folder of a backtest, a tuning or a simulation."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from portfolio import parallel, progress
+from portfolio.analysis.comparison import Runs
+from portfolio.analysis.simulation import RegretStudy
+from portfolio.analysis.tuning.walk_forward import WalkForward
+from portfolio.config.record import DATA_FILE, write_run_config
+from portfolio.market.snapshot import write_snapshot
+from portfolio.report import folders, formats
+from portfolio.report.csv_files import write_csv
+from portfolio.report.curves import Curves
+from portfolio.report.figures import canvas, charts, lines, simulation, tuning
+from portfolio.report.html import report_html
+
+
+def write_runs(runs: Runs[Any], folder: Path) -> None:
+    curves, summary = Curves.of(runs.runs, runs.requested), runs.to_dict()
+    files = {name: f"{stem}.csv" for name, stem in folders.file_names(curves.names).items()}
+    summary["data"]["sha256"] = runs.market.origin.quotes.digest()
+    summary |= {"requested": runs.requested, "weights_files": files}
+    (folder / "weights").mkdir()
+    tables: list[Callable[[], None]] = [
+        *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
+        lambda: write_snapshot(runs.market.origin.quotes, folder / DATA_FILE),
+        lambda: write_csv(runs.wealth, folder / "wealth.csv"),
+        lambda: write_csv(curves.log_wealth, folder / "log_wealth.csv"),
+    ]
+    with progress.task("Saving", len(tables) + 2) as advance:
+
+        def write_tables() -> None:
+            for _ in parallel.each_answer(lambda _, write: write(), None, tables, runs.jobs):
+                advance(1)
+
+        def draw() -> None:
+            write_csv(_long({run.name: run.regret_table for run in runs}), folder / "regret.csv")
+            images = {name: canvas.render(charts.chart(curves, name)) for name in ("wealth", "regret")}
+            for name, content in images.items():
+                (folder / f"{name}.png").write_bytes(content)
+            advance(1)
+            (folder / "report.html").write_text(report_html(runs, summary, curves, images), encoding="utf-8")
+            advance(1)
+
+        parallel.answers(lambda job: job(), [write_tables, draw], runs.jobs)
+    write_run_config(runs, folder)
+    _write_summary(summary, folder)
+
+
+def write_tuning(result: WalkForward, folder: Path) -> None:
+    write_csv(result.wealth, folder / "wealth.csv")
+    write_csv(result.scores, folder / "grid.csv")
+    names = list(result.log_wealth.columns)
+    curves = Curves(
+        names, names, {"hindsight"}, result.log_wealth, lambda _: pd.DataFrame(), lambda _: pd.DataFrame()
+    )
+    (folder / "wealth.png").write_bytes(canvas.render(partial(lines.wealth, curves=curves)))
+    (folder / "grid.png").write_bytes(canvas.render(partial(tuning.grid, tuning=result)))
+    _write_summary(result.to_dict(), folder)
+
+
+def write_simulation(study: RegretStudy, folder: Path) -> None:
+    write_csv(_long(study.regret), folder / "regret.csv")
+    (folder / "regret.png").write_bytes(canvas.render(partial(simulation.growth, study=study)))
+    _write_summary(study.to_dict(), folder)
+
+
+def _write_weights(curves: Curves, name: str, path: Path) -> None:
+    write_csv(curves.weights(name), path)
+
+
+def _long(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table under another, with a column that names each."""
+    return pd.concat(tables, names=["name"]).swaplevel()
+
+
+def _write_summary(summary: dict[str, Any], folder: Path) -> None:
+    (folder / "summary.json").write_text(formats.strict_json(summary) + "\n", encoding="utf-8")

@@ -1,0 +1,195 @@
+"""Results as tables for a terminal."""
+
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from portfolio.errors import printable
+from portfolio.report import columns, formats
+from portfolio.report.catalogue import spell_default
+from portfolio.strategies.parameters import spell_all
+
+Row = Sequence[str] | None  # None draws a rule
+_SYMBOLS = "n assets, T periods, t so far; D = sqrt 2, G = spread sqrt n."
+
+
+def line(text: str = "") -> None:
+    print(printable(text))
+
+
+def table(headings: Sequence[str], rows: Iterable[Row], *, numbers: bool = True) -> None:
+    """The first column is text. Numbers are never cut short: a narrow terminal wraps the lines instead."""
+    grid = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0 if numbers else 1))
+    listed = [row and [printable(cell) for cell in row] for row in rows]
+    for position, heading in enumerate(headings):
+        is_number = numbers and position > 0
+        grid.add_column(Text(heading), justify="right" if is_number else "left", overflow="fold")
+    for row in listed:
+        if row is None:
+            grid.add_section()
+        else:
+            grid.add_row(*map(Text, row))
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 1000 if numbers else 120)
+    if numbers:
+        natural = console.measure(grid, options=console.options.update_width(1000)).maximum
+        if natural + len(headings) <= console.width:
+            grid.padding = (0, 0, 0, 1)
+        console.width = max(console.width, natural)
+    console.print(grid)
+
+
+def _result_rows(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.Column]) -> list[Row]:
+    return [
+        [result["name"] + " *" * result["hindsight"], *(column.text(result) for column in shown)]
+        for result in results
+    ]
+
+
+def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
+    results = summary["results"]
+    line(formats.describe_data(summary["data"]))
+    line(formats.describe_trading(summary["trading"]))
+    for result in results:
+        if result["trading"] != summary["trading"]:
+            line(f"{result['name']}: {formats.describe_trading(result['trading'])}")
+    line()
+    costs = [columns.COSTS] if any(result["costs"] for result in results) else []
+    shown = [*columns.PERFORMANCE, *costs, columns.REGRET, columns.BOUND]
+    rows = _result_rows(results, shown)
+    benchmarks = [None, *rows[requested:]] if rows[requested:] else []
+    table(["strategy", *(column.heading for column in shown)], rows[:requested] + benchmarks)
+    line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
+    line()
+    headings = [column.heading.replace(" ", "\n", 1) for column in columns.REGRET_DETAIL]
+    table(["strategy", *headings], _result_rows(results[:requested], columns.REGRET_DETAIL))
+    for result in results[:requested]:
+        if other := columns.describe_other_bound(result):
+            line(other)
+    line(columns.describe_comparator(results[-1]["comparator"]))
+
+
+def print_tuning(summary: Mapping[str, Any]) -> None:
+    line(formats.describe_data(summary["data"]))
+    line(f"{summary['strategy']}, tested from {summary['start']} to {summary['end']}")
+    line(formats.describe_trading(summary["trading"]))
+    line()
+    results = [
+        {**summary[key], "name": key.replace("_", "-"), "hindsight": key == "hindsight"}
+        for key in ("walk_forward", "hindsight", "default")
+        if summary[key]
+    ]
+    shown = [*columns.PERFORMANCE, columns.COSTS]
+    table(["parameters", *(column.heading for column in shown)], _result_rows(results, shown))
+    line(f"* {spell_all(summary['hindsight']['params'])}, chosen knowing the tested dates.")
+    line()
+    picks = [[pick["start"], pick["end"], spell_all(pick["params"])] for pick in summary["picks"]]
+    table(
+        ["held from", "to", "pick"],
+        picks if len(picks) <= 40 else [*picks[:10], ["...", "", ""], *picks[-10:]],
+        numbers=False,
+    )
+    line()
+    line(f"Probability of backtest overfitting: {formats.percent(summary['overfitting_probability'])}")
+    line(f"Deflated Sharpe ratio of the hindsight pick: {formats.percent(summary['deflated_sharpe'])}")
+
+
+def print_simulation(summary: Mapping[str, Any]) -> None:
+    horizons = summary["horizons"]
+    decades = [place for place, horizon in enumerate(horizons[:-1]) if str(horizon).rstrip("0") == "1"]
+    shown = [*decades[-3:], -1]
+    line(
+        f"{summary['market']} market: {formats.counted(len(summary['assets']), 'asset')}, "
+        f"{formats.counted(summary['paths'], 'path')}, seed {summary['seed']}"
+    )
+    line("Median regret at each horizon T")
+    line()
+    rows = [
+        [
+            result["name"],
+            *(formats.decimal(result["median"][place], 2) for place in shown),
+            formats.decimal(result["regret_bound"][-1], 2),
+            result["growth"]["law"] if result["growth"] else formats.MISSING,
+        ]
+        for result in summary["results"]
+    ]
+    table(["strategy", *(f"T={horizons[place]:,}" for place in shown), "bound", "grows like"], rows)
+
+
+def print_orders(summary: Mapping[str, Any]) -> None:
+    line(f"Orders for {summary['strategy']}, at the prices of {summary['as_of']}. Sales are negative.")
+    line()
+
+    def shares(count: float) -> str:
+        return f"{count:z,.6f}".rstrip("0").rstrip(".")
+
+    rows = [
+        [
+            order["asset"],
+            f"{order['price']:,.2f}" if order["price"] >= 1 else f"{order['price']:.4g}",
+            formats.percent(order["weight"]),
+            formats.percent(order["target_weight"]),
+            shares(order["shares"]),
+            f"{order['value']:z,.2f}",
+            f"{order['cost']:,.2f}",
+        ]
+        for order in summary["orders"]
+    ]
+    table(["asset", "price", "weight", "target", "shares", "value", "cost"], rows)
+    line(
+        f"Worth {summary['wealth']:,.2f}; costs {summary['cost']:,.2f}; "
+        f"left over {summary['cash_left']:,.2f}. Nothing was placed."
+    )
+
+
+def print_assets(summary: Mapping[str, Any]) -> None:
+    line(formats.describe_data(summary["data"]))
+    line()
+
+    def extreme(move: Mapping[str, Any] | None) -> str:
+        return f"{formats.percent(move['return'])} {move['date']}" if move else formats.MISSING
+
+    rows = [
+        [
+            asset["name"],
+            *(
+                formats.MISSING if asset[key] is None else str(asset[key])
+                for key in ("first", "last", "quotes", "gaps")
+            ),
+            formats.MISSING if asset["multiple"] is None else f"{asset['multiple']:.6g}",
+            extreme(asset["worst"]),
+            extreme(asset["best"]),
+        ]
+        for asset in summary["assets"]
+    ]
+    table(["asset", "first", "last", "quotes", "gaps", "multiple", "worst move", "best move"], rows)
+    for note in summary["notes"]:
+        line(f"Note: {note}")
+
+
+def print_strategies(entries: Sequence[Mapping[str, Any]]) -> None:
+    rows = [[entry["name"], entry["title"], entry["guarantee"], entry["work"]] for entry in entries]
+    table(["name", "strategy", "guarantee on regret", "work in a period"], rows, numbers=False)
+    line(_SYMBOLS)
+    line("`portfolio strategies NAME` gives a strategy's rule, parameters and paper.")
+
+
+def print_strategy(entry: Mapping[str, Any]) -> None:
+    line(f"{entry['name']}: {entry['title']}")
+    print(f"\n{textwrap.fill(entry['rule'], 80)}\n")
+    for label, key in (("Guarantee", "guarantee"), ("Work in a period", "work"), ("Paper", "paper")):
+        if entry[key]:
+            line(f"{label}: {entry[key]}")
+    if entry["params"]:
+        line()
+        rows = [
+            [param["name"], spell_default(param), f"{param['meaning']} ({param['range']})"]
+            for param in entry["params"]
+        ]
+        table(["parameter", "default", "meaning"], rows, numbers=False)
+    print(f"\n{_SYMBOLS}\nx: weights, r: ratios, g = r / r.x, u: uniform weights, cen: less the mean.")
