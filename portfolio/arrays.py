@@ -16,3 +16,11 @@ def frozen(array: Floats) -> Floats:
     view = np.ascontiguousarray(array, dtype=np.float64).view()
     view.flags.writeable = False
     return view
+
+
+def aligned_zeros(rows: int, columns: int) -> Floats:
+    """Zeros with rows padded to whole cache lines, so that no vector load straddles two."""
+    width = -(-columns // 8) * 8
+    cells = np.zeros(rows * width + 8)
+    start = -cells.ctypes.data % 64 // 8
+    return cells[start : start + rows * width].reshape(rows, width)

@@ -29,6 +29,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def as_utf8(content: bytes) -> bytes:
     """UTF-8, UTF-16 or Windows-1252 as UTF-8 without a byte-order mark."""
+    if content.isascii():  # the library would decode a copy of it all to learn nothing
+        return content
     from charset_normalizer import from_bytes
 
     # Tables and short files are not prose, so how much a reading looks like a language must not count.

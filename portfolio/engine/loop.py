@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import overload
 
 from portfolio.arrays import Floats, Ints
-from portfolio.numerics.compiler import Compiled, compiled, inlined
+from portfolio.numerics.compiler import Compiled, compiled, view_kernel
 from portfolio.numerics.vectors import copy, scale
 
 Loop = Callable[[Any, Floats, int, Floats, Floats, Ints], None]
@@ -45,12 +45,12 @@ def loop_for(update: Callable[..., Any], rereads_history: bool, *, interpret: bo
         return _compiled_loops[update, rereads_history]
 
 
-@inlined
+@view_kernel
 def _latest(table: Floats, period: int) -> Floats:
     return table[period]
 
 
-@inlined
+@view_kernel
 def _past(table: Floats, period: int) -> Floats:
     return table[: period + 1]
 

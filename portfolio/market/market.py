@@ -13,7 +13,7 @@ from portfolio.market import closes, listings
 from portfolio.market.closes import Moment
 from portfolio.market.frames import quotes_from_frame
 from portfolio.market.quotes import Quotes, label
-from portfolio.market.screening import screen_prices
+from portfolio.market.screening import LARGE, screen_prices
 
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)
@@ -81,7 +81,10 @@ class Market:
         if (status[0] == listings.UNLISTED).all():
             raise DataError(f"No asset has a price above zero on {label(index[low])}.")
         if quotes.kind == "prices":
-            prices = pd.DataFrame(values[rows], index=index[rows], columns=assets, copy=False)
+            moved = np.flatnonzero((ratios.max(axis=0) > LARGE) | (ratios.min(axis=0) < 1 / LARGE))
+            prices = pd.DataFrame(
+                values[rows, moved], index=index[rows], columns=[assets[i] for i in moved], copy=False
+            )
             events += screen_prices(prices, allow_jumps=origin.allow_jumps)
         listings.fill_unlisted(ratios, status)
         return cls(assets, index[rows], frozen(ratios), status, (*notes, *events), origin)
@@ -159,7 +162,7 @@ def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
     if quotes.kind == "ratios":
         values, index = closes.with_opening_close(values, index, notes)
     keep = ~np.isnan(values).all(axis=1)
-    keep[: np.argmax(((values > 0) | (values < 0)).any(axis=1))] = False
+    keep[: next((row for row in range(len(values)) if np.nan_to_num(values[row]).any()), 0)] = False
     if not keep.all():
         notes.append(f"Rows that are blank for every asset were dropped: {int((~keep).sum()):,}.")
         values = values[keep]

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from portfolio import progress
@@ -28,14 +30,28 @@ def _options(fastmath: frozenset[str] = REORDER, allocates: bool = False) -> dic
     return {"fastmath": set(fastmath), "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
 
 
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """Left to the entry point. numba would optimise a helper again at every level of calls above it."""
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), "helper")
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
 def kernel_with(
     fastmath: frozenset[str] = REORDER, *, allocates: bool = False, checks_bounds: bool = False
 ) -> Callable[[Function], Function]:
     """Mark a function that compiled code may call. From Python it stays a plain function."""
+    # Inlined, because a call would copy the description of every array in a state.
+    options = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
 
     def mark(function: Function) -> Function:
         function.is_kernel = True  # type: ignore[attr-defined]
-        return register_jitable(boundscheck=checks_bounds, **_options(fastmath, allocates))(function)
+        return register_jitable(**options, **_options(fastmath, allocates))(function)
 
     return mark
 
@@ -45,7 +61,7 @@ def kernel(function: Function) -> Function:
     return kernel_with()(function)
 
 
-def inlined(function: Function) -> Function:
+def view_kernel(function: Function) -> Function:
     """A kernel that returns a view, which numba allows without its allocator only when inlined."""
     return register_jitable(inline="always", _nrt=True)(function)
 

@@ -66,7 +66,7 @@ def extend_hessian(solver: LogOptimal, ratios: Floats, weights: Floats) -> None:
     for j in range(solver.size[0]):
         solver.local[j] = ratios[solver.chosen[j]] * factor - 1.0
     if solver.size[0]:
-        quadratic.add_outer(solver.step, solver.local)
+        quadratic.add_outer(solver.step, solver.local[: solver.size[0]])
 
 
 @kernel
@@ -137,7 +137,7 @@ def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: 
             solver.step.slope[j] = -gradient[solver.chosen[j]]
         if fresh:
             quadratic.restart(solver.step, local)
-        quadratic.minimise(solver.step, local)
+        quadratic.minimise(solver.step, local, quadratic.NO_PATIENCE)
         for j in range(len(local)):
             weights[solver.chosen[j]] = local[j]
     raise SolverError("the best constant portfolio did not converge")

@@ -1,8 +1,9 @@
 """Projection on the simplex in a matrix norm: minimise x'Ax/2 - b'x, as A grows by rank-one terms.
 
-An active-set method starts from the last answer. It keeps the inverse of A on the support by
-Sherman-Morrison updates, so a period costs O(n^2). Every step is checked against A itself, so
-drift in the inverse is refined away, or the inverse is rebuilt, and never reaches the answer.
+An active-set method starts from the last answer and keeps the inverse of A on the support, so a period
+costs O(n^2). Every answer is checked against A itself: drift in the inverse is refined away, or the
+inverse is rebuilt. A weight that reaches zero is first only pinned there, which costs O(n), because
+in Online Newton Step it usually leaves again within a few periods.
 """
 
 import math
@@ -10,41 +11,51 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Floats, Ints
+from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SolverError
+from portfolio.numerics import support_inverse
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import scale, total
+from portfolio.numerics.support_inverse import SupportInverse
+from portfolio.numerics.vectors import add_rows, add_scaled, position_of_largest, scale, total
 
 TOLERANCE = 1e-11  # on the optimality conditions, relative to the terms that they sum
-_SMALLEST_PIVOT = 1e-11  # relative to its diagonal entry: below this, rounding has eaten it
-_SIZE, _FREE = 0, 1
+_MOST_PINS = 256
+_EAGER_ROUNDS = 4  # later rounds change the support one variable at a time, which cannot cycle
+_OUTSIDE = -1
+NO_PATIENCE, PATIENCE = np.int64(0), np.int64(16)  # plain literals would each be compiled for anew
 
 
 class Quadratic(NamedTuple):
     matrix: Floats  # A
     slope: Floats  # Ax - b at the current point, up to a constant
-    inverse: Floats  # of A on the support, in the order of `support`
-    support: Ints
-    counts: Ints  # variables in use, and how many of them are in the support
-    slack: Floats  # the rounding error that each entry of the slope may carry
-    packed: Floats
-    solved: Floats
-    ones_solved: Floats
+    slack: Floats  # the size of the terms in each entry of the slope
+    inverse: SupportInverse
+    idle: Ints  # answers for which each variable has been zero, or _OUTSIDE the support
+    pins: Floats  # what pinning each weight takes off the inverse, as outer products
+    in_order: Ints  # 0, 1, 2, ...
+    work: Floats
 
 
 def new_quadratic(capacity: int) -> Quadratic:
-    """Room for `capacity` variables. Fill in the matrix, then call `restart`."""
-    slope, slack, packed, solved, ones_solved = np.zeros((5, capacity))
-    matrix, inverse = np.zeros((2, capacity, capacity))
-    support, counts = np.zeros(capacity, dtype=np.int64), np.array([capacity, 0])
-    return Quadratic(matrix, slope, inverse, support, counts, slack, packed, solved, ones_solved)
+    """Room for `capacity` variables. Fill in the matrix before use, and `restart` if it is replaced."""
+    return Quadratic(
+        aligned_zeros(capacity, capacity),
+        np.zeros(capacity),
+        np.zeros(capacity),
+        support_inverse.new_support_inverse(capacity),
+        np.zeros(capacity, dtype=np.int64),
+        aligned_zeros(min(capacity, _MOST_PINS), capacity),
+        np.arange(_MOST_PINS),
+        np.zeros((4, capacity)),
+    )
 
 
 @kernel
 def restart(problem: Quadratic, point: Floats) -> None:
-    """Use the first len(point) variables, and factor afresh on the support of `point`."""
-    problem.counts[_SIZE], problem.counts[_FREE] = len(point), 0
+    """Factor afresh on the support of `point`."""
+    problem.inverse.size[0] = 0
     for i in range(len(point)):
+        problem.idle[i] = _OUTSIDE
         if point[i] > 0.0:
             _admit(problem, i)
 
@@ -52,144 +63,135 @@ def restart(problem: Quadratic, point: Floats) -> None:
 @kernel
 def add_outer(problem: Quadratic, vector: Floats) -> None:
     """A += vector vector'."""
-    free, packed = problem.counts[_FREE], problem.packed
-    _rank_one(problem.matrix, problem.counts[_SIZE], 1.0, vector)
-    for j in range(free):
-        packed[j] = vector[problem.support[j]]
-    _rank_one(problem.inverse, free, -1.0 / (1.0 + max(_solve(problem), 0.0)), problem.solved)
+    support_inverse.rank_one(problem.matrix, len(vector), 1.0, vector)
+    support_inverse.add_outer(problem.inverse, vector)
 
 
 @kernel
-def minimise(problem: Quadratic, point: Floats) -> None:
-    """Move `point` to the minimum. `problem.slope` must be the slope there, and follows it."""
-    slope, slack = problem.slope, problem.slack
+def minimise(problem: Quadratic, point: Floats, patience: int) -> None:
+    """Move `point` to the minimum. `problem.slope` must be the slope there, and follows it.
+
+    A variable leaves the support once it has been zero in more than `patience` answers running.
+    """
+    slope, slack, refinements = problem.slope, problem.slack, 0
     for i in range(len(point)):
         slack[i] = abs(slope[i])
-    if problem.counts[_FREE] == 0:
+    if problem.inverse.size[0] == 0:
         restart(problem, point)
-    refinements = 0
-    for _ in range(200 + 30 * len(point)):
-        if not _step(problem, point):
-            continue
-        anchor = problem.support[0]
-        for j in range(problem.counts[_FREE]):
-            anchor = problem.support[j] if slack[problem.support[j]] < slack[anchor] else anchor
-        level, floor, unsettled, violated = slope[anchor], slack[anchor], 0, 0
+    for attempt in range(200 + 30 * len(point)):
+        _descend(problem, point)
+        level, floor = 0.0, math.inf
+        for i in range(len(point)):
+            if point[i] > 0.0 and slack[i] < floor:
+                level, floor = slope[i], slack[i]
+        unsettled, violated = 0, 0
         for i in range(len(point)):
             slope[i] -= level
             allowed = TOLERANCE * (slack[i] + floor)
             unsettled += (point[i] > 0.0) & (not abs(slope[i]) <= allowed)
             violated += slope[i] < -allowed
-        if unsettled:
-            refinements += 1
-            if refinements % 3 == 0:
-                restart(problem, point)
-        elif violated:
-            _admit_steepest(problem, point, floor)
-        else:
+        if not (unsettled or violated):
+            _release_idle(problem, point, patience)
             scale(point, 1.0 / total(point))
             return
+        if unsettled or attempt >= _EAGER_ROUNDS:
+            _release_idle(problem, point, NO_PATIENCE)
+        if not unsettled:
+            _admit_violated(problem, point, floor, attempt < _EAGER_ROUNDS)
+        elif (refinements := refinements + 1) % 3 == 0:
+            restart(problem, point)
     raise SolverError("the projection in the matrix norm did not converge")
 
 
 @kernel
-def _step(problem: Quadratic, point: Floats) -> bool:
-    """Head for the minimum on the support; False if a weight reached zero first and left it."""
-    free, support, direction = problem.counts[_FREE], problem.support, problem.solved
-    for j in range(free):
-        problem.packed[j] = problem.slope[support[j]] - problem.slope[support[0]]
-    _solve(problem)
-    level = total(direction[:free]) / total(problem.ones_solved[:free])
-    for j in range(free):
-        direction[j] = level * problem.ones_solved[j] - direction[j]
-    _close_sum(direction[:free], problem.inverse)
-    length, blocking = 1.0, -1
-    for j in range(free):
-        if point[support[j]] + length * direction[j] < 0.0:
-            length, blocking = -point[support[j]] / direction[j], j
-    slope, slack, matrix = problem.slope, problem.slack, problem.matrix
-    for j in range(free):
-        row, move = support[j], length * direction[j]
-        point[row] = max(point[row] + move, 1e-300)  # a weight in the support is never exactly 0
-        for i in range(len(point)):
-            change = move * matrix[row, i]
-            slope[i] += change
-            slack[i] += abs(change)
-    if blocking >= 0:
-        point[support[blocking]] = 0.0
-        _release(problem, blocking)
-    return blocking < 0
-
-
-@kernel
-def _close_sum(direction: Floats, inverse: Floats) -> None:
-    """Make the moves sum to zero despite rounding, at the expense of the least stiff one."""
-    softest = 0
-    for j in range(len(direction)):
-        softest = j if inverse[j, j] > inverse[softest, softest] else softest
-    direction[softest] -= total(direction)
-
-
-@kernel
-def _solve(problem: Quadratic) -> float:
-    """Multiply `packed`, and a vector of ones, by the inverse. Returns packed' inverse packed."""
-    free, inverse, packed = problem.counts[_FREE], problem.inverse, problem.packed
-    form = 0.0
-    for j in range(free):
-        product, row_sum = 0.0, 0.0
-        for k in range(free):
-            product += inverse[j, k] * packed[k]
-            row_sum += inverse[j, k]
-        problem.solved[j], problem.ones_solved[j] = product, row_sum
-        form += product * packed[j]
-    return form
-
-
-@kernel
-def _rank_one(matrix: Floats, size: int, factor: float, vector: Floats) -> None:
+def _descend(problem: Quadratic, point: Floats) -> None:
+    """Head for the minimum on the support, pinning each weight that reaches zero on the way."""
+    inverse, size, work = problem.inverse, problem.inverse.size[0], problem.work
+    weights, moved, direction, unpinned = work[0, :size], work[1, :size], work[2, :size], work[3, :size]
+    solved, row_sums = inverse.solved[:size], inverse.row_sums[:size]
     for j in range(size):
-        multiple = factor * vector[j]
-        for k in range(size):
-            matrix[j, k] += multiple * vector[k]
+        weights[j], moved[j], unpinned[j] = point[inverse.members[j]], 0.0, 1.0
+    support_inverse.solve(
+        inverse, problem.slope, problem.slope[inverse.members[position_of_largest(weights)]]
+    )
+    for pinned in range(len(problem.pins) + 1):
+        level = total(solved) / total(row_sums)
+        for j in range(size):
+            direction[j] = level * row_sums[j] - solved[j]
+        direction[position_of_largest(weights)] -= total(direction)  # rounding must not leave the simplex
+        length, blocking, crossing = 1.0, -1, 0
+        for j in range(size):
+            crossing += weights[j] + direction[j] < 0.0
+        for j in range(size if crossing else 0):
+            if weights[j] + length * direction[j] < 0.0:
+                length, blocking = -weights[j] / direction[j], j
+        add_scaled(moved, length, direction)
+        for j in range(size):
+            weights[j] = max(weights[j] + length * direction[j], 0.0)
+        if blocking < 0:
+            break
+        weights[blocking] = 0.0
+        add_scaled(solved, length, direction)
+        if pinned == len(problem.pins) or not _pin(problem, pinned, blocking):
+            break
+    add_rows(problem.slope[: len(point)], moved, problem.matrix, inverse.members)
+    roots, reach = work[2], 0.0
+    for i in range(len(point)):
+        roots[i] = math.sqrt(problem.matrix[i, i])
+    for j in range(size):
+        point[inverse.members[j]] = weights[j]
+        reach += roots[inverse.members[j]] * abs(moved[j])
+    add_scaled(problem.slack[: len(point)], reach, roots)  # |A_ij| <= sqrt(A_ii A_jj)
 
 
 @kernel
-def _admit_steepest(problem: Quadratic, point: Floats, floor: float) -> None:
-    entering, steepest = -1, 0.0
-    for i in range(len(point)):
-        if problem.slope[i] < -TOLERANCE * (problem.slack[i] + floor) and problem.slope[i] < steepest:
-            entering, steepest = i, problem.slope[i]
-    _admit(problem, entering)
+def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
+    """Take a position out of the solved vectors, leaving the inverse itself alone."""
+    inverse, size = problem.inverse, problem.inverse.size[0]
+    pin, unpinned = problem.pins[pinned, :size], problem.work[3]
+    for j in range(size):
+        pin[j] = inverse.entries[position, j]
+    overlaps = problem.work[2, :pinned]
+    for earlier in range(pinned):
+        overlaps[earlier] = -problem.pins[earlier, position]
+    add_rows(pin, overlaps, problem.pins, problem.in_order)
+    pivot = pin[position]
+    if not pivot > 0.0:
+        return False
+    unpinned[position] = 0.0
+    solved, row_sum = inverse.solved[position] / pivot, inverse.row_sums[position] / pivot
+    for j in range(size):
+        inverse.solved[j] = (inverse.solved[j] - solved * pin[j]) * unpinned[j]
+        inverse.row_sums[j] = (inverse.row_sums[j] - row_sum * pin[j]) * unpinned[j]
+    scale(pin, 1.0 / math.sqrt(pivot))
+    return total(inverse.row_sums[:size]) > 0.0
 
 
 @kernel
 def _admit(problem: Quadratic, variable: int) -> None:
-    """Border the inverse with one more variable."""
-    free, inverse, solved = problem.counts[_FREE], problem.inverse, problem.solved
-    for j in range(free):
-        problem.packed[j] = problem.matrix[variable, problem.support[j]]
-    diagonal = problem.matrix[variable, variable]
-    pivot = max(diagonal - _solve(problem), _SMALLEST_PIVOT * diagonal)
-    if not math.isfinite(pivot):
-        raise SolverError("the projection's matrix overflowed")
-    _rank_one(inverse, free, 1.0 / pivot, solved)
-    for j in range(free):
-        inverse[j, free] = inverse[free, j] = -solved[j] / pivot
-    inverse[free, free] = 1.0 / pivot
-    problem.support[free] = variable
-    problem.counts[_FREE] = free + 1
+    support_inverse.admit(problem.inverse, problem.matrix, variable)
+    problem.idle[variable] = 0
 
 
 @kernel
-def _release(problem: Quadratic, position: int) -> None:
-    """Take one variable out of the inverse, and move the last one into its place."""
-    last, inverse, column = problem.counts[_FREE] - 1, problem.inverse, problem.solved
-    for j in range(last + 1):
-        column[j] = inverse[position, j]
-    _rank_one(inverse, last + 1, -1.0 / column[position], column)
-    for j in range(last + 1):
-        inverse[position, j] = inverse[last, j]
-    for j in range(last + 1):
-        inverse[j, position] = inverse[j, last]
-    problem.support[position] = problem.support[last]
-    problem.counts[_FREE] = last
+def _admit_violated(problem: Quadratic, point: Floats, floor: float, all_of_them: bool) -> None:
+    slope, steepest = problem.slope, -1
+    for i in range(len(point)):
+        if problem.idle[i] == _OUTSIDE and slope[i] < -TOLERANCE * (problem.slack[i] + floor):
+            if all_of_them:
+                _admit(problem, i)
+            elif steepest < 0 or slope[i] < slope[steepest]:
+                steepest = i
+    if steepest >= 0:
+        _admit(problem, steepest)
+
+
+@kernel
+def _release_idle(problem: Quadratic, point: Floats, patience: int) -> None:
+    inverse, idle = problem.inverse, problem.idle
+    for position in range(inverse.size[0] - 1, -1, -1):
+        variable = inverse.members[position]
+        idle[variable] = 0 if point[variable] > 0.0 else idle[variable] + 1
+        if idle[variable] > patience:
+            support_inverse.release(inverse, position)
+            idle[variable] = _OUTSIDE

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import REORDER, kernel, kernel_with
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -36,6 +36,19 @@ def add_scaled(target: Floats, factor: float, source: Floats) -> None:
 
 
 @kernel
+def add_rows(target: Floats, factors: Floats, matrix: Floats, rows: Ints) -> None:
+    """target += sum of factors[j] * matrix[rows[j]], four at a time so that it is stored less often."""
+    whole = len(factors) // 4 * 4
+    for j in range(0, whole, 4):
+        a, b, c, d = rows[j], rows[j + 1], rows[j + 2], rows[j + 3]
+        p, q, r, s = factors[j], factors[j + 1], factors[j + 2], factors[j + 3]
+        for i in range(len(target)):
+            target[i] += (p * matrix[a, i] + q * matrix[b, i]) + (r * matrix[c, i] + s * matrix[d, i])
+    for j in range(whole, len(factors)):
+        add_scaled(target, factors[j], matrix[rows[j]])
+
+
+@kernel
 def total(values: Floats) -> float:
     result = 0.0
     for i in range(len(values)):
@@ -61,11 +74,11 @@ def largest(values: Floats) -> float:
 
 @kernel
 def position_of_largest(values: Floats) -> int:
-    best = 0
+    top = largest(values)
     for i in range(len(values)):
-        if values[i] > values[best]:
-            best = i
-    return best
+        if values[i] == top:
+            return i
+    return 0
 
 
 @kernel

@@ -1,9 +1,10 @@
-"""Delimited text as a grid: one parse by Arrow, with every cell kept as text."""
+"""Delimited text as a grid, parsed by Arrow."""
 
 import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -21,6 +22,8 @@ from portfolio.market.files.remarks import MOST_ODD_ROWS, drop_remarks
 DELIMITERS = "\t;|,"  # the comma comes last, as it may be a decimal mark beside any other
 HEAD_LINES, HEAD_BYTES = 60, 1 << 20  # where the header is looked for
 BLOCK_BYTES = 1 << 22  # more than the longest line
+PLAIN = re.compile(r"(-?[0-9]{1,8}(\.[0-9]+)?(e-[0-9]+)?)?")  # too short to be an epoch time
+SURELY_DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$")
 
 
 def read_delimited(
@@ -42,8 +45,10 @@ def read_delimited(
         header = [""] * len(rows[start]) if header_row is None else list(map(words.as_name, rows[header_row]))
         skipped = records[start - 1][1] if start else 0
         body = memoryview(content)[sum(map(len, head[:skipped])) :]
-        limits.require_table(content.count(b"\n") or content.count(b"\r"), max(1, len(header) - 1))
-        table, widths = _parse(body, len(header), delimiter)
+        limits.require_table(_count(body, "\n") or _count(body, "\r"), max(1, len(header) - 1))
+        table, widths = _parse(
+            body, _likely_types(rows[start:], len(header), delimiter), delimiter, b'"' in content
+        )
     except (csv.Error, pa.ArrowInvalid) as error:
         raise DataError(
             f"This cannot be read as a table ({str(error)[:200]}). Check its quotes and delimiters."
@@ -66,8 +71,28 @@ def _sniff(lines: list[str]) -> str:
     return sniffer.sniff(max(sorts, key=sorts.__getitem__, default=","), DELIMITERS).delimiter
 
 
-def _parse(body: memoryview, width: int, delimiter: str) -> tuple[pa.Table, dict[int, int]]:
-    """Every row cut or padded to `width`, and the true widths of the rows that this changed."""
+def _count(body: memoryview, character: str) -> int:
+    codes, step = np.frombuffer(body, dtype=np.uint8), 1 << 18
+    return sum(
+        int(np.count_nonzero(codes[at : at + step] == ord(character))) for at in range(0, len(codes), step)
+    )
+
+
+def _likely_types(rows: list[list[str]], width: int, delimiter: str) -> list[pa.DataType]:
+    """Text, except for columns that start with nothing but plain decimals, which Arrow can convert at once."""
+    types = [pa.string()] * width
+    if delimiter == ",":
+        for position, cells in enumerate(zip(*(row for row in rows[:8] if len(row) == width), strict=True)):
+            if position and all(map(PLAIN.fullmatch, cells)) and any(map(SURELY_DECIMAL.search, cells)):
+                types[position] = pa.float64()
+    return types
+
+
+def _parse(
+    body: memoryview, types: list[pa.DataType], delimiter: str, quoted: bool
+) -> tuple[pa.Table, dict[int, int]]:
+    """Every row cut or padded to the types' width, and the true widths of the rows that this changed."""
+    width = len(types)
     names = [str(position) for position in range(width)]
     uneven: dict[int, str] = {}
 
@@ -75,22 +100,28 @@ def _parse(body: memoryview, width: int, delimiter: str) -> tuple[pa.Table, dict
         uneven[row.number - 1] = row.text
         return "skip" if len(uneven) < MOST_ODD_ROWS else "error"
 
-    table = arrow_csv.read_csv(
-        pa.BufferReader(body or b"\n"),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
-        arrow_csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
-    )
+    def read(types: list[pa.DataType], *, tidy: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body or b"\n"),
+            arrow_csv.ReadOptions(column_names=names, use_threads=tidy, block_size=BLOCK_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if tidy else set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+
+    with suppress(pa.ArrowInvalid):
+        return read(types, tidy=True), {}
+    # Arrow numbers its uneven rows only on one thread.
+    table = read([pa.string()] * width, tidy=False)
     if not uneven:
         return table, {}
     evened, widths = io.StringIO(), {}
@@ -102,7 +133,7 @@ def _parse(body: memoryview, width: int, delimiter: str) -> tuple[pa.Table, dict
         writer.writerow(islice(cells + [""] * width, width))
         if len(cells) < width or "".join(cells[width:]).strip():
             widths[row] = len(cells)
-    rest, _ = _parse(memoryview(evened.getvalue().encode()), width, delimiter)
+    rest, _ = _parse(memoryview(evened.getvalue().encode()), [pa.string()] * width, delimiter, quoted=True)
     rows = np.concatenate([np.delete(np.arange(len(table) + len(rest)), list(uneven)), list(uneven)])
     return pa.concat_tables([table, rest]).take(np.argsort(rows)), widths
 

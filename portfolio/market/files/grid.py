@@ -13,7 +13,7 @@ from portfolio.market.files import words
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Columns of text (from Parquet, of numbers and times too), null where a cell is empty."""
+    """Columns of text, or of numbers or times where nothing else is in them; null where a cell is empty."""
 
     header: list[str]
     columns: list[pa.ChunkedArray]

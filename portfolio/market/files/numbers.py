@@ -39,7 +39,9 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
     values = np.empty((len(positions), len(grid.lines)))
     signed = np.zeros(values.shape, dtype=bool)
     for number, position in enumerate(positions):
-        values[number], signed[number] = _read_column(grid, position, decimal)
+        values[number], percents = _read_column(grid, position, decimal)
+        if percents is not False:
+            signed[number] = percents
         if (infinite := np.isinf(values[number])).any():
             raise grid.refusal(int(infinite.argmax()), position, "is not a finite number. Correct it.")
     if signed.any() and len(bare := np.argwhere(~signed & (np.abs(values) > 0))):
@@ -51,6 +53,8 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
 def _decimal_mark(grid: Grid, positions: list[int]) -> str:
     """The mark that the first telling cell uses. Every other cell is then held to it."""
     textual = [position for position in positions if pa.types.is_string(grid.columns[position].type)]
+    if len(textual) < len(positions):  # columns that are numbers already had points
+        return "."
     for rows in (20, None):  # nearly always settled at the top
         for position in textual:
             for mark, proof in PROOFS.items():

@@ -60,7 +60,7 @@ def _valueless_rows(grid: Grid) -> NDArray[np.intp]:
 
 def _are_values(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
     try:  # several times quicker than the pattern
-        return pc.is_valid(cells.cast(pa.float32())).to_numpy()
+        return pc.is_valid(cells.cast(pa.float64())).to_numpy()
     except pa.ArrowInvalid:
         return matches(cells, VALUE)
 

@@ -66,7 +66,7 @@ class ONS(Strategy):
         learn_curvature(state, ratios, weights)
         for i in range(len(weights)):
             state.projection.slope[i] = -state.step * state.excess[i]
-        quadratic.minimise(state.projection, weights)
+        quadratic.minimise(state.projection, weights, quadratic.PATIENCE)
 
     def bounds(self, play: Play) -> list[Bound]:
         n = play.n_assets

@@ -45,6 +45,6 @@ class ONS2006(Strategy):
         learn_curvature(newton, ratios, weights)
         # The slope at z gains g (g.z - step), and a constant added to a slope changes nothing.
         add_scaled(newton.projection.slope, 1.0 + dot(newton.excess, leader) - newton.step, newton.excess)
-        quadratic.minimise(newton.projection, leader)
+        quadratic.minimise(newton.projection, leader, quadratic.NO_PATIENCE)
         for i in range(len(weights)):
             weights[i] = (1.0 - state.eta) * leader[i] + state.eta / len(weights)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio import limits
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SettingError
 from portfolio.numerics import cubature
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import inverse_growth
-from portfolio.numerics.vectors import add_scaled, dot, fill, scale, total
+from portfolio.numerics.vectors import add_rows, dot, fill, scale, total
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.guarantees import Bound, Failure, Play
 from portfolio.strategies.parameters import choice, whole
@@ -24,6 +24,7 @@ class State(NamedTuple):
     points: Floats  # blocks x assets x portfolios
     wealth: Floats  # blocks x portfolios, as shares of the whole
     growth: Floats
+    assets: Ints  # 0, 1, 2, ...
 
 
 class UP(Strategy):
@@ -60,7 +61,9 @@ class UP(Strategy):
         points, masses = self._rule(n_assets, self.points)
         padding = -len(masses) % _BLOCK
         blocks = np.pad(points, ((0, padding), (0, 0))).reshape(-1, _BLOCK, n_assets).transpose(0, 2, 1)
-        return State(blocks.copy(), np.pad(masses, (0, padding)).reshape(-1, _BLOCK), np.zeros(_BLOCK))
+        aligned, wealth = aligned_zeros(len(blocks) * n_assets, _BLOCK), aligned_zeros(len(blocks), _BLOCK)
+        aligned[:], wealth.flat[: len(masses)] = blocks.reshape(-1, _BLOCK), masses
+        return State(aligned.reshape(blocks.shape), wealth, aligned_zeros(1, _BLOCK)[0], np.arange(n_assets))
 
     @staticmethod
     @kernel
@@ -72,10 +75,9 @@ class UP(Strategy):
         for block in range(len(state.points)):
             points, wealth = state.points[block], state.wealth[block]
             fill(growth, 0.0)
-            for i in range(len(ratios)):
-                add_scaled(growth, factor * ratios[i], points[i])
+            add_rows(growth, ratios, points, state.assets)
             for k in range(len(wealth)):
-                wealth[k] = max(wealth[k] * growth[k], 1e-280)  # subnormal numbers are very slow
+                wealth[k] = max(wealth[k] * (growth[k] * factor), 1e-280)  # subnormal numbers are very slow
             for i in range(len(ratios)):
                 weights[i] += dot(points[i], wealth)
         scale(weights, 1.0 / total(weights))

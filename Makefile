@@ -1,0 +1,43 @@
+PYTHON ?= python3
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
+PEER := .venv-peer/$(SCRIPTS)
+
+.PHONY: run test bench bench-scale reproduce docs
+
+run: .venv/installed
+	$(BIN)/portfolio backtest --strategy ons
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest -n auto --dist loadgroup
+
+bench: .venv/installed .venv-peer/installed
+	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
+
+bench-scale: .venv/installed
+	$(BIN)/python -m benchmarks.scaling
+
+reproduce: .venv/installed
+	$(BIN)/python -m benchmarks.reproduce
+
+docs: .venv/installed
+	$(BIN)/python -m docs.generate
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+# The peer pins pandas below 3, and imports six without declaring it.
+.venv-peer/installed:
+	$(PYTHON) -m venv .venv-peer
+	$(PEER)/python -m pip install --quiet universal-portfolios==0.4.17 six
+	touch $@
