@@ -15,7 +15,7 @@ from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.log_optimal import ROUNDING_ALLOWANCE, log_gradient, tolerance
 from portfolio.numerics.simplex import inverse_growth, softmax
-from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest
+from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, scale
 
 
 class Entropic(NamedTuple):
@@ -46,7 +46,11 @@ def extend_hessian(solver: Entropic, ratios: Floats, weights: Floats) -> None:
 def solve(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: Floats) -> None:
     """Move `weights`, which must be this solver's last answer, to the optimum over the given rows."""
     aim = tolerance(len(rows), 0.0)
-    gap = _evaluate(solver, table, rows, eta, weights)
+    for _ in range(200):
+        gap = _evaluate(solver, table, rows, eta, weights)
+        if gap <= 1e3 * len(rows) * len(weights):
+            break
+        scale(solver.scores, 0.5)  # the last answer is all but ruined by the new period: back off to uniform
     before = math.inf
     for _ in range(1000):
         if gap <= aim:

@@ -135,8 +135,6 @@ def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: 
         for j in range(len(local)):
             local[j] = weights[solver.chosen[j]]
             solver.step.slope[j] = -gradient[solver.chosen[j]]
-        if fresh:
-            quadratic.restart(solver.step, local)
         quadratic.minimise(solver.step, local, quadratic.NO_PATIENCE)
         for j in range(len(local)):
             weights[solver.chosen[j]] = local[j]
@@ -190,7 +188,12 @@ def _build_hessian(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, 
             for k in range(j + 1):
                 matrix[j, k] += dot(block[j, :count], block[k, :count])
     # Flat directions (duplicate assets, few periods) need some curvature to be solvable at all.
+    # One of them is the weights themselves; a constant added everywhere changes nothing on the simplex.
+    constant = 0.0
     for j in range(size):
-        for k in range(j):
-            matrix[k, j] = matrix[j, k]
-        matrix[j, j] += max(ridge, 1e-11 * matrix[j, j])
+        constant += weights[chosen[j]] ** 2 * matrix[j, j]
+    for j in range(size):
+        for k in range(j + 1):
+            matrix[k, j] = matrix[j, k] = matrix[j, k] + constant
+        matrix[j, j] += max(ridge, 1e-10 * matrix[j, j])
+    quadratic.restart(solver.step)

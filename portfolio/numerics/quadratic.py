@@ -22,13 +22,15 @@ TOLERANCE = 1e-11  # on the optimality conditions, relative to the terms that th
 _MOST_PINS = 256
 _EAGER_ROUNDS = 4  # later rounds change the support one variable at a time, which cannot cycle
 _OUTSIDE = -1
-NO_PATIENCE, PATIENCE = np.int64(0), np.int64(16)  # plain literals would each be compiled for anew
+_NOBODY, _ALL_VIOLATED = -1, -2
+NO_PATIENCE, PATIENCE = np.int64(0), np.int64(16)  # numba would compile anew for each plain literal
 
 
 class Quadratic(NamedTuple):
     matrix: Floats  # A
     slope: Floats  # Ax - b at the current point, up to a constant
     slack: Floats  # the size of the terms in each entry of the slope
+    allowed: Floats  # how far each may be from optimal
     inverse: SupportInverse
     idle: Ints  # answers for which each variable has been zero, or _OUTSIDE the support
     pins: Floats  # what pinning each weight takes off the inverse, as outer products
@@ -42,6 +44,7 @@ def new_quadratic(capacity: int) -> Quadratic:
         aligned_zeros(capacity, capacity),
         np.zeros(capacity),
         np.zeros(capacity),
+        np.zeros(capacity),
         support_inverse.new_support_inverse(capacity),
         np.zeros(capacity, dtype=np.int64),
         aligned_zeros(min(capacity, _MOST_PINS), capacity),
@@ -51,13 +54,9 @@ def new_quadratic(capacity: int) -> Quadratic:
 
 
 @kernel
-def restart(problem: Quadratic, point: Floats) -> None:
-    """Factor afresh on the support of `point`."""
+def restart(problem: Quadratic) -> None:
+    """Have the inverse built afresh when it is next needed."""
     problem.inverse.size[0] = 0
-    for i in range(len(point)):
-        problem.idle[i] = _OUTSIDE
-        if point[i] > 0.0:
-            _admit(problem, i)
 
 
 @kernel
@@ -75,31 +74,32 @@ def minimise(problem: Quadratic, point: Floats, patience: int) -> None:
     """
     slope, slack, refinements = problem.slope, problem.slack, 0
     for i in range(len(point)):
-        slack[i] = abs(slope[i])
-    if problem.inverse.size[0] == 0:
-        restart(problem, point)
+        slack[i] = abs(slope[i]) + 1e-5 * problem.matrix[i, i] * point[i]  # a weight has only 16 digits
+    entering = _NOBODY
     for attempt in range(200 + 30 * len(point)):
+        if entering != _NOBODY or problem.inverse.size[0] == 0:
+            _admit(problem, point, entering)
         _descend(problem, point)
         level, floor = 0.0, math.inf
         for i in range(len(point)):
             if point[i] > 0.0 and slack[i] < floor:
                 level, floor = slope[i], slack[i]
-        unsettled, violated = 0, 0
+        unsettled, violated, entering = 0, 0, _NOBODY
         for i in range(len(point)):
             slope[i] -= level
-            allowed = TOLERANCE * (slack[i] + floor)
+            allowed = problem.allowed[i] = TOLERANCE * (slack[i] + floor)
             unsettled += (point[i] > 0.0) & (not abs(slope[i]) <= allowed)
             violated += slope[i] < -allowed
-        if not (unsettled or violated):
-            _release_idle(problem, point, patience)
+        done = not (unsettled or violated)
+        if done or unsettled or attempt >= _EAGER_ROUNDS:
+            _release_idle(problem, point, patience if done else 0)
+        if done:
             scale(point, 1.0 / total(point))
             return
-        if unsettled or attempt >= _EAGER_ROUNDS:
-            _release_idle(problem, point, NO_PATIENCE)
         if not unsettled:
-            _admit_violated(problem, point, floor, attempt < _EAGER_ROUNDS)
+            entering = _ALL_VIOLATED if attempt < _EAGER_ROUNDS else _steepest(problem, len(point))
         elif (refinements := refinements + 1) % 3 == 0:
-            restart(problem, point)
+            restart(problem)
     raise SolverError("the projection in the matrix norm did not converge")
 
 
@@ -116,6 +116,8 @@ def _descend(problem: Quadratic, point: Floats) -> None:
     )
     for pinned in range(len(problem.pins) + 1):
         level = total(solved) / total(row_sums)
+        if not math.isfinite(level):
+            break
         for j in range(size):
             direction[j] = level * row_sums[j] - solved[j]
         direction[position_of_largest(weights)] -= total(direction)  # rounding must not leave the simplex
@@ -156,7 +158,7 @@ def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
         overlaps[earlier] = -problem.pins[earlier, position]
     add_rows(pin, overlaps, problem.pins, problem.in_order)
     pivot = pin[position]
-    if not pivot > 0.0:
+    if not (pivot > 0.0 and support_inverse.can_drop(inverse, problem.matrix, position)):
         return False
     unpinned[position] = 0.0
     solved, row_sum = inverse.solved[position] / pivot, inverse.row_sums[position] / pivot
@@ -168,22 +170,25 @@ def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
 
 
 @kernel
-def _admit(problem: Quadratic, variable: int) -> None:
-    support_inverse.admit(problem.inverse, problem.matrix, variable)
-    problem.idle[variable] = 0
+def _steepest(problem: Quadratic, size: int) -> int:
+    slope, steepest = problem.slope, _NOBODY
+    for i in range(size):
+        if slope[i] < -problem.allowed[i] and (steepest == _NOBODY or slope[i] < slope[steepest]):
+            steepest = i
+    return steepest
 
 
 @kernel
-def _admit_violated(problem: Quadratic, point: Floats, floor: float, all_of_them: bool) -> None:
-    slope, steepest = problem.slope, -1
+def _admit(problem: Quadratic, point: Floats, entering: int) -> None:
+    """Bring into the support every positive weight, and the variables that are to enter."""
+    rebuilding = problem.inverse.size[0] == 0
     for i in range(len(point)):
-        if problem.idle[i] == _OUTSIDE and slope[i] < -TOLERANCE * (problem.slack[i] + floor):
-            if all_of_them:
-                _admit(problem, i)
-            elif steepest < 0 or slope[i] < slope[steepest]:
-                steepest = i
-    if steepest >= 0:
-        _admit(problem, steepest)
+        if rebuilding or problem.idle[i] == _OUTSIDE:
+            violated = entering == _ALL_VIOLATED and problem.slope[i] < -problem.allowed[i]
+            problem.idle[i] = _OUTSIDE
+            if point[i] > 0.0 or violated or i == entering:
+                support_inverse.admit(problem.inverse, problem.matrix, i, problem.work[0, : len(point)])
+                problem.idle[i] = 0
 
 
 @kernel
@@ -193,5 +198,8 @@ def _release_idle(problem: Quadratic, point: Floats, patience: int) -> None:
         variable = inverse.members[position]
         idle[variable] = 0 if point[variable] > 0.0 else idle[variable] + 1
         if idle[variable] > patience:
+            if not support_inverse.can_drop(inverse, problem.matrix, position):
+                restart(problem)
+                return
             support_inverse.release(inverse, position)
             idle[variable] = _OUTSIDE

@@ -8,7 +8,9 @@ import numpy as np
 from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
+from portfolio.numerics.vectors import add_rows, add_scaled, copy, fill, scale
 
+MOST_CANCELLATION = 1e6  # past this factor, the inverse is rebuilt instead of updated
 _SMALLEST_PIVOT = 1e-11  # relative to its diagonal entry: below this, rounding has eaten it
 
 
@@ -21,11 +23,12 @@ class SupportInverse(NamedTuple):
     packed: Floats  # what `solve` multiplies
     solved: Floats
     row_sums: Floats
+    border: Floats
 
 
 def new_support_inverse(capacity: int) -> SupportInverse:
     members, size = np.zeros(capacity, dtype=np.int64), np.zeros(1, dtype=np.int64)
-    return SupportInverse(aligned_zeros(capacity, capacity), members, size, *np.zeros((3, capacity)))
+    return SupportInverse(aligned_zeros(capacity, capacity), members, size, *np.zeros((4, capacity)))
 
 
 @kernel
@@ -54,29 +57,47 @@ def solve(inverse: SupportInverse, vector: Floats, offset: float) -> float:
 
 @kernel
 def add_outer(inverse: SupportInverse, vector: Floats) -> None:
-    """Follow the matrix as it gains vector vector'."""
-    factor = -1.0 / (1.0 + max(solve(inverse, vector, 0.0), 0.0))
-    rank_one(inverse.entries, inverse.size[0], factor, inverse.solved)
+    """Follow the matrix as it gains vector vector', or empty the support if too many digits would cancel."""
+    form = solve(inverse, vector, 0.0)
+    if 0.0 <= form < MOST_CANCELLATION:
+        rank_one(inverse.entries, inverse.size[0], -1.0 / (1.0 + form), inverse.solved)
+    else:
+        inverse.size[0] = 0
 
 
 @kernel
-def admit(inverse: SupportInverse, matrix: Floats, variable: int) -> None:
-    """Border the inverse with one more variable."""
-    size, entries, solved, diagonal = (
-        inverse.size[0],
-        inverse.entries,
-        inverse.solved,
-        matrix[variable, variable],
-    )
-    pivot = max(diagonal - solve(inverse, matrix[variable], 0.0), _SMALLEST_PIVOT * diagonal)
+def admit(inverse: SupportInverse, matrix: Floats, variable: int, residual: Floats) -> None:
+    """Border the inverse with one more variable. `residual` is scratch space, one cell a variable."""
+    size, entries, members = inverse.size[0], inverse.entries, inverse.members
+    border, diagonal = inverse.border[:size], matrix[variable, variable]
+    fill(border, 0.0)
+    copy(residual, matrix[variable, : len(residual)])
+    for _ in range(4):  # without refinement, errors would grow with the square of the condition number
+        correction = solve(inverse, residual, 0.0)
+        scale(inverse.solved[:size], -1.0)
+        add_scaled(border, 1.0, inverse.solved)
+        add_rows(residual, inverse.solved[:size], matrix, members)
+        if correction < 0.1 * residual[variable] or correction < 1e-22 * diagonal:
+            break
+    pivot = residual[variable]
+    for j in range(size):
+        pivot += border[j] * residual[members[j]]
+    pivot = max(pivot, _SMALLEST_PIVOT * diagonal)
     if not math.isfinite(pivot):
         raise SolverError("the projection's matrix overflowed")
-    rank_one(entries, size, 1.0 / pivot, solved)
+    rank_one(entries, size, 1.0 / pivot, border)
     for j in range(size):
-        entries[j, size] = entries[size, j] = -solved[j] / pivot
+        entries[j, size] = entries[size, j] = border[j] / pivot
     entries[size, size] = 1.0 / pivot
-    inverse.members[size] = variable
+    members[size] = variable
     inverse.size[0] = size + 1
+
+
+@kernel
+def can_drop(inverse: SupportInverse, matrix: Floats, position: int) -> bool:
+    """Whether taking a variable out leaves enough digits: not if it all but depends on the others."""
+    variable = inverse.members[position]
+    return 0.0 < inverse.entries[position, position] * matrix[variable, variable] < MOST_CANCELLATION
 
 
 @kernel

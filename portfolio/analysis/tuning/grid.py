@@ -58,7 +58,7 @@ def _values(name: str, values: Any) -> list[Any]:
         ) from None
     _require_size(count)
     points = np.geomspace(low, high, count) if spacing == "log" else np.linspace(low, high, count)
-    return [typed(f"{point:.10g}") for point in points]
+    return [typed(f"{point:.6g}") for point in points]
 
 
 def _require_size(count: int) -> None:

@@ -61,10 +61,28 @@ def drawdown(figure: Figure, curves: Curves) -> None:
     # These lines cross all the time, so only `bah` joins the requested ones.
     names = [name for name in curves.names if name in curves.requested or name == "bah"]
     values = curves.log_wealth[names].apply(lambda logs: -drawdowns(logs.to_numpy()))
+    if len(names) > 4:
+        _drawdown_panels(figure, curves, values)
+        return
     axes = line_chart(figure, curves, values, "Drawdown from the running peak", logs=False)
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     for line in axes.lines:
         line.set_linewidth(0.9)
+
+
+def _drawdown_panels(figure: Figure, curves: Curves, values: pd.DataFrame) -> None:
+    styles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight)
+    figure.set_size_inches(canvas.WIDTH, 0.5 + 1.55 * -(-values.shape[1] // 3))
+    figure.suptitle("Drawdown from the running peak", x=0.07, y=1 - 0.1 / figure.get_figheight(), ha="left")
+    for position, name in enumerate(values.columns):
+        row, column = divmod(position, 3)
+        axes = canvas.panel(figure, 0.7 + 3.25 * column, 0.7 + 1.55 * row, 2.55, 0.95)
+        axes.fill_between(*canvas.thinned(values[name]), color=styles[name]["color"], linewidth=0.5)
+        axes.set_ylim(min(values.min().min(), -0.01) * 1.05, 0)
+        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        canvas.time_axis(axes, values.index, ticks=6)
+        axes.set_xlabel("")
+        axes.set_title(canvas.short(name) + " (hindsight)" * (name in curves.hindsight), fontsize=9)
 
 
 def cost(figure: Figure, curves: Curves, log_wealth: pd.DataFrame) -> None:

@@ -13,7 +13,7 @@ def growth(figure: Figure, study: RegretStudy) -> None:
     tables, horizons = study.regret, study.horizons
     legend_rows = -(-(len(tables) + 1) // 2)
     figure.set_size_inches(canvas.WIDTH, 5.0 + 0.2 * legend_rows)
-    left, right = (canvas.panel(figure, start, 0.85, 4.0, 3.4) for start in (0.8, 5.7))
+    left, right = (canvas.panel(figure, start, 0.85, 3.85, 3.4) for start in (0.95, 5.75))
     styles, handles, labels = canvas.line_styles(list(tables), set()), [], []
     slow, late = [], horizons[fitted_horizons(horizons)]
     for name, table in tables.items():

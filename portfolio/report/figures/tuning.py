@@ -24,11 +24,11 @@ def grid(figure: Figure, tuning: WalkForward) -> None:
     hidden = tuple(axis for axis in range(len(shape)) if axis not in shown)
     logs, picks = np.fmax.reduce(logs, axis=hidden), picks.sum(axis=hidden)
     drawn = {name: values for axis, (name, values) in enumerate(tuning.grid.items()) if axis in shown}
-    axes = canvas.panel(figure, 1.0, 0.5, 6.9, 3.8)
+    axes = canvas.panel(figure, 1.0, 0.5, 6.8, 3.8)
     if len(shown) == 1:
         _curve(axes, drawn, logs, picks, tuning.log_wealth.iloc[-1])
     else:
-        _heat_map(axes, canvas.panel(figure, 8.1, 0.5, 0.2, 3.3), drawn, logs, picks)
+        _heat_map(axes, canvas.panel(figure, 8.0, 0.5, 0.2, 3.3), drawn, logs, picks)
     best_of = ", best over the other parameters" if any(shape[axis] > 1 for axis in hidden) else ""
     axes.set_title(
         f"{canvas.short(str(tuning.strategy))}: wealth over the tested dates, in hindsight{best_of}"
@@ -64,7 +64,11 @@ def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals:
 
 def _heat_map(axes: Axes, bar: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray) -> None:
     image = axes.imshow(
-        np.ma.masked_invalid(logs), origin="lower", aspect="auto", cmap="cividis", interpolation="nearest"
+        np.ma.masked_invalid(logs / np.log(10)),
+        origin="lower",
+        aspect="auto",
+        cmap="cividis",
+        interpolation="nearest",
     )
     for axis, (name, values) in zip((axes.yaxis, axes.xaxis), drawn.items(), strict=True):
         places = np.arange(0, len(values), -(-len(values) // 10))
@@ -78,5 +82,8 @@ def _heat_map(axes: Axes, bar: Axes, drawn: Grid, logs: np.ndarray, picks: np.nd
     axes.legend(marks, ["picked in some window"], loc="lower left", bbox_to_anchor=(1.0, 0), fontsize=9)
     axes.grid(False)
     axes.figure.colorbar(
-        image, cax=bar, format=ticker.FuncFormatter(lambda value, _: formats.multiple(value)), label="wealth"
+        image,
+        cax=bar,
+        format=ticker.FuncFormatter(lambda value, _: formats.multiple(value * np.log(10))),
+        label="wealth",
     )
