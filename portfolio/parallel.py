@@ -15,6 +15,10 @@ Answer = TypeVar("Answer")
 _worker = threading.local()
 
 
+class _Abandoned(BaseException):
+    """Not an Exception, so that nothing mistakes it for a task's own failure."""
+
+
 def cores(jobs: int | None = None) -> int:
     """How many threads to use: `jobs`, or every core that this process may run on."""
     if jobs is not None:
@@ -27,7 +31,7 @@ def cores(jobs: int | None = None) -> int:
 def checkpoint() -> None:
     """Long tasks call this often, so that they end soon after Ctrl-C or another task's error."""
     if any(event.is_set() for event in getattr(_worker, "abandoned", ())):
-        raise CancelledError
+        raise _Abandoned
 
 
 def each_answer(
@@ -64,9 +68,10 @@ def _in_threads(
         positions = {pool.submit(function, shared, task): position for position, task in enumerate(tasks)}
         for future in as_completed(positions):
             yield positions.pop(future), future.result()
+            del future  # and its answer, before waiting for the next
     finally:
         abandoned.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)  # waits, so that no task still writes where the caller cleans up
 
 
 def _on_cluster(

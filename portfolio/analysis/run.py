@@ -51,7 +51,7 @@ class Run:
         name = self.name + ", in hindsight" * self.strategy.hindsight
         return f"<{name}: wealth {self.wealth.iloc[-1]:.6g} after {self.market.periods:,} periods>"
 
-    @cached_property
+    @property
     def log_wealth(self) -> pd.Series:
         """At each close. It stays exact where wealth is past the range of a float."""
         return pd.Series(self.book.log_wealth(), index=self.market.index, name=self.name, copy=False)

@@ -15,7 +15,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-from portfolio import progress
+from portfolio import parallel, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -123,6 +123,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, _: object) -> None:
+        parallel.checkpoint()
         if not self.announced:
             self.announced = True
             progress.say("Compiling for this machine; this takes a few seconds on first use.")

@@ -7,6 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from portfolio import parallel
+
+_BLOCK_CELLS = 1 << 18
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -16,17 +19,23 @@ def inert(text: str) -> str:
 
 
 def write_csv(frame: pd.DataFrame, target: Path | BinaryIO) -> None:
-    """The index, then the columns, with floats to full precision and blanks for NaN."""
+    """The index, then the columns of numbers, to full precision and blanks for NaN."""
     index = frame.index
     default = "date" if isinstance(index, pd.DatetimeIndex) else "period"
     names = [name or default for name in index.names] + list(frame.columns)
-    columns = [index.get_level_values(level) for level in range(index.nlevels)] + [
-        column for _, column in frame.items()
-    ]
-    table = pa.Table.from_arrays(
-        [_array(column.to_numpy()) for column in columns], [inert(str(name)) for name in names]
+    levels = [_array(index.get_level_values(level).to_numpy()) for level in range(index.nlevels)]
+    names = [inert(str(name)) for name in names]
+    schema = pa.schema(
+        zip(names, [level.type for level in levels] + [pa.float64()] * frame.shape[1], strict=True)
     )
-    pyarrow.csv.write_csv(table, target)
+    values, step = frame.to_numpy(dtype=float), max(_BLOCK_CELLS // frame.shape[1], 1)
+    with pyarrow.csv.CSVWriter(str(target) if isinstance(target, Path) else target, schema) as writer:
+        for first in range(0, len(values), step):
+            parallel.checkpoint()
+            block = [pa.array(column, from_pandas=True) for column in values[first : first + step].T.copy()]
+            writer.write(
+                pa.record_batch([level[first : first + step] for level in levels] + block, schema=schema)
+            )
 
 
 def _array(values: Any) -> pa.Array:

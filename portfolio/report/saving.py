@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from portfolio import parallel, progress
+from portfolio.analysis import metrics
 from portfolio.analysis.comparison import Runs
 from portfolio.analysis.simulation import RegretStudy
 from portfolio.analysis.tuning.walk_forward import WalkForward
@@ -26,28 +27,17 @@ def write_runs(runs: Runs[Any], folder: Path) -> None:
     summary["data"]["sha256"] = runs.market.origin.quotes.digest()
     summary |= {"requested": runs.requested, "weights_files": files}
     (folder / "weights").mkdir()
-    tables: list[Callable[[], None]] = [
-        *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
+    writers: list[Callable[[], None]] = [
+        lambda: _write_report(runs, summary, curves, folder),
         lambda: write_snapshot(runs.market.origin.quotes, folder / DATA_FILE),
-        lambda: write_csv(runs.wealth, folder / "wealth.csv"),
+        lambda: write_csv(metrics.wealth(curves.log_wealth), folder / "wealth.csv"),
         lambda: write_csv(curves.log_wealth, folder / "log_wealth.csv"),
+        *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
     ]
-    with progress.task("Saving", len(tables) + 2) as advance:
-
-        def write_tables() -> None:
-            for _ in parallel.each_answer(lambda _, write: write(), None, tables, runs.jobs):
-                advance(1)
-
-        def draw() -> None:
-            write_csv(_long({run.name: run.regret_table for run in runs}), folder / "regret.csv")
-            images = {name: canvas.render(charts.chart(curves, name)) for name in ("wealth", "regret")}
-            for name, content in images.items():
-                (folder / f"{name}.png").write_bytes(content)
+    threads = min(parallel.cores(runs.jobs), 2)  # each holds a whole table of weights
+    with progress.task("Saving", len(writers)) as advance:
+        for _ in parallel.each_answer(lambda _, write: write(), None, writers, threads):
             advance(1)
-            (folder / "report.html").write_text(report_html(runs, summary, curves, images), encoding="utf-8")
-            advance(1)
-
-        parallel.answers(lambda job: job(), [write_tables, draw], runs.jobs)
     write_run_config(runs, folder)
     _write_summary(summary, folder)
 
@@ -68,6 +58,14 @@ def write_simulation(study: RegretStudy, folder: Path) -> None:
     write_csv(_long(study.regret), folder / "regret.csv")
     (folder / "regret.png").write_bytes(canvas.render(partial(simulation.growth, study=study)))
     _write_summary(study.to_dict(), folder)
+
+
+def _write_report(runs: Runs[Any], summary: dict[str, Any], curves: Curves, folder: Path) -> None:
+    write_csv(_long({run.name: run.regret_table for run in runs}), folder / "regret.csv")
+    images = {name: canvas.render(charts.chart(curves, name)) for name in ("wealth", "regret")}
+    for name, content in images.items():
+        (folder / f"{name}.png").write_bytes(content)
+    (folder / "report.html").write_text(report_html(runs, summary, curves, images), encoding="utf-8")
 
 
 def _write_weights(curves: Curves, name: str, path: Path) -> None:

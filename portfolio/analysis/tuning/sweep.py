@@ -20,6 +20,9 @@ from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
 
 
+_BATCH_CELLS = 1 << 22  # a batch may hold the targets of every candidate in it
+
+
 class Setup(NamedTuple):
     """What every task needs; it travels to a cluster once."""
 
@@ -60,24 +63,28 @@ class Sweep:
         self.failures |= other.failures
         for contest, leader in other.leaders.items():
             if self.leads(contest, leader.score, leader.candidate):
-                self.leaders[contest] = leader
+                # A view would keep all of that candidate's targets alive.
+                self.leaders[contest] = leader._replace(targets=leader.targets.copy())
 
 
 def sweep(
     setup: Setup, candidates: Sequence[dict[str, Any]], jobs: int | None, scheduler: str | None
 ) -> Sweep:
     numbered, whole = list(enumerate(candidates)), Sweep()
-    size = min(math.ceil(len(numbered) / 64), 16)
+    size = max(min(len(numbered) // 64, 16, _BATCH_CELLS // setup.market.table.size), 1)
     batches = [numbered[first : first + size] for first in range(0, len(numbered), size)]
     with progress.task("Candidates", len(numbered)) as advance:
         for position, part in parallel.each_answer(_run_batch, setup, batches, jobs, scheduler):
             whole.absorb(part)
+            del part
             advance(len(batches[position]))
     return whole
 
 
 def lagged(targets: Floats, start: int, stop: int, lag: int) -> Floats:
     """The targets that the closes from `start` to `stop` trade to."""
+    if start >= lag and len(targets) > 1:
+        return targets[start - lag : stop - lag]
     return targets[np.clip(np.arange(start, stop) - lag, 0, len(targets) - 1)]
 
 

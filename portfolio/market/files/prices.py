@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from portfolio import limits, text
 from portfolio.errors import DataError, SettingError, listing, suggestion
@@ -38,7 +39,8 @@ def read_quotes(
             grid = read_grid(path, find_price_header, limits.FILE_BYTES)
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
             sheet = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
-            del grid  # the text is several times the size of its numbers
+            del grid  # the text is several times the size of its numbers, and Arrow would keep its room
+            pa.default_memory_pool().release_unused()
             quotes = _by_day(Quotes(sheet.table, "prices", sheet.notes).in_order())
             files[path], offsets[path] = as_kind(quotes, sheet, kind), sheet.offsets
             cells += quotes.table.size

@@ -1,5 +1,6 @@
 """The look that all figures share, and turning one into a file."""
 
+import gc
 import io
 import math
 import warnings
@@ -14,6 +15,7 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from portfolio import parallel
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, printable
 
@@ -56,10 +58,13 @@ def styled() -> Iterator[None]:
 
 def render(drawing: Drawing, file_format: str = "png") -> bytes:
     """A figure as the content of a file. No window system is involved."""
+    parallel.checkpoint()
     with styled():
         figure, content = Figure(dpi=DPI), io.BytesIO()
         drawing(figure)
         figure.savefig(content, format=file_format)
+    del figure
+    gc.collect(1)  # a figure is a web of cycles that holds its pixels and data
     return content.getvalue()
 
 
