@@ -1,7 +1,5 @@
 """A stand-in for Yahoo's servers that the real yfinance code talks to, and the `yahoo` fixture.
 
-from tests.fake_yahoo import yahoo  # noqa: F401
-
 def test_something(yahoo):
     closes = yahoo.add("AAA")  # a random walk over the weekdays of 2020
     yahoo.add("BBB.DE", [10, 11, 12], start="2020-03-02", currency="EUR", zone="Europe/Berlin")

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+import portfolio
 from portfolio.errors import DataError
 from portfolio.market.files import read_quotes
 from portfolio.market.screening import screen_prices
+from tests.markets import final
 
 ROOT = os.environ.get("PORTFOLIO_REFERENCE_DIR")
 FILES = sorted(Path(ROOT, "price-files").glob("*.csv")) if ROOT else []
@@ -30,3 +32,18 @@ def test_each_asset_has_its_known_multiple(path):
             screen_prices(table, allow_jumps=False)
     elif quotes.kind == "prices":
         assert screen_prices(table, allow_jumps=False) == []
+
+
+def test_crypto_beside_stocks_starts_when_all_are_quoted():
+    path = Path(ROOT, "price-files", "crypto-and-stocks.csv")
+    assert final(portfolio.load(path), "bah") == pytest.approx(18.3, abs=0.05)
+    assert not any("delisted" in note for note in portfolio.load(path, end="2025-06-01").notes)
+
+
+def test_data_show_gives_every_multiple(cli_json):
+    folder = Path(ROOT, "price-files")
+    for name, multiples in json.loads((folder / "expected.json").read_bytes()).items():
+        shown = cli_json("data", "show", "-d", folder / name, *["--allow-jumps"] * (name == "unit-flips.csv"))
+        assert sorted(asset["multiple"] for asset in shown["assets"]) == pytest.approx(
+            sorted(multiples.values())
+        )

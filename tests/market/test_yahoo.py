@@ -1,6 +1,5 @@
 """Downloads: the prices that come back, and the error when none do."""
 
-# ruff: noqa: F811  (pytest finds the imported fixture by the argument's name)
 import logging
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import requests
 
 from portfolio.errors import DataError, SettingError
 from portfolio.market.yahoo import OutageError, RateLimitError, UnknownTickerError, download, fetch_quotes
-from tests.fake_yahoo import RATE_LIMIT, SERVER_ERROR, FakeYahoo, chart_error, yahoo  # noqa: F401
+from tests.fake_yahoo import RATE_LIMIT, SERVER_ERROR, FakeYahoo, chart_error
 
 day = pd.Timestamp
 

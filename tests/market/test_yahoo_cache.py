@@ -1,6 +1,5 @@
 """When the cache is used, replaced and passed over."""
 
-# ruff: noqa: F811  (pytest finds the imported fixture by the argument's name)
 import gzip
 import re
 
@@ -9,7 +8,7 @@ import pytest
 
 from portfolio.errors import DataError
 from portfolio.market.yahoo import OutageError, cache, fetch_quotes
-from tests.fake_yahoo import SERVER_ERROR, yahoo  # noqa: F401
+from tests.fake_yahoo import SERVER_ERROR
 
 
 @pytest.fixture

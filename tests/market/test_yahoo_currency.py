@@ -1,13 +1,11 @@
 """Conversion into one currency."""
 
-# ruff: noqa: F811  (pytest finds the imported fixture by the argument's name)
 import numpy as np
 import pandas as pd
 import pytest
 
 from portfolio.errors import DataError
 from portfolio.market.yahoo import fetch_quotes
-from tests.fake_yahoo import yahoo  # noqa: F401
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Real chart responses, from the yahoo/ folder under PORTFOLIO_REFERENCE_DIR."""
 
-# ruff: noqa: F811  (pytest finds the imported fixture by the argument's name)
 import os
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import pytest
 
 from portfolio.errors import DataError
 from portfolio.market.yahoo import fetch_quotes
-from tests.fake_yahoo import yahoo  # noqa: F401
 
 REFERENCE = os.environ.get("PORTFOLIO_REFERENCE_DIR", "")
 pytestmark = pytest.mark.skipif(not REFERENCE, reason="PORTFOLIO_REFERENCE_DIR is not set")

@@ -19,7 +19,6 @@ from portfolio.errors import PortfolioError
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
 
-
 _BATCH_CELLS = 1 << 22  # a batch may hold the targets of every candidate in it
 
 

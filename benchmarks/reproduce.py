@@ -1,0 +1,99 @@
+"""`make reproduce`: every strategy on the six classic data sets, beside the published figures.
+
+It prints the tables, and writes them into docs/reproduction.md.
+"""
+
+import math
+from decimal import Decimal
+
+import portfolio
+from docs.generate import fill_in, table
+from portfolio import progress
+from portfolio.market.named import CLASSICS
+from portfolio.report.formats import multiple
+from portfolio.strategies import REGISTRY
+
+STRATEGIES = [*REGISTRY, "olmar:average=ema", "anticor:levels=1", "corn:variant=uniform", "corn:variant=top"]
+BORODIN, LI, LAI, OLPS = "Borodin et al. 2003", "Li et al. 2012", "Lai et al. 2018", "OLPS manual"
+
+# Strategy, source, and its final wealth as printed, in the order of CLASSICS.
+PUBLISHED = [
+    ("bah", LI, "14.50 18.06 1.61 1.34 0.91 0.76"),
+    ("bah", OLPS, "- - - - 0.8986 -"),
+    ("crp", BORODIN, "27.07 - 1.59 1.64 - 0.81"),
+    ("crp", OLPS, "- - - - 0.9268 -"),
+    ("best-stock", BORODIN, "54.14 - 6.27 3.77 - 1.18"),
+    ("best-stock", OLPS, "- - - - 1.5040 -"),
+    ("bcrp", BORODIN, "250.59 - 6.77 4.06 - 1.23"),
+    ("bcrp", OLPS, "- - - 4.07 1.5057 -"),
+    ("eg", BORODIN, "27.08 - 1.59 1.64 - 0.81"),
+    ("eg", OLPS, "- - - - 0.9260 -"),
+    ("up", BORODIN, "26.99 - 1.59 1.62 - 0.80"),
+    ("up", LI, "26.68 - - - - -"),
+    ("ons-2006", LI, "- - - - - 1.53"),
+    ("anticor:levels=1", BORODIN, "17059811.56 - 26.77 5.56 - 1.59"),
+    ("anticor", BORODIN, "238820058.10 - 39.07 5.88 - 2.28"),
+    ("anticor", LI, "- 6.21e6 39.36 5.89 - -"),
+    ("pamr", LI, "5.14e15 1.25e6 264.86 5.09 15.23 0.68"),
+    ("sspo", LAI, "1.06e18 1.62e9 364.94 16.97 - 3.68"),
+    ("bnn", LI, "3.35e11 - - - 13.47 -"),
+]
+REASONS = {
+    ("bah", OLPS): "the manual leaves out the first day",
+    ("up", BORODIN): "the paper samples the integral coarsely",
+    ("up", LI): "sampling error: the integral lies in [27.045, 27.156] (Chok and Petzinna 2026)",
+}
+
+
+def verdict(ours: float, printed: str) -> str:
+    """A match is within one unit of the last printed digit, as some tables truncate."""
+    figure = Decimal(printed)
+    if abs(ours - float(figure)) <= 10.0 ** int(figure.as_tuple().exponent):
+        return "matches"
+    difference = ours / float(figure) - 1
+    return f"{'within 1%' if abs(difference) < 0.01 else '**differs**'}: {difference:+.2%}"
+
+
+def main() -> None:
+    runs = {}
+    for name in CLASSICS:
+        market = portfolio.load(name)
+        for spec in STRATEGIES:
+            progress.say(f"{spec} on {name}")
+            free = portfolio.backtest(market, spec)
+            # Only tco's targets depend on the cost, so the others need not run again.
+            costly = (
+                portfolio.backtest(market, spec, cost="10bp").book
+                if spec == "tco"
+                else free.rebook(free.trading.override(cost="10bp"))
+            )
+            runs[spec, name] = free.book.log_wealth()[-1], costly.log_wealth()[-1]
+
+    def wealths(which: int) -> str:
+        rows = [
+            [f"`{spec}`", *(multiple(runs[spec, name][which]) for name in CLASSICS)] for spec in STRATEGIES
+        ]
+        return table(["strategy", *CLASSICS], rows)
+
+    compared = []
+    for spec, source, figures in PUBLISHED:
+        for name, printed in zip(CLASSICS, figures.split(), strict=True):
+            if printed != "-":
+                found = verdict(math.exp(runs[spec, name][0]), printed)
+                reason = REASONS.get((spec, source), "not known") if found != "matches" else ""
+                compared.append(
+                    [f"`{spec}`", name, multiple(runs[spec, name][0]), printed, source, found, reason]
+                )
+    tables = {
+        "free": wealths(0),
+        "costly": wealths(1),
+        "published": table(
+            ["strategy", "data", "ours", "published", "source", "verdict", "reason"], compared
+        ),
+    }
+    print("\n\n".join(tables.values()))
+    fill_in("reproduction.md", tables)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""`make docs`: rewrites the parts of the manual that come from the code, and the example data."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import portfolio
+from portfolio.market.generators import Generator
+from portfolio.report.catalogue import describe_strategy, spell_default
+from portfolio.strategies import CLASSES
+
+DOCS = Path(__file__).parent
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def fill_in(page: str, parts: Mapping[str, str]) -> None:
+    """Replace what stands between <!-- name --> and <!-- end --> in a page."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    for name, part in parts.items():
+        text = re.sub(
+            rf"(<!-- {name} -->\n).*?(<!-- end -->)",
+            lambda found, part=part: f"{found[1]}{part}\n{found[2]}",
+            text,
+            flags=re.DOTALL,
+        )
+    (DOCS / page).write_text(text, encoding="utf-8")
+
+
+def strategy_table() -> str:
+    rows = []
+    for entry in map(describe_strategy, CLASSES):
+        params = ", ".join(
+            f"`{param['name']}`" if param["default"] is None else f"`{param['name']}={spell_default(param)}`"
+            for param in entry["params"]
+        )
+        rows.append(
+            [
+                f"`{entry['name']}`",
+                f"`{entry['class']}`",
+                entry["title"],
+                params,
+                entry["work"],
+                entry["paper"] or "",
+            ]
+        )
+    return table(["name", "class", "strategy", "parameters", "work in a period", "paper"], rows)
+
+
+def write_examples() -> None:
+    data = DOCS.parent / "data"
+    alternating = pd.DataFrame(
+        Generator("alternating", 100).ratios(np.random.default_rng()), columns=["A", "B"]
+    )
+    alternating.to_csv(data / "alternating.csv", index=False, lineterminator="\n")
+    ratios = Generator("regimes", 1304, n_assets=4, volatility=0.012).ratios(np.random.default_rng(3))
+    dates = pd.bdate_range("2020-01-02", periods=len(ratios), name="date")
+    prices = pd.DataFrame(
+        ratios.cumprod(axis=0) * [120, 45, 80, 25], dates, ["ALDER", "BIRCH", "CEDAR", "ELM"]
+    )
+    prices.to_csv(data / "daily.csv", float_format="%.2f", lineterminator="\n")
+
+
+def draw_figures() -> None:
+    growth = ["ons:gamma=0.25", "ogd:spread=4", "best-so-far"]
+    results = {
+        "wealth.png": portfolio.compare("sample", ["ons"]),
+        "growth.png": portfolio.simulate("alternating", growth, periods=100_000),
+    }
+    for name, result in results.items():
+        with tempfile.TemporaryDirectory() as folder:
+            saved = result.save(Path(folder, "run"))
+            (DOCS / name).write_bytes((saved / ("regret.png" if name == "growth.png" else name)).read_bytes())
+            if name == "wealth.png":
+                (DOCS / "regret.png").write_bytes((saved / "regret.png").read_bytes())
+
+
+if __name__ == "__main__":
+    fill_in("strategies.md", {"strategies": strategy_table()})
+    write_examples()
+    draw_figures()

@@ -1,0 +1,68 @@
+"""On a real Dask cluster, on loopback."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import portfolio
+from tests.markets import walk_prices
+
+SLOW_RULE = """
+import pathlib, time
+import numpy as np
+
+class Slow:
+    def __init__(self, eta=1):
+        self.eta = eta
+
+    def init(self, n_assets):
+        with pathlib.Path({log!r}).open("a") as log:
+            log.write(".")
+        time.sleep(0.1)
+
+    def update(self, state, ratios, weights):
+        return weights * ratios**self.eta / (weights @ ratios**self.eta)
+"""
+
+
+def test_results_are_identical_though_a_worker_stops(tmp_path):
+    market, log = portfolio.Market.from_prices(walk_prices(200)), tmp_path / "log"
+    (tmp_path / "rule.py").write_text(SLOW_RULE.format(log=str(log)))
+    log.touch()
+
+    def tune(**where):
+        return portfolio.tune(
+            market, f"{tmp_path / 'rule.py'}:Slow", ["eta=lin:-5:5:30"], train=50, test=30, **where
+        )
+
+    def simulate(**where):
+        return portfolio.simulate("regimes", ["eg"], periods=200, paths=4, **where).to_dict()
+
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        running = pool.submit(tune, scheduler=cluster.scheduler_address)
+        while log.stat().st_size < 6 and not running.done():
+            time.sleep(0.02)
+        with Client(cluster) as client:
+            holder = next(workers[0] for key, workers in client.who_has().items() if key.startswith("open"))
+        psutil.Process(
+            next(nanny.pid for nanny in cluster.workers.values() if nanny.worker_address == holder)
+        ).kill()
+        assert not running.done()
+        assert running.result(timeout=200).to_dict() == tune().to_dict()
+        assert simulate(scheduler=cluster.scheduler_address) == simulate()
+
+
+def test_a_bad_address_is_a_message():
+    with pytest.raises(portfolio.SettingError, match="No Dask scheduler"):
+        portfolio.simulate("alternating", ["eg"], periods=10, scheduler="nonsense://127.0.0.1")

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+import portfolio
+from portfolio.market.generators import KINDS, Generator
+from tests.markets import walk
+
+
+def test_three_growth_laws_on_the_alternating_market():
+    study = portfolio.simulate(
+        "alternating", ["ons:gamma=0.25", "ogd:spread=4", "best-so-far"], periods=100_000
+    )
+    assert [result["growth"]["law"] for result in study.to_dict()["results"]] == ["ln T", "sqrt T", "T"]
+    medians = [table["median"].loc[[100, 1000, 10_000, 100_000]].tolist() for table in study.regret.values()]
+    assert medians[0] == pytest.approx([4.5, 8.8, 13.3, 17.9], abs=0.05)
+    assert medians[1] == pytest.approx([1.8, 5.7, 18.0, 57.0], abs=0.05)
+    assert medians[2][:2] == pytest.approx([46, 458], abs=0.5)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_the_seed_alone_decides_the_paths(kind):
+    def study(seed, jobs):
+        data = "sample" if kind == "bootstrap" else None
+        return portfolio.simulate(
+            kind,
+            ["eg", "ons"],
+            periods=60,
+            paths=3,
+            seed=seed,
+            jobs=jobs,
+            data=data,
+            n_assets=None if data else 6,
+        )
+
+    assert study(1, 1).to_dict() == study(1, 2).to_dict()
+    assert not study(1, 1).first_path().equals(study(2, 1).first_path())
+
+
+def test_random_walks_have_the_volatility_and_correlation_asked_for():
+    logs = np.log(Generator("random-walk", 50_000, 2, 0.01, 0.6).ratios(np.random.default_rng(0)))
+    assert (logs.std(), np.corrcoef(logs.T)[0, 1]) == pytest.approx((0.01, 0.6), rel=0.02)
+
+
+def test_the_bootstrap_keeps_blocks_of_whole_rows():
+    source = portfolio.Market.from_ratios(walk(50))
+    path = Generator("bootstrap", 30, block=10, source=source).ratios(np.random.default_rng(0))
+    rows = np.array([source.table.tolist().index(row) for row in path.tolist()]).reshape(3, 10)
+    assert (np.diff(rows) % 50 == 1).all()
+
+
+def test_the_adversary_halves_whatever_is_held_most():
+    path = portfolio.simulate("adversary", ["olmar"], periods=50, n_assets=4, paths=1).first_path()
+    weights = portfolio.backtest(portfolio.Market.from_ratios(path), "olmar").weights.to_numpy()
+    assert (path.to_numpy()[np.arange(2, 50), weights.argmax(axis=1)[2:]] == 0.5).all()
+
+
+def test_a_saved_market_reads_back_to_the_same_regret(cli_json):
+    study = cli_json("simulate", "-s", "eg", "-T", 80, "--paths", 1, "--save-market", "m.csv", "--out", "s")
+    rerun = cli_json("backtest", "-s", "eg", "-d", "m.csv", "--kind", "ratios", "--no-save")
+    assert rerun["results"][0]["regret"] == pytest.approx(study["results"][0]["median"][-1], abs=1e-9)

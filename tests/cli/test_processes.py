@@ -1,0 +1,137 @@
+"""What only whole processes show: imports, the compile cache, signals and pipes."""
+
+import gzip
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.markets import COMMAND, ROOT
+
+posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
+ONE_EG = "import portfolio; print(portfolio.backtest('sample', 'eg').wealth.iloc[-1])"
+
+
+def start(*command, cwd, **environment):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([str(part) for part in command], cwd=cwd, env=os.environ | environment, **pipes)
+
+
+def finish(process):
+    out, errors = process.communicate(timeout=250)
+    assert process.returncode == 0, errors
+    return out, errors
+
+
+def imported_by(*arguments, cwd):
+    _, errors = finish(start(sys.executable, "-X", "importtime", *COMMAND[1:], *arguments, cwd=cwd))
+    return {line.rpartition("|")[2].strip() for line in errors.splitlines()}
+
+
+def test_only_what_is_used_is_imported(tmp_path):
+    assert not {"pandas", "numba", "numpy"} & imported_by("backtest", "--help", cwd=tmp_path)
+    modules = imported_by("backtest", "-s", "eg", "--no-save", cwd=tmp_path)
+    assert "numba" in modules
+    assert not {"cvxpy", "matplotlib", "yfinance", "pydantic"} & modules
+
+
+def test_version_and_completion(tmp_path):
+    assert finish(start(*COMMAND, "--version", cwd=tmp_path))[0].startswith("portfolio, version 0.")
+    words = {
+        "_PORTFOLIO_COMPLETE": "bash_complete",
+        "COMP_WORDS": "portfolio backtest -s olm",
+        "COMP_CWORD": "3",
+    }
+    assert finish(start(*COMMAND, cwd=tmp_path, **words))[0].strip() == "plain,olmar"
+
+
+def test_the_compile_cache_is_reused_heals_and_follows_edits(tmp_path):
+    shutil.copytree(ROOT / "portfolio", tmp_path / "portfolio", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def run():
+        out, errors = finish(
+            start(sys.executable, "-c", ONE_EG, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+        )
+        return float(out), "Compiling" in errors
+
+    wealth, compiled = run()
+    assert compiled
+    assert len(list(tmp_path.rglob("*.nbi"))) == 3  # the loop, its check and the ledger
+    assert run() == (wealth, False)
+    for number, path in enumerate(sorted(tmp_path.rglob("*.nbi"))):
+        path = path.with_suffix(".1.nbc") if number else path
+        path.write_bytes(path.read_bytes()[: 40 * number])
+    assert run() == (wealth, True)
+    assert run() == (wealth, False)
+    helper = tmp_path / "portfolio" / "numerics" / "simplex.py"
+    helper.write_text(helper.read_text().replace("decay(rate * scores[i])", "decay(2 * rate * scores[i])"))
+    assert run()[0] != wealth
+
+
+def test_runs_with_nowhere_to_cache(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "x"),
+    }
+    out, errors = finish(start(sys.executable, "-c", ONE_EG, cwd=tmp_path, **nowhere))
+    assert "Compiling" in errors
+    assert float(out) > 1
+
+
+def test_two_runs_at_once_share_a_cold_cache_and_a_folder(tmp_path):
+    command = [*COMMAND, "backtest", "-s", "eg", "--out", "run"]
+    both = [start(*command, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2)]
+    assert finish(both[0])[0] == finish(both[1])[0]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "run"]
+    assert (tmp_path / "run" / "summary.json").is_file()
+
+
+@posix_only
+@pytest.mark.parametrize("sent", ["SIGKILL", "SIGTERM"])
+def test_a_kill_while_saving_leaves_the_earlier_run(tmp_path, cli, sent):
+    cli("backtest", "-s", "crp", "--out", "run")
+    earlier = (tmp_path / "run" / "summary.json").read_bytes()
+    process = start(*COMMAND, "backtest", "-s", "eg", "--out", "run", cwd=tmp_path)
+    while not list(tmp_path.glob(".*.partial/weights")) and process.poll() is None:
+        time.sleep(0.005)
+    process.send_signal(getattr(signal, sent))
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode != 0
+    assert (tmp_path / "run" / "summary.json").read_bytes() == earlier
+    assert [path.parent.name for path in tmp_path.glob("*/summary.json")] == ["run"]
+    assert sent == "SIGKILL" or not list(tmp_path.glob(".*"))
+
+
+@posix_only
+def test_ctrl_c_stops_a_sweep_that_would_take_an_hour(tmp_path):
+    rule = "import time\nclass R:\n def __init__(self, a=0): open('began', 'w').close()\n def update(self, *_): time.sleep(0.01)"
+    (tmp_path / "r.py").write_text(rule)
+    process = start(*COMMAND, "tune", "-s", "r.py:R", "--grid", "a=lin:1:2000:2000", cwd=tmp_path)
+    while not (tmp_path / "began").exists() and process.poll() is None:
+        time.sleep(0.02)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=60)[1].strip().endswith("Aborted!")
+
+
+@posix_only
+def test_a_closed_pipe_is_quiet_and_the_run_is_still_saved(tmp_path):
+    process = start(*COMMAND, "backtest", "-s", "eg", "--json", "--out", "run", cwd=tmp_path)
+    process.stdout.close()
+    errors = process.stderr.read()
+    process.wait()
+    assert "Traceback" not in errors
+    assert "Broken" not in errors
+    assert (tmp_path / "run" / "report.html").is_file()
+
+
+@posix_only
+def test_a_gzip_bomb_is_refused_within_a_memory_limit(tmp_path):
+    (tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b"1,1\n" * 2_500_000) * 500)
+    limited = ["sh", "-c", 'ulimit -v 3000000; exec "$@"', "sh"]
+    process = start(*limited, *COMMAND, "backtest", "-d", "bomb.csv.gz", cwd=tmp_path)
+    assert "past the limit" in process.communicate(timeout=120)[1]

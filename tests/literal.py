@@ -1,0 +1,307 @@
+"""Slow, literal versions of the rules, with cvxpy for every solver. They share no code with the package.
+
+Each takes the ratios R and yields the weights that follow each period.
+"""
+
+import cvxpy as cp
+import numpy as np
+from scipy.optimize import brentq
+
+TIGHT = {"solver": cp.CLARABEL, "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+
+
+def uniform(R):
+    return np.full(R.shape[1], 1 / R.shape[1])
+
+
+def project(v):
+    ordered = np.sort(v)[::-1]
+    levels = (np.cumsum(ordered) - 1) / np.arange(1, len(v) + 1)
+    return np.maximum(v - levels[ordered > levels][-1], 0)
+
+
+def cen(v):
+    return v - v.mean()
+
+
+def soft(v, threshold):
+    return np.sign(v) * np.maximum(np.abs(v) - threshold, 0)
+
+
+def argmin(n, loss, cap=1.0):
+    x = cp.Variable(n, nonneg=True)
+    cp.Problem(cp.Minimize(loss(x)), [cp.sum(x) == 1, x <= cap]).solve(**TIGHT)
+    return x.value / x.value.sum()
+
+
+def best_constant(R, regulariser=lambda x: 0, cap=1.0):
+    return argmin(R.shape[1], lambda x: regulariser(x) - cp.sum(cp.log(R @ x)), cap)
+
+
+def ons(R, gamma):
+    x, A = uniform(R), np.eye(R.shape[1]) / (2 * gamma**2)
+    for r in R:
+        g = r / (r @ x)
+        A = A + np.outer(g, g)
+        y, root = x + np.linalg.solve(A, g) / gamma, np.linalg.cholesky(A).T
+        x = argmin(len(x), lambda z, y=y, root=root: cp.sum_squares(root @ (z - y)))
+        yield x
+
+
+def ons_2006(R, delta=0.125, beta=1.0, eta=0.0):
+    x, A, b = uniform(R), np.eye(R.shape[1]), 0
+    for r in R:
+        g = r / (r @ x)
+        A, b = A + np.outer(g, g), b + delta * (1 + 1 / beta) * g
+        x = (1 - eta) * argmin(len(x), lambda z, A=A, b=b: cp.quad_form(z, A) / 2 - b @ z) + eta * uniform(R)
+        yield x
+
+
+def ogd(R, rate, ridge=0.0):
+    x = uniform(R)
+    for t, r in enumerate(R, 1):
+        x = project(x + rate(t) * (r / (r @ x) - ridge * x))
+        yield x
+
+
+def eg(R, eta):
+    x = uniform(R)
+    for r in R:
+        x = x * np.exp(eta * r / (r @ x))
+        x = x / x.sum()
+        yield x
+
+
+def lazy_descent(R, eta):
+    x, theta = uniform(R), 0
+    for r in R:
+        theta = theta + r / (r @ x)
+        x = project(eta * theta)
+        yield x
+
+
+def leader(R, regulariser=lambda x: 0):
+    for t in range(1, len(R) + 1):
+        yield best_constant(R[:t], regulariser)
+
+
+def hedge(R, eta):
+    for wealth in R.cumprod(axis=0) ** eta:
+        yield wealth / wealth.sum()
+
+
+def soft_bayes(R):
+    x, n = uniform(R), R.shape[1]
+    for t, r in enumerate(R, 1):
+        eta, following = (np.sqrt(np.log(n) / (2 * n * s)) for s in (t, t + 1))
+        x = following / eta * ((1 - eta) * x + eta * x * r / (r @ x)) + (1 - following / eta) / n
+        yield x
+
+
+def log_barrier(R, horizon):
+    x, root = uniform(R), np.sqrt(R.shape[1] * np.log(horizon))
+    for r in R:
+        dual = 1 / x - root / (np.sqrt(horizon) + root) * r / (r @ x)
+        x = 1 / (dual + brentq(lambda nu, dual=dual: (1 / (dual + nu)).sum() - 1, 0, 1e3, xtol=1e-14))
+        yield x
+
+
+def best_so_far(R, window):
+    for t in range(1, len(R) + 1):
+        yield np.eye(R.shape[1])[R[max(t - window, 0) : t].prod(axis=0).argmax()]
+
+
+def switching(R, gamma):
+    x = uniform(R)
+    for r in R:
+        h = x * r / (x @ r)
+        x = (1 - gamma) * h + gamma * (1 - h) / (len(x) - 1)
+        yield x
+
+
+def refitted(R, window, refit, fit):
+    x = uniform(R)
+    for t in range(1, len(R) + 1):
+        if t >= window and (t - window) % refit == 0:
+            x = fit(R[t - window : t])
+        yield x
+
+
+def mean_variance(R, aversion, cap):
+    return argmin(
+        R.shape[1],
+        lambda x: 100 * (aversion / 2 * cp.quad_form(x, np.cov(R.T)) - (R - 1).mean(axis=0) @ x),
+        cap,
+    )
+
+
+def pamr(R, eps=0.5, variant=0, C=500, window=1):
+    x = uniform(R)
+    for t in range(1, len(R) + 1):
+        r = R[max(t - window, 0) : t].mean(axis=0)
+        loss, d = max(0, x @ r - eps), cen(r) @ cen(r)
+        x = project(x - [loss / d, min(C, loss / d), loss / (d + 1 / (2 * C))][variant] * cen(r))
+        yield x
+
+
+def step_size(x, f, eps):
+    return max(0, eps - x @ f) / (cen(f) @ cen(f))
+
+
+def forecast(R, t, w, centre):
+    prices = R.cumprod(axis=0) / R[0]
+    return centre(prices[t - w : t], axis=0) / prices[t - 1] if t > w else R[t - 1]
+
+
+def reversion(R, eps, w, centre, first=1):
+    x = uniform(R)
+    for t in range(1, len(R) + 1):
+        if t >= first:
+            f = forecast(R, t, w, centre)
+            x = project(x + step_size(x, f, eps) * cen(f))
+        yield x
+
+
+def exponential_reversion(R, eps, alpha):
+    x, f = uniform(R), 1
+    for r in R:
+        f = alpha + (1 - alpha) * f / r
+        x = project(x + step_size(x, f, eps) * cen(f))
+        yield x
+
+
+def geometric_median(points, axis):
+    y = np.median(points, axis=axis)
+    for _ in range(200):
+        distances = np.linalg.norm(points - y, axis=1)
+        away, near = points[distances > 1e-15], 1 / distances[distances > 1e-15]
+        share = min(1, (len(points) > len(away)) / np.linalg.norm(near @ (away - y)))
+        last, y = y, (1 - share) * (near @ away) / near.sum() + share * y
+        if np.abs(y - last).sum() <= 1e-9 * last.sum():
+            break
+    return y
+
+
+def cwmr(R, variant, phi=2.0, eps=0.5):
+    x, s = uniform(R), uniform(R) ** 2
+    for r in R:
+        m, V, e = s @ r / s.sum(), s @ r**2, eps - x @ r
+        U = V - m * (s @ r)
+        Z = U + phi**2 * V / 2
+        terms = {
+            "var": [2 * phi * V * U, 2 * phi * V * e + U, e - phi * V],
+            "stdev": [Z**2 - phi**4 * V**2 / 4, 2 * e * Z, e**2 - phi**2 * V],
+        }
+        lam = max([0, *(root.real for root in np.roots(terms[variant]) if root.imag == 0)])
+        x = project(x - lam * s * (r - m))
+        y = (np.sqrt(lam**2 * phi**2 * V**2 + 4 * V) - lam * phi * V) / 2
+        s = 1 / (1 / s + (2 * lam * phi * r**2 if variant == "var" else lam * phi * r**2 / y))
+        s = s / s.sum() / len(s)
+        yield x
+
+
+def anticor(R, w):
+    x, n = uniform(R), R.shape[1]
+    for t, r in enumerate(R, 1):
+        x = x * r / (x @ r)
+        if t >= 2 * w:
+            earlier, later = np.log(R[t - 2 * w : t - w]), np.log(R[t - w : t])
+            C, mu = np.corrcoef(earlier.T, later.T)[:n, n:], later.mean(axis=0)
+            own = np.maximum(-np.diag(C), 0)
+            claims = np.where((mu[:, None] >= mu) & (C > 0), C + own[:, None] + own, 0)
+            claims += np.diag(claims.sum(axis=1) == 0)
+            x = x @ (claims / claims.sum(axis=1, keepdims=True))
+        yield x
+
+
+def rprt(R, theta=0.8, eps=50, w=5):
+    x, f = uniform(R), 1
+    for t, r in enumerate(R, 1):
+        k = theta * r / (theta * r + f)
+        f = k + (1 - k) * f / r
+        x = project(x + step_size(x, f, eps) * forecast(R, t, w, np.mean) * cen(f))
+        yield x
+
+
+def ppt(R, eps):
+    x = uniform(R)
+    for t in range(1, len(R) + 1):
+        f = cen(forecast(R, t, 5, np.max))
+        x = project(x + eps * f / np.linalg.norm(f)) if np.linalg.norm(f) > 1e-12 else x
+        yield x
+
+
+def sspo(R, lam=0.5, gamma=0.01, eta=0.005, zeta=500):
+    x, n, k = uniform(R), R.shape[1], lam / gamma
+    inverse = np.linalg.inv(k * np.eye(n) + eta * np.ones((n, n)))
+    for t in range(1, len(R) + 1):
+        scores, z, rho = 1 + 1.1 * np.log(forecast(R, t, 5, np.max)), x, 0.0
+        for _ in range(10_000):
+            y = inverse @ (k * z + eta - rho + scores)
+            z, rho = soft(y, gamma), rho + eta * (y.sum() - 1)
+            if abs(y.sum() - 1) < 1e-4:
+                break
+        x = project(zeta * y)
+        yield x
+
+
+def tco(R, threshold, averaged=False):
+    x = uniform(R)
+    for t, r in enumerate(R, 1):
+        h, f = x * r / (x @ r), forecast(R, t, 5, np.mean) if averaged else 1 / r
+        x = project(h + soft(10 * cen(f / (h @ f)), threshold))
+        yield x
+
+
+def pattern_expert(R, k, pick):
+    """`pick(windows, latest, t)` gives the positions of the windows that match."""
+    for t in range(1, len(R) + 1):
+        windows = np.array([R[s - k : s].ravel() for s in range(k, t)])
+        chosen = pick(windows, R[t - k : t].ravel(), t) if t > k + 1 else []
+        yield best_constant(R[k + np.array(chosen)]) if len(chosen) else uniform(R)
+
+
+def within(radius):
+    return lambda windows, latest, t: np.flatnonzero(np.linalg.norm(windows - latest, axis=1) <= radius)
+
+
+def nearest(share):
+    return lambda windows, latest, t: np.argsort(np.linalg.norm(windows - latest, axis=1))[: int(share * t)]
+
+
+def correlated(rho):
+    return lambda windows, latest, t: np.flatnonzero(np.corrcoef(latest, windows)[0, 1:] >= rho)
+
+
+def mixture(R, members, richest=None):
+    """`members` is experts x (periods + 1) x assets."""
+    wealth = np.einsum("ktn,tn->tk", members[:, :-1], R).cumprod(axis=0)
+    for t, held in enumerate(wealth, 1):
+        if richest:
+            held = held * (held >= np.sort(held)[-richest] * (1 - 1e-9))
+        yield held @ members[:, t] / held.sum()
+
+
+def ledger(prices, targets, cost, due, lag, band):
+    """Wealth at each close, from counts of shares. `prices` has NaN for no quote; targets are unspread."""
+    quoted = ~np.isnan(prices)
+    listed = np.maximum.accumulate(quoted) & np.maximum.accumulate(quoted[::-1])[::-1]
+    last, shares, money, wealth = np.ones(prices.shape[1]), np.zeros(prices.shape[1]), 1.0, []
+    for t, row in enumerate(prices):
+        last = np.where(quoted[t], row, last)
+        values, frozen = shares * last, listed[t] & ~quoted[t]
+        wealth.append(values.sum() + money)
+        target = targets[max(t - lag, 0)]
+        target = np.where(listed[t], target + target[~listed[t]].sum() / listed[t].sum(), 0) * quoted[t]
+        held = values * ~frozen
+        free = held.sum() + money
+        wanted = target / target.sum() if target.any() else None
+        if t and (wanted is None or not due[t] or np.abs(wanted * free - held).max() <= band * wealth[-1]):
+            if not held[~listed[t]].any():
+                continue
+            wanted = held * quoted[t] / (held * quoted[t]).sum() if (held * quoted[t]).any() else wanted
+        kept = brentq(
+            lambda k, x=wanted, h=held / free: 1 - cost * np.abs(k * x - h).sum() - k, 0, 1.1, xtol=1e-15
+        )
+        shares, money = np.where(frozen, shares, kept * free * wanted / last), 0.0
+    return np.array(wealth)

@@ -1,0 +1,72 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import portfolio
+
+BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+PROBE = """<script>
+addEventListener("load", () => {
+  const table = document.querySelector(".sortable");
+  const names = () => [...table.tBodies].map((body) => [...body.rows].map((row) => row.cells[0].firstChild.data.trim()));
+  const click = (column) => (table.tHead.rows[0].cells[column].querySelector("button").click(), names());
+  document.title = JSON.stringify({
+    down: click(1), up: click(1), bounds: click(9),
+    images: [...document.images].map((image) => image.naturalWidth > 0),
+    fetched: performance.getEntriesByType("resource").length,
+  });
+});
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    runs = portfolio.compare("sample", ["eg", "ons", "pamr"], cost="10bp")
+    return runs, runs.save(tmp_path_factory.mktemp("report") / "run") / "report.html"
+
+
+def test_has_every_section_and_needs_nothing_else(report):
+    runs, path = report
+    page = path.read_text()
+    assert len(re.findall("<h2>", page)) == 7
+    assert all(note in page for note in runs.market.notes)
+    assert "portfolio compare run.toml" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    year = runs["eg"].wealth["2008"].iloc[-1] / runs["eg"].wealth["2007"].iloc[-1] - 1
+    assert re.search(rf">2008</th>\s*<td[^>]*>{year:.1%}<", page)
+    late = portfolio.backtest("sample", "ons", cost="10bp", lag=1).wealth.iloc[-1]
+    assert f"<td>{late:,.0f}</td>" in page
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+def test_sorts_in_a_browser_with_hindsight_apart(report, tmp_path):
+    runs, path = report
+    (tmp_path / "page.html").write_text(path.read_text().replace("</body>", PROBE + "</body>"))
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+    ]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [BROWSER, *flags, "--dump-dom", (tmp_path / "page.html").as_uri()]
+    page = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    found = json.loads(html.unescape(re.search("<title>(.*?)</title>", page)[1]))
+    online = runs.summary().query("not hindsight").sort_values("wealth").index.tolist()
+    assert found["up"] == [online, ["best-stock", "bcrp"]]
+    assert found["down"][0] == online[::-1]
+    assert found["bounds"][0][:2] == ["eg", "ons"]
+    assert (found["images"], found["fetched"]) == ([True] * 6, 0)
+
+
+def test_ten_strategies_on_nyse_o_fit_in_3_mb(classic, tmp_path):
+    ten = ["ons", "ons-2006", "eg", "ogd", "soft-bayes", "pamr", "olmar", "rmr", "cwmr", "ppt"]
+    folder = portfolio.compare(classic("nyse-o"), ten).save(tmp_path / "run")
+    assert (folder / "report.html").stat().st_size < 3e6
