@@ -209,7 +209,10 @@ def backtest_seconds(market: portfolio.Market, strategy: object) -> float:
 
 def first_call_seconds(call: str, file: str) -> float:
     """In a new process each time, after the imports."""
-    script = f"import gc, time, pandas, portfolio; f = {call}; gc.collect(); t = time.perf_counter(); f({file!r}); print(time.perf_counter() - t)"
+    script = (
+        f"import gc, time, pandas, portfolio; load = {call}; gc.collect();"
+        f"began = time.perf_counter(); load({file!r}); print(time.perf_counter() - began)"
+    )
     return min(float(output(sys.executable, "-c", script)) for _ in range(5))
 
 

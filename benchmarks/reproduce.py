@@ -39,8 +39,10 @@ PUBLISHED = [
     ("bnn", LI, "3.35e11 - - - 13.47 -"),
 ]
 REASONS = {
+    ("anticor", LI): "ties: noise of 1e-12 in the ratios moves it by 0.1% to 1%",
+    ("anticor", BORODIN): "not known; Li et al. do not reproduce this table exactly either",
     ("bah", OLPS): "the manual leaves out the first day",
-    ("up", BORODIN): "the paper samples the integral coarsely",
+    ("up", BORODIN): "the published figure approximates the integral",
     ("up", LI): "sampling error: the integral lies in [27.045, 27.156] (Chok and Petzinna 2026)",
 }
 

@@ -38,7 +38,8 @@ def commands() -> None:
         "`compare` of its `run.toml`, not saved": "compare run-{0}/run.toml --no-save",
         "`plot --chart weights`": "plot run-{0} --chart weights --out chart.png",
         "`orders -s eg`, ragged": "orders -s eg -d ragged-{0}.csv --deposit 1e6 --whole-shares",
-        "`tune`, 20 `eg` candidates, ragged": "tune -s eg -d ragged-{0}.csv --grid eta=log:0.01:1:20 --train {1} --test {1}",
+        "`tune`, 20 `eg` candidates, ragged": "tune -s eg -d ragged-{0}.csv --grid eta=log:0.01:1:20 "
+        "--train {1} --test {1}",
         "`simulate -s eg`, 4 paths": "simulate -s eg --paths 4 -T {0} --n-assets {2}",
     }
     for periods, assets in SHAPES:

@@ -27,7 +27,7 @@ def runnable(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, tmp_path, request):
     for folder in ("data", "configs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -35,7 +35,7 @@ def test_examples_run(page, cli, tmp_path, request):
         yahoo = request.getfixturevalue("yahoo")
         for symbol, currency in (("AAPL", "USD"), ("MSFT", "USD"), ("SAP.DE", "EUR"), ("USDEUR=X", "EUR")):
             yahoo.add(symbol, currency=currency)
-    names = {}
+    names = {"__name__": "__main__"}
     for kind, text in runnable(page):
         if file := re.match(r"# (\S+\.(?:py|toml))\n", text):
             (tmp_path / file[1]).write_text(text)

@@ -48,7 +48,7 @@ def orders(
     if as_csv:
         from portfolio.report.csv_files import write_csv
 
-        write_csv(plan.table.assign(as_of=plan.as_of), sys.stdout.buffer)
+        write_csv(plan.table.assign(as_of=plan.as_of).set_index("as_of", append=True), sys.stdout.buffer)
     else:
         summary = plan.to_dict()
         output.print_result(summary, as_json, lambda terminal: terminal.print_orders(summary))

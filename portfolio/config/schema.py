@@ -1,6 +1,7 @@
 """The keys of a config, and messages for those that are wrong."""
 
 import datetime
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -74,11 +75,16 @@ _SECTIONS: dict[str, type[Section]] = {
 
 def read_config(path: Path) -> Config:
     """Parse and validate a config file."""
+    text = read_text(path)
     try:
-        content = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = 'Text needs straight quotes, as in cost = "10bp", and a Windows path is written with /.'
-        raise SettingError(f"{path} is not valid TOML: {error}. {hint}") from None
+        content = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1][:80] if place else ""
+        # Quoted with escapes, so that an invisible character shows.
+        shown = f" The line is {line!a}." if line else ""
+        hint = 'Use plain spaces and straight quotes, as in cost = "10bp", and / in a Windows path.'
+        raise SettingError(f"{path} is not valid TOML: {error}.{shown} {hint}") from None
     version = content.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise SettingError(

@@ -37,9 +37,9 @@ def loop_for(update: Callable[..., Any], rereads_history: bool, *, interpret: bo
         return _day_loop(update, lambda table, period: reveal(table, period).copy(), np.copyto)
     with _lock:
         if (update, rereads_history) not in _compiled_loops:
-            ours = update.__module__.startswith("portfolio.")
+            ours = str(update.__module__).startswith("portfolio.")
             loop = _day_loop(update, reveal, copy)
-            name = f"{update.__module__.rpartition('.')[2]}_{update.__qualname__}"
+            name = f"{str(update.__module__).rpartition('.')[2]}_{update.__qualname__}"
             # Only our own sources are watched for edits, so only our own loops are kept on disk.
             _compiled_loops[update, rereads_history] = Compiled(loop, name, allocates=not ours, keep=ours)
         return _compiled_loops[update, rereads_history]

@@ -143,9 +143,9 @@ def _describe(error: Any) -> str:
     if isinstance(error, SolverError):
         return f"{error}. The data or the parameters are too extreme for it."
     if isinstance(error, numba.NumbaError):
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-        reasons = [line for line in lines if line.startswith("TypingError:") and "Failed in" not in line]
-        return f"numba cannot compile its update. {(reasons or lines[1:] or lines)[0]}"
+        # numba repeats its preamble for each level of calls; the cause follows the last one.
+        cause = str(error).rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2] or str(error)
+        return f"numba cannot compile its update. {' '.join(cause.partition('There are')[0].split())[:400]}"
     return f"{type(error).__name__}: {error}"
 
 

@@ -76,7 +76,7 @@ def _close_before(dates: pd.DatetimeIndex) -> pd.Timestamp:
         return dates[0] - (
             pd.offsets.MonthEnd(months) if dates.is_month_end.all() else pd.DateOffset(months=months)
         )
-    if step.days == 1 and (dates.dayofweek < 5).all():
+    if step.days == 1 and (dates.day_of_week < 5).all():
         return dates[0] - pd.offsets.BDay()
     return dates[0] - step
 

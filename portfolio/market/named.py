@@ -49,7 +49,7 @@ def _sample() -> Quotes:
     path = Path(spec.origin or "" if spec else "").parent / "mpl-data" / "sample_data" / "Stocks.csv"
     if not path.is_file():
         raise DataError("The sample is matplotlib's Stocks.csv, which this install lacks. Pass --data FILE.")
-    table = pd.read_csv(path, comment="#", index_col="Date", parse_dates=True, float_precision="round_trip")
+    table = pd.read_csv(path, comment="#", index_col="Date", parse_dates=True)
     return Quotes(table.drop(columns=["^GSPC", "^IXIC"]), "prices")
 
 

@@ -67,7 +67,7 @@ def add_outer(problem: Quadratic, vector: Floats) -> None:
 
 
 @kernel
-def minimise(problem: Quadratic, point: Floats, patience: int) -> None:
+def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
     """Move `point` to the minimum. `problem.slope` must be the slope there, and follows it.
 
     A variable leaves the support once it has been zero in more than `patience` answers running.
@@ -92,7 +92,7 @@ def minimise(problem: Quadratic, point: Floats, patience: int) -> None:
             violated += slope[i] < -allowed
         done = not (unsettled or violated)
         if done or unsettled or attempt >= _EAGER_ROUNDS:
-            _release_idle(problem, point, patience if done else 0)
+            _release_idle(problem, point, patience if done else NO_PATIENCE)
         if done:
             scale(point, 1.0 / total(point))
             return
@@ -192,7 +192,7 @@ def _admit(problem: Quadratic, point: Floats, entering: int) -> None:
 
 
 @kernel
-def _release_idle(problem: Quadratic, point: Floats, patience: int) -> None:
+def _release_idle(problem: Quadratic, point: Floats, patience: np.int64) -> None:
     inverse, idle = problem.inverse, problem.idle
     for position in range(inverse.size[0] - 1, -1, -1):
         variable = inverse.members[position]

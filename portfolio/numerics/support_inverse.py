@@ -41,7 +41,7 @@ def rank_one(matrix: Floats, size: int, factor: float, vector: Floats) -> None:
 
 @kernel
 def solve(inverse: SupportInverse, vector: Floats, offset: float) -> float:
-    """Multiply the support's part of vector - offset, and ones, by the inverse. Returns the quadratic form."""
+    """Multiply vector - offset on the support, and ones, by the inverse. Returns the quadratic form."""
     size, entries, packed, form = inverse.size[0], inverse.entries, inverse.packed, 0.0
     for j in range(size):
         packed[j] = vector[inverse.members[j]] - offset

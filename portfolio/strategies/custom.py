@@ -77,8 +77,8 @@ class Custom(Strategy):
         for name in params:
             if name not in accepted and not open_ended:
                 raise SettingError(f"{self.key} has no parameter '{name}'. {suggestion(name, accepted)}")
-        typed = {name: typed(value) for name, value in params.items()}
-        return dataclasses.replace(self, arguments={**self.arguments, **typed})
+        given = {name: typed(value) for name, value in params.items()}
+        return dataclasses.replace(self, arguments={**self.arguments, **given})
 
     def create(self) -> Any:
         """A new object for each run, so that nothing it keeps on itself can reach another run."""

@@ -16,7 +16,9 @@ def test_from_files(cli, cli_json, tmp_path):
     orders = {order["asset"]: (order["shares"], order["value"]) for order in answer["orders"]}
     assert orders == {"A": pytest.approx((10, 1000)), "B": pytest.approx((-10 / 3, -1000))}
     assert "-3.333333" in cli(*command).stdout
-    assert cli(*command, "--csv").stdout.splitlines()[1].startswith('"A",100,10,0.25,0.5,10,1000,0')
+    assert (
+        cli(*command, "--csv").stdout.splitlines()[1].startswith('"A","2024-01-03",100,10,0.25,0.5,10,1000,0')
+    )
 
 
 @pytest.mark.parametrize("terms", [{}, {"cost": "50bp", "lag": 2}, {"cost": "50bp", "band": "3%"}])

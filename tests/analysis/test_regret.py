@@ -176,7 +176,7 @@ def test_a_bound_on_another_quantity_is_not_the_regret_bound(spec, on):
 
 def test_quadrature_that_is_too_coarse_reports_no_bound():
     market = portfolio.Market.from_ratios(alternating(30_000))
-    assert portfolio.backtest(market, "up").summary()["regret_bound"] < np.log(30_001)
+    assert portfolio.backtest(market, "up").summary()["regret_bound"] == pytest.approx(np.log(30_001))
     assert "no longer resolves" in portfolio.backtest(market, "up:points=128").notes[0]
 
 

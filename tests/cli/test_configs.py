@@ -84,6 +84,7 @@ def test_changed_data_is_noticed(config):
         ('use = "ons"', 'use = "ons"\ngamma = 1', "parameters go in params"),
         ('use = "ons"', "", r"number 1 needs the key 'use'"),
         ('"10bp"', "10bp", "not valid TOML"),
+        ("cost =", "cost\u00a0=", r"The line is 'cost\\xa0="),
         ('"10bp"', "0.001", "ambiguous"),
         ("[0.05, 0.5]", "[]", "is empty"),
         ('EG weekly"\nparams = { eta = [0.05, 0.5] }', 'crp"', "belongs to a benchmark"),

@@ -109,7 +109,8 @@ def test_a_kill_while_saving_leaves_the_earlier_run(tmp_path, cli, sent):
 
 @posix_only
 def test_ctrl_c_stops_a_sweep_that_would_take_an_hour(tmp_path):
-    rule = "import time\nclass R:\n def __init__(self, a=0): open('began', 'w').close()\n def update(self, *_): time.sleep(0.01)"
+    rule = "import time\nclass R:\n def __init__(self, a=0): open('began', 'w').close()\n"
+    rule += " def update(self, *_): time.sleep(0.01)"
     (tmp_path / "r.py").write_text(rule)
     process = start(*COMMAND, "tune", "-s", "r.py:R", "--grid", "a=lin:1:2000:2000", cwd=tmp_path)
     while not (tmp_path / "began").exists() and process.poll() is None:

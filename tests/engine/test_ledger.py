@@ -62,7 +62,9 @@ def test_matches_a_ledger_kept_in_shares(strategy, rebalance, lag, band):
     result = portfolio.backtest(
         portfolio.Market.from_prices(table), strategy, cost="30bp", rebalance=rebalance, lag=lag, band=band
     )
-    due = {"every": np.ones(121), "weekly": table.index.dayofweek == 0, 7: np.arange(121) % 7 == 0}[rebalance]
+    due = {"every": np.ones(121), "weekly": table.index.day_of_week == 0, 7: np.arange(121) % 7 == 0}[
+        rebalance
+    ]
     expected = literal.ledger(table.to_numpy(), result.raw_targets, 0.003, due, lag, band)
     np.testing.assert_allclose(result.wealth, expected, rtol=1e-11)
 

@@ -54,7 +54,7 @@ def test_a_date_twice_is_an_error_only_if_the_prices_differ():
 @pytest.fixture
 def crypto_and_stocks(tmp_path):
     table = frame(start="2023-01-01", A=np.linspace(100, 400, 30), B=np.linspace(100, 129, 30))
-    table.loc[(table.index.dayofweek > 4) | (table.index.day == 2), "B"] = GAP
+    table.loc[(table.index.day_of_week > 4) | (table.index.day == 2), "B"] = GAP
     table.to_csv(tmp_path / "both.csv")
     return tmp_path / "both.csv", table
 

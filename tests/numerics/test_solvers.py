@@ -87,12 +87,17 @@ def test_ons_steps_stay_exact_while_many_weights_sit_at_zero():
         np.testing.assert_allclose(weights[t + 1], expected, atol=1e-7)
 
 
-def test_a_million_rank_one_updates_agree_with_a_fresh_factorisation():
+@pytest.mark.parametrize("spec", ["ons:gamma=0.5,epsilon=1", "ons-2006:delta=0.5"])
+def test_a_million_rank_one_updates_agree_with_a_fresh_factorisation(spec):
     ratios = walk(1_000_000, 6, 6, 0.01)
     ratios /= ratios.prod(axis=0) ** 1e-6  # no asset wins, so the optimum is inside the simplex
-    weights = portfolio.backtest(portfolio.Market.from_ratios(ratios), "ons-2006").raw_targets
+    weights = portfolio.backtest(portfolio.Market.from_ratios(ratios), spec).raw_targets
     gradients = ratios / (ratios * weights[:-1]).sum(axis=1, keepdims=True)
     system = np.block([[np.eye(6) + gradients.T @ gradients, np.ones((6, 1))], [np.ones(6), 0]])
-    fresh = np.linalg.solve(system, np.append(0.25 * gradients.sum(axis=0), 1))[:6]
-    assert fresh.min() > 0
-    np.testing.assert_allclose(weights[-1], fresh, atol=1e-8)
+    assert weights[-1].min() > 0
+    if spec.startswith("ons-2006"):
+        fresh = np.linalg.solve(system, np.append(gradients.sum(axis=0), 1))[:6]
+        np.testing.assert_allclose(weights[-1], fresh, atol=1e-8)
+    else:
+        step = np.linalg.solve(system, np.append(gradients[-1] / 0.5, 0))[:6]
+        np.testing.assert_allclose(weights[-1] - weights[-2], step, rtol=1e-7)

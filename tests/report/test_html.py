@@ -13,7 +13,8 @@ BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil
 PROBE = """<script>
 addEventListener("load", () => {
   const table = document.querySelector(".sortable");
-  const names = () => [...table.tBodies].map((body) => [...body.rows].map((row) => row.cells[0].firstChild.data.trim()));
+  const name = (row) => row.cells[0].firstChild.data.trim();
+  const names = () => [...table.tBodies].map((body) => [...body.rows].map(name));
   const click = (column) => (table.tHead.rows[0].cells[column].querySelector("button").click(), names());
   document.title = JSON.stringify({
     down: click(1), up: click(1), bounds: click(9),

@@ -79,7 +79,7 @@ def _count(body: memoryview, character: str) -> int:
 
 
 def _likely_types(rows: list[list[str]], width: int, delimiter: str) -> list[pa.DataType]:
-    """Text, except for columns that start with nothing but plain decimals, which Arrow can convert at once."""
+    """Text, except for columns that start with nothing but plain decimals, which Arrow converts itself."""
     types = [pa.string()] * width
     if delimiter == ",":
         for position, cells in enumerate(zip(*(row for row in rows[:8] if len(row) == width), strict=True)):

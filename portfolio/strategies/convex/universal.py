@@ -106,14 +106,23 @@ class UP(Strategy):
 
     def _unresolved(self, play: Play) -> Failure | None:
         """The first date at which a coarser rule disagrees, so that the integral is not exact."""
-        points, masses = self._rule(play.n_assets, self.points // 2)
-        log_wealth, start = np.log(masses), 0
+        coarse = self._log_integrals(play, self.points // 2)
+        if (np.abs(coarse) <= 1e-6).all():
+            return None
+        # Against the rule itself, not the run: a faulty update must not excuse itself from its bound.
+        agrees = np.abs(coarse - self._log_integrals(play, self.points)) <= 1e-6
+        period = int(np.append(0, play.dates)[agrees.argmin()]) + 1
+        reason = "the quadrature no longer resolves the integral; raise points"
+        return None if agrees.all() else Failure(period, reason)
+
+    def _log_integrals(self, play: Play, count: int) -> Floats:
+        """A rule's log wealth at each date, less the run's."""
+        points, masses = self._rule(play.n_assets, count)
+        log_wealth, integrals, start = np.log(masses), [], 0
         for stop in play.dates:
-            for first in range(start, stop, 64):
-                gradients, _ = next(play.blocks(first, min(first + 64, stop)))
-                log_wealth = log_wealth + np.log(gradients @ points.T).sum(axis=0)
-            top = log_wealth.max()
-            if not abs(top + math.log(np.exp(log_wealth - top).sum()) if np.isfinite(top) else top) <= 1e-6:
-                return Failure(start + 1, "the quadrature no longer resolves the integral; raise points")
+            for gradients, _ in play.blocks(start, stop):
+                for rows in np.array_split(gradients, len(gradients) // 16 + 1):
+                    log_wealth = log_wealth + np.log((rows @ points.T).prod(axis=0))
+            integrals.append(np.logaddexp.reduce(log_wealth))
             start = stop
-        return None
+        return np.array(integrals)

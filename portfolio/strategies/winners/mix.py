@@ -27,7 +27,10 @@ def _members(given: Any) -> Members:
 
     if isinstance(given, str):
         given = [re.sub(r"^\((.*)\)$", r"\1", part) for part in split_outside_brackets(given, "+")]
-    members = Members(as_strategy(member) for member in given)
+    try:
+        members = Members(as_strategy(member) for member in given)
+    except SettingError as error:
+        raise SettingError(f"mix: {error}") from error.__cause__
     if not members:
         raise ValueError
     limits.require_within(len(members), limits.RUNS, "members", "Mix fewer strategies.")
