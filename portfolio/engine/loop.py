@@ -10,7 +10,7 @@ from numba.extending import overload
 
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import Compiled, compiled, view_kernel
-from portfolio.numerics.vectors import copy, scale
+from portfolio.numerics.vectors import copy, plus, scale
 
 Loop = Callable[[Any, Floats, int, Floats, Floats, Ints], None]
 SIMPLEX_TOLERANCE = 1e-6
@@ -80,8 +80,8 @@ def first_off_simplex(targets: Floats) -> int:
     for row in range(len(targets)):
         weights, mass, negative = targets[row], 0.0, 0.0
         for i in range(len(weights)):
-            mass += weights[i]
-            negative += abs(weights[i]) - weights[i]
+            mass = plus(mass, weights[i])
+            negative = plus(negative, abs(weights[i]) - weights[i])
         if not (abs(mass - 1.0) <= SIMPLEX_TOLERANCE and negative <= SIMPLEX_TOLERANCE):
             return row
         if negative > 0.0 or abs(mass - 1.0) > 1e-14:

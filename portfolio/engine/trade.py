@@ -9,7 +9,7 @@ from portfolio.engine.trading import FORCED, NO_TRADE, Trading
 from portfolio.market.listings import GAP, QUOTED, UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import copy, scale, total
+from portfolio.numerics.vectors import copy, plus, scale, total
 
 
 class Desk(NamedTuple):
@@ -34,7 +34,7 @@ def spread_unlisted(weights: Floats, status: Codes, risky: int) -> None:
     """Hand the weight of assets that are not listed equally to those that are, or else to cash."""
     absent, listed = 0.0, 0
     for i in range(risky):
-        absent += weights[i] if status[i] == UNLISTED else 0.0
+        absent = plus(absent, weights[i] if status[i] == UNLISTED else 0.0)
         listed += status[i] != UNLISTED
     share = absent / max(listed, 1)
     for i in range(risky):
@@ -59,7 +59,8 @@ def plan(desk: Desk, status: Codes, target: Floats, holdings: Floats, idle: floa
         for i in range(len(aim)):
             aim[i] = 0.0 if status[i] == GAP else aim[i]
             movable[i] = 0.0 if status[i] == GAP else movable[i]
-            stranded += holdings[i] if status[i] == UNLISTED else 0.0
+        for i in range(len(aim)):
+            stranded = plus(stranded, holdings[i] if status[i] == UNLISTED else 0.0)
         free = total(movable) + idle
     wanted = total(aim)
     if wanted > 1e-300:
@@ -84,7 +85,7 @@ def _reinvest(desk: Desk, status: Codes, free: float) -> float:
     """Aim pro rata at the quoted holdings; with none, keep the target; with no target, go equally."""
     aim, held = desk.aim, 0.0
     for i in range(len(aim)):
-        held += desk.movable[i] if status[i] == QUOTED else 0.0
+        held = plus(held, desk.movable[i] if status[i] == QUOTED else 0.0)
     if held > 1e-300 or total(aim) <= 1e-300:
         for i in range(len(aim)):
             aim[i] = (desk.movable[i] if held > 1e-300 else 1.0) * (status[i] == QUOTED)
@@ -107,8 +108,8 @@ def execute(desk: Desk, status: Codes, free: float, holdings: Floats) -> tuple[f
         bought, had = 0.0, 0.0
         for i in range(desk.risky):
             side = 1.0 if kept * aim[i] > movable[i] else -1.0
-            bought += side * aim[i]
-            had += side * movable[i]
+            bought = plus(bought, side * aim[i])
+            had = plus(had, side * movable[i])
         lower = (free + desk.cost * had) / (free + desk.cost * bought)
         if not lower < kept:
             break

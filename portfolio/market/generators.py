@@ -33,6 +33,10 @@ class Generator:
             raise SettingError(
                 "Data is resampled by --market bootstrap, which needs it; no other market takes any."
             )
+        if self.source is not None and self.n_assets is not None:
+            raise SettingError(
+                "A bootstrap has the assets of its data. Choose them with --assets, not --n-assets."
+            )
         for option, count in (("periods", self.periods), ("n-assets", self.n_assets), ("block", self.block)):
             if count is not None and count < 1:
                 raise SettingError(f"--{option} must be 1 or more, not {count}.")

@@ -41,7 +41,10 @@ class Quotes:
 
     def select(self, assets: Sequence[str]) -> "Quotes":
         """Only these assets, in this order. Letter case counts only where it tells two apart."""
-        return replace(self, table=self.table[[find_asset(name, list(self.table)) for name in assets]])
+        known = list(self.table.columns)
+        return replace(
+            self, table=self.table[list(dict.fromkeys(find_asset(name, known) for name in assets))]
+        )
 
     def in_order(self) -> "Quotes":
         """Oldest row first, and each date once."""

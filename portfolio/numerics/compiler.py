@@ -19,13 +19,12 @@ from portfolio import parallel, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
-REORDER = frozenset({"reassoc", "contract", "nsz"})
+FUSE = frozenset({"contract", "nsz"})  # fused multiply-adds; NaN and infinity keep their meaning
 _KERNEL_PACKAGES = ("numerics", "strategies", "engine")
 _lock = threading.RLock()
 
 
-def _options(fastmath: frozenset[str] = REORDER, allocates: bool = False) -> dict[str, Any]:
+def _options(fastmath: frozenset[str] = FUSE, allocates: bool = False) -> dict[str, Any]:
     # Without numba's allocator there is no reference counting, which otherwise dominates short loops.
     return {"fastmath": set(fastmath), "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
 
@@ -43,7 +42,7 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
 
 
 def kernel_with(
-    fastmath: frozenset[str] = REORDER, *, allocates: bool = False, checks_bounds: bool = False
+    fastmath: frozenset[str] = FUSE, *, allocates: bool = False, checks_bounds: bool = False
 ) -> Callable[[Function], Function]:
     """Mark a function that compiled code may call. From Python it stays a plain function."""
     # Inlined, because a call would copy the description of every array in a state.
@@ -57,7 +56,7 @@ def kernel_with(
 
 
 def kernel(function: Function) -> Function:
-    """`kernel_with` at its defaults: reordered sums, and no new arrays."""
+    """`kernel_with` at its defaults: arithmetic in the order written, and no new arrays."""
     return kernel_with()(function)
 
 

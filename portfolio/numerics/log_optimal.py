@@ -17,7 +17,7 @@ from portfolio.numerics import quadratic
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.quadratic import Quadratic
 from portfolio.numerics.simplex import inverse_growth
-from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, position_of_largest, total
+from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, plus, position_of_largest, total
 
 TIE_RIDGE = 1e-8  # among equally good portfolios, this picks the one nearest to uniform
 ROUNDING_ALLOWANCE = 1e3  # times the tolerance: accepted once Newton steps no longer help
@@ -77,8 +77,8 @@ def log_gradient(table: Floats, rows: Ints, weights: Floats, previous: Floats, g
     for row in rows:
         growth, before = 0.0, 0.0
         for i in range(len(weights)):
-            growth += table[row, i] * weights[i]
-            before += table[row, i] * previous[i]
+            growth = plus(growth, table[row, i] * weights[i])
+            before = plus(before, table[row, i] * previous[i])
         if growth > 1e-150:
             factor = 1.0 / growth
             worst = max(worst, before * factor)

@@ -4,7 +4,7 @@ import math
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import decay, dot, fill, largest, scale, total
+from portfolio.numerics.vectors import decay, dot, fill, largest, plus, scale, total
 
 
 @kernel
@@ -18,7 +18,7 @@ def project(point: Floats) -> None:
         mass, count = 0.0, 0
         for i in range(len(point)):
             above = point[i] > level
-            mass += point[i] if above else 0.0
+            mass = plus(mass, point[i] if above else 0.0)
             count += above
         if count >= kept:
             break

@@ -8,7 +8,7 @@ import numpy as np
 from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_rows, add_scaled, copy, fill, scale
+from portfolio.numerics.vectors import add_rows, add_scaled, copy, fill, plus, scale
 
 MOST_CANCELLATION = 1e6  # past this factor, the inverse is rebuilt instead of updated
 _SMALLEST_PIVOT = 1e-11  # relative to its diagonal entry: below this, rounding has eaten it
@@ -48,8 +48,8 @@ def solve(inverse: SupportInverse, vector: Floats, offset: float) -> float:
     for j in range(size):
         product, row_sum = 0.0, 0.0
         for k in range(size):
-            product += entries[j, k] * packed[k]
-            row_sum += entries[j, k]
+            product = plus(product, entries[j, k] * packed[k])
+            row_sum = plus(row_sum, entries[j, k])
         inverse.solved[j], inverse.row_sums[j] = product, row_sum
         form += product * packed[j]
     return form

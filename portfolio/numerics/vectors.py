@@ -5,10 +5,20 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats, Ints
-from portfolio.numerics.compiler import REORDER, kernel, kernel_with
+from portfolio.numerics.compiler import FUSE, kernel, kernel_with
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+
+
+@kernel_with(FUSE | {"reassoc"})
+def plus(running: float, term: float) -> float:
+    """An addition that may be reordered, so that a loop which sums with it is vectorised.
+
+    Such a loop must write to no array. If it did, the arrays' addresses would choose between a vector and
+    a scalar version, and reruns would differ in their last digits.
+    """
+    return running + term
 
 
 @kernel
@@ -52,7 +62,7 @@ def add_rows(target: Floats, factors: Floats, matrix: Floats, rows: Ints) -> Non
 def total(values: Floats) -> float:
     result = 0.0
     for i in range(len(values)):
-        result += values[i]
+        result = plus(result, values[i])
     return result
 
 
@@ -60,11 +70,11 @@ def total(values: Floats) -> float:
 def dot(left: Floats, right: Floats) -> float:
     result = 0.0
     for i in range(len(left)):
-        result += left[i] * right[i]
+        result = plus(result, left[i] * right[i])
     return result
 
 
-@kernel_with(REORDER | {"nnan"})
+@kernel_with(FUSE | {"nnan"})
 def largest(values: Floats) -> float:
     result = values[0]
     for i in range(len(values)):
@@ -85,10 +95,9 @@ def position_of_largest(values: Floats) -> int:
 def centre(values: Floats) -> float:
     """Subtract the mean, and return the squared norm of what is left: 0 if that is only rounding."""
     mean = total(values) / len(values)
-    norm = 0.0
     for i in range(len(values)):
         values[i] -= mean
-        norm += values[i] * values[i]
+    norm = dot(values, values)
     return norm if norm > 1e-26 * mean * mean * len(values) else 0.0
 
 
@@ -98,7 +107,7 @@ def shrink(value: float, threshold: float) -> float:
     return value - min(max(value, -threshold), threshold)
 
 
-@kernel_with(frozenset({"contract"}))
+@kernel
 def decay(exponent: float) -> float:
     """exp(exponent) for exponent <= 0, to the last bit or two, and 0 below exp(-700).
 

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import portfolio
+from portfolio.arrays import frozen
+from portfolio.engine import runners
 from portfolio.strategies import CLASSES
+from portfolio.strategies.specs import as_strategy
 from tests.markets import alternating, final, walk, walk_prices
 
 ONLINE = [strategy.key for strategy in CLASSES if not strategy.hindsight]
@@ -24,6 +27,33 @@ VARIANTS = [
 @pytest.mark.parametrize("spec", ONLINE + VARIANTS)
 def test_conforms(spec):
     portfolio.check_strategy(spec)
+
+
+@pytest.mark.parametrize(
+    "spec", [*(s for s in ONLINE if not as_strategy(s).ensemble()), "anticor:levels=0,window=3"]
+)
+@pytest.mark.parametrize("n_assets", [4, 9, 20])
+def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
+    """Compiled loops choose between a vector and a scalar version by how close their arrays are."""
+
+    def run(gap, direction):
+        memory, places = np.zeros(100_000), itertools.count(50_000, direction * (n_assets + gap))
+
+        def moved(part):
+            if isinstance(part, tuple):
+                return getattr(part, "_make", tuple)(map(moved, part))
+            if isinstance(part, np.ndarray) and part.shape == (n_assets,) and part.dtype == float:
+                room = memory[next(places) :][:n_assets]
+                room[:] = part
+                return room
+            return part
+
+        runner, weights = runners.start(as_strategy(spec), n_assets), np.empty((30, n_assets))
+        runner.weights, runner.state = moved((runner.weights, runner.state))
+        runner.advance(frozen(walk(30, n_assets)), 0, weights)
+        return weights.tolist()
+
+    assert run(0, 1) == run(0, -1) == run(500, 1)
 
 
 @pytest.mark.parametrize("spec", [strategy.key for strategy in CLASSES])

@@ -148,7 +148,7 @@ class WalkForward:
             if len(values) > 1 and is_numeric(values):
                 ran = [self.candidates[number][name] for number in self._sweep.records]
                 on_edge = sum(self.candidates[pick][name] in (min(ran), max(ran)) for pick in self._picks)
-                if on_edge:
+                if on_edge and len(set(ran)) > 1:
                     yield (
                         f"{on_edge} of {len(self._picks)} picks sit on the edge of the grid for {name}: "
                         "better values may lie outside it."

@@ -9,7 +9,7 @@ from portfolio.arrays import Floats
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import inverse_growth
-from portfolio.numerics.vectors import scale
+from portfolio.numerics.vectors import dot, scale, total
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.guarantees import Bound, Failure, Play
 from portfolio.strategies.parameters import whole
@@ -45,16 +45,13 @@ class LBOMD(Strategy):
         for i in range(len(weights)):
             duals[i] = 1.0 / weights[i] - factor * ratios[i]
         for _ in range(100):  # Newton's method on 1 / sum, which is concave: it rises to the root
-            mass, squares = 0.0, 0.0
             for i in range(len(weights)):
-                weight = 1.0 / (duals[i] + shift)
-                weights[i] = weight
-                mass += weight
-                squares += weight * weight
+                weights[i] = 1.0 / (duals[i] + shift)
+            mass = total(weights)
             if mass <= 1.0 + 1e-13:
                 scale(weights, 1.0 / mass)
                 return
-            shift += (mass - 1.0) * mass / squares
+            shift += (mass - 1.0) * mass / dot(weights, weights)
         raise SolverError("the barrier's normalisation did not converge")
 
     def bounds(self, play: Play) -> list[Bound]:

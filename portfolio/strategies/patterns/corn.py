@@ -8,7 +8,7 @@ from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel, kernel_with
 from portfolio.numerics.log_optimal import new_log_optimal
 from portfolio.numerics.simplex import softmax
-from portfolio.numerics.vectors import centre, scale, total
+from portfolio.numerics.vectors import centre, plus, scale, total
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.convex.hedge import add_logs
 from portfolio.strategies.parameters import choice, number
@@ -71,9 +71,9 @@ class CORN(matching.PatternMatcher):
             past, mass, squares, product = cells[first * n : (first + window) * n], 0.0, 0.0, 0.0
             for i in range(len(past)):
                 away = past[i] - past[0]
-                mass += away
-                squares += away * away
-                product += away * latest[i]
+                mass = plus(mass, away)
+                squares = plus(squares, away * away)
+                product = plus(product, away * latest[i])
             norm = squares - mass * mass / len(past)
             matches[first] = norm > 1e-26 and product >= (expert.threshold - 1e-12) * math.sqrt(
                 norm * latest_norm

@@ -7,7 +7,7 @@ import numpy as np
 from portfolio.arrays import Flags, Floats
 from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import kernel_with
-from portfolio.numerics.vectors import fill
+from portfolio.numerics.vectors import fill, plus
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import whole
 
@@ -38,7 +38,7 @@ def squared_distances(history: Floats, window: int) -> Floats:
     for first in range(len(distances)):
         past, distance = cells[first * n : (first + window) * n], 0.0
         for i in range(len(past)):
-            distance += (past[i] - latest[i]) ** 2
+            distance = plus(distance, (past[i] - latest[i]) ** 2)
         distances[first] = distance
     return distances
 

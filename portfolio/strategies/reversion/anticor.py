@@ -8,7 +8,7 @@ import numpy as np
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import drift
-from portfolio.numerics.vectors import add_scaled, copy, fill
+from portfolio.numerics.vectors import add_scaled, copy, fill, total
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.parameters import whole
 from portfolio.strategies.winners.mix import held_together
@@ -73,19 +73,12 @@ def _transfer(state: State, now: int, window: int, weights: Floats) -> None:
     for i in range(len(weights)):
         if before[i] == 0.0:
             continue
-        claimed, offset, factor, level, own = (
-            0.0,
-            window * earlier_mean[i],
-            earlier_scale[i],
-            mean[i],
-            reverting[i],
-        )
+        offset, factor, level, own = window * earlier_mean[i], earlier_scale[i], mean[i], reverting[i]
         for j in range(len(weights)):
             correlation = (state.products[i, j] - offset * mean[j]) * factor * scale[j]
             valid = (correlation > _NOISE) & (level >= mean[j] - 1e-15)
-            claim = (correlation + own + reverting[j]) * valid
-            claims[j] = claim
-            claimed += claim
+            claims[j] = (correlation + own + reverting[j]) * valid
+        claimed = total(claims)
         if claimed > 0.0:
             add_scaled(weights, before[i] / claimed, claims)
         else:

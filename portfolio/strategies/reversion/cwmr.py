@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import dot, scale, total
+from portfolio.numerics.vectors import dot, plus, scale, total
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import choice, number
 from portfolio.strategies.reversion.steps import move
@@ -56,8 +56,9 @@ class CWMR(Strategy):
         variance, spread = 0.0, 0.0
         for i in range(len(ratios)):
             state.direction[i] = variances[i] * (mean - ratios[i])
-            variance += variances[i] * ratios[i] ** 2
-            spread += variances[i] * (ratios[i] - mean) ** 2
+        for i in range(len(ratios)):
+            variance = plus(variance, variances[i] * ratios[i] ** 2)
+            spread = plus(spread, variances[i] * (ratios[i] - mean) ** 2)
         if spread <= 1e-26 * variance:  # the assets moved alike, so there is nothing to learn
             return
         if state.by_deviation:

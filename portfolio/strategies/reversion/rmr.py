@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, fill
+from portfolio.numerics.vectors import add_scaled, fill, plus
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
 from portfolio.strategies.reversion.forecasts import EXTREME, Window, new_window, observe, window_parameter
@@ -48,7 +48,7 @@ def _geometric_median(points: Floats, pull: Floats, median: Floats) -> None:
         for row in range(len(points)):
             squared = 0.0
             for i in range(len(median)):
-                squared += (points[row, i] - median[i]) ** 2
+                squared = plus(squared, (points[row, i] - median[i]) ** 2)
             if squared > 1e-30:
                 closeness = 1.0 / math.sqrt(squared)
                 nearness += closeness
@@ -58,9 +58,9 @@ def _geometric_median(points: Floats, pull: Floats, median: Floats) -> None:
                 on_a_point = 1.0
         strength, moved, size = 0.0, 0.0, 0.0
         for i in range(len(median)):
-            strength += pull[i] ** 2
-            moved += abs(pull[i])
-            size += median[i]
+            strength = plus(strength, pull[i] ** 2)
+            moved = plus(moved, abs(pull[i]))
+            size = plus(size, median[i])
         if strength <= on_a_point:
             return
         length = (1.0 - on_a_point / math.sqrt(strength)) / nearness

@@ -51,15 +51,14 @@ class SSPO(Strategy):
         for i in range(len(ratios)):
             scores[i] = (1.0 + 1.1 * math.log(max(scores[i], 1e-300))) / stiffness
         copy(sparse, weights)
-        n, score_sum, sparse_sum, multiplier = len(ratios), total(scores), total(sparse), 0.0
+        n, score_sum, multiplier = len(ratios), total(scores), 0.0
         for _ in range(10_000):
             # (k I + eta 11') y = b is solved in closed form: first the sum of y, then y.
-            mass = (stiffness * (sparse_sum + score_sum) + n * (eta - multiplier)) / (stiffness + n * eta)
-            shift, sparse_sum = (eta * (1.0 - mass) - multiplier) / stiffness, 0.0
+            mass = (stiffness * (total(sparse) + score_sum) + n * (eta - multiplier)) / (stiffness + n * eta)
+            shift = (eta * (1.0 - mass) - multiplier) / stiffness
             for i in range(n):
                 weight = sparse[i] + scores[i] + shift
                 weights[i], sparse[i] = weight, shrink(weight, state.gamma)
-                sparse_sum += sparse[i]
             multiplier += eta * (mass - 1.0)
             if abs(mass - 1.0) < 1e-4:
                 break
