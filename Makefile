@@ -18,7 +18,7 @@ test: .venv/installed-dev
 bench: .venv/installed .venv-peer/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
 
-bench-scale: .venv/installed
+bench-scale: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scaling
 
 reproduce: .venv/installed

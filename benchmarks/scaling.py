@@ -72,7 +72,9 @@ def strategies(names: list[str]) -> None:
                 cells.append("not run")
                 continue
             seconds = timed(market, name)
-            cells.append(duration(min(seconds, timed(market, name)) if seconds < 3 else seconds))
+            cells.append(
+                duration(min([seconds, *(timed(market, name) for _ in range(3 if seconds < 2 else 0))]))
+            )
         row([f"`{name}`", *cells])
 
 

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import pandas as pd
 
-from portfolio import limits, parallel
+from portfolio import limits, parallel, progress
 from portfolio.analysis import hindsight
 from portfolio.analysis.run import Run
 from portfolio.engine.trading import Trading
@@ -67,7 +67,8 @@ class Runs(Generic[Member]):
                 market, entry.strategy, entry.trading, entry.name, regret_points=regret_points, jobs=jobs
             )
 
-        return cls(parallel.answers(run, entries, jobs), market, trading, regret_points, jobs)
+        with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
+            return cls(parallel.answers(run, entries, jobs), market, trading, regret_points, jobs)
 
     def __iter__(self) -> Iterator[Member]:
         return iter(self.runs)

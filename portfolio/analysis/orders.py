@@ -21,11 +21,15 @@ from portfolio.strategies.base import Strategy
 
 @dataclass(frozen=True)
 class Orders:
-    """`table` has a row for each asset that is held or wanted; sales are negative."""
+    """`table` has a row for each quoted asset that is held or wanted; sales are negative.
+
+    `untraded` has the holdings with no quote on the last date.
+    """
 
     as_of: str
     strategy: str
     table: pd.DataFrame
+    untraded: pd.DataFrame
     wealth: float  # holdings and deposit, before costs
     cash_left: float
     notes: tuple[str, ...]
@@ -36,6 +40,7 @@ class Orders:
             "as_of": self.as_of,
             "strategy": self.strategy,
             "orders": self.table.reset_index().to_dict("records"),
+            "untraded": self.untraded.reset_index().to_dict("records"),
             "wealth": self.wealth,
             "cost": float(self.table["cost"].sum()),
             "cash_left": self.cash_left,
@@ -106,9 +111,8 @@ def plan_orders(
     }
     table = pd.DataFrame(columns, index=pd.Index(market.assets, name="asset"))
     left = max(round(deposit - float(amounts.sum() + costs.sum()), 8), 0.0) + 0.0
-    return Orders(
-        market.label(-1), str(strategy), table[(wanted > 0) | (shares > 0)], wealth, left, tuple(notes)
-    )
+    listed, untraded = table[tradable & ((wanted > 0) | (shares > 0))], table[~tradable & (shares > 0)]
+    return Orders(market.label(-1), str(strategy), listed, untraded, wealth, left, tuple(notes))
 
 
 def _last_prices(market: Market) -> Floats:

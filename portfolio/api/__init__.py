@@ -9,23 +9,3 @@ from portfolio.market.loading import load
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.custom import compiled
-
-__all__ = [
-    "Comparison",
-    "Market",
-    "Orders",
-    "Result",
-    "Simulation",
-    "Stepper",
-    "Strategy",
-    "Tuning",
-    "backtest",
-    "check_strategy",
-    "compare",
-    "compare_config",
-    "compiled",
-    "load",
-    "orders",
-    "simulate",
-    "tune",
-]

@@ -28,7 +28,7 @@ def backtest(
     as_json: bool,
 ) -> None:
     """Run strategies (by default ons) on one market."""
-    with output.working("Backtesting", saving):
+    with output.working("Working", saving):
         points: dict[str, Any] = {} if regret_points is None else {"regret_points": regret_points}
         comparison = portfolio.compare(
             portfolio.load(**data), strategies or ["ons"], jobs=jobs, **points, **terms
@@ -50,7 +50,7 @@ def compare(config: Path, terms: Any, saving: Any, as_json: bool, **overrides: A
 
     A config that names a Python file runs that file.
     """
-    with output.working("Backtesting", saving):
+    with output.working("Working", saving):
         comparison = portfolio.compare_config(config, **overrides, **terms)
     _report(comparison, saving, as_json)
 

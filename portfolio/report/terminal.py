@@ -138,7 +138,7 @@ def print_orders(summary: Mapping[str, Any]) -> None:
             f"{order['value']:z,.2f}",
             f"{order['cost']:,.2f}",
         ]
-        for order in summary["orders"]
+        for order in summary["orders"] + summary["untraded"]
     ]
     table(["asset", "price", "weight", "target", "shares", "value", "cost"], rows)
     line(

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from portfolio import parallel
 from portfolio.arrays import Floats, Ints
 
 DIAMETER = math.sqrt(2)
@@ -49,6 +50,7 @@ class Play:
         """(g, x) over a range of periods, in pieces that fit the processor's cache."""
         step = max(_BLOCK_CELLS // self.n_assets, 1)
         for first in range(start, stop, step):
+            parallel.checkpoint()
             rows = slice(first, min(first + step, stop))
             growth = self.growth[rows, None]
             yield self.ratios[rows] / np.where(growth > 0, growth, np.inf), self.weights[rows]

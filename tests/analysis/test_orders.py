@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import portfolio
@@ -31,11 +32,12 @@ def test_trades_exactly_what_the_ledger_would(terms, close, tmp_path):
     last = table.ffill().iloc[close]
     held = (1000 * drifted / drifted.sum() / last).dropna()
     market = portfolio.load(tmp_path / "p.csv", end=table.index[close])
-    orders = portfolio.orders(market, "eg:eta=4", held, **terms).table
+    plan = portfolio.orders(market, "eg:eta=4", held, **terms)
+    orders = pd.concat([plan.table, plan.untraded])
     after = (orders["held"] + orders["shares"]) * orders["price"]
     np.testing.assert_allclose(after / after.sum(), full.weights.iloc[close][after.index], atol=1e-12)
     assert orders["cost"].sum() == pytest.approx(1000 * full.book.fees[close], abs=1e-9)
-    assert not orders["shares"][table.iloc[close].isna()].any()
+    assert table.iloc[close][plan.table.index].notna().all()
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -63,7 +65,8 @@ def test_a_cash_asset_is_traded_free():
 
 def test_a_delisted_holding_is_left_alone():
     plan = portfolio.orders(prices(B=[100, 100, 100], C=[50, 60, GAP]), "crp", {"A": 10, "C": 10})
-    assert plan.table["shares"].to_dict() == pytest.approx({"A": -5, "B": 5, "C": 0})
+    assert plan.table["shares"].to_dict() == pytest.approx({"A": -5, "B": 5})
+    assert plan.untraded["held"].to_dict() == {"C": 10}
     assert "C has no quote on 2024-01-04" in plan.notes[-1]
 
 
