@@ -18,17 +18,20 @@ class Listings(NamedTuple):
     ratios: Floats  # periods x assets; 1 where an asset has no move of its own
     status: Codes  # closes x assets
     notes: list[str]
+    largest_moves: Floats  # for each asset, as a factor either way
 
 
 def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, rows: slice) -> Listings:
     """Ratios and listing status over `rows`. The other rows only tell gaps from delistings."""
     window, closes = values[rows], index[rows]
-    _refuse_impossible(window, closes, assets, kind)
+    irregular = np.flatnonzero(~((window.min(axis=0) > 0) & (window.max(axis=0) < np.inf))).tolist()
+    if irregular:
+        _refuse_impossible(window, closes, assets, kind)
     with np.errstate(all="ignore"):
         ratios = np.divide(window[1:], window[:-1], order="C") if kind == "prices" else window[1:].copy()
     status = np.zeros(window.shape, dtype=np.int8)
     events: dict[str, list[str]] = {}
-    for asset in np.flatnonzero(~(window > 0).all(axis=0)).tolist():
+    for asset in irregular:
         name, column = assets[asset], np.ascontiguousarray(values[:, asset])
         _refuse_inner_zero(column, index, name, rows)
         codes = _status(column)[rows]
@@ -39,18 +42,20 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
         ratios[:, asset] = moves
         for event, note in _describe(name, codes, moves, closes):
             events.setdefault(event, []).append(note)
-    if np.isinf(ratios).any():
+    highest = ratios.max(axis=0)
+    if np.isinf(highest).any():
         period, asset = np.argwhere(np.isinf(ratios))[0]
         raise DataError(
             f"{assets[asset]} moves by more than a float can hold on {label(closes[period + 1])}."
         )
-    return Listings(ratios, status, [note for event in events for note in _capped(event, events[event])])
+    notes = [note for event in events for note in _capped(event, events[event])]
+    return Listings(ratios, status, notes, np.maximum(highest, 1 / np.maximum(ratios.min(axis=0), 1e-300)))
 
 
 def fill_unlisted(ratios: Floats, status: Codes) -> None:
     """Give each asset that is not listed the mean ratio of those that are, in place."""
-    absent = status[:-1] == UNLISTED
-    if absent.any():
+    if status.max() == UNLISTED:
+        absent = status[:-1] == UNLISTED
         listed = (~absent).sum(axis=1)
         mean = np.where(listed > 0, ratios.sum(axis=1, where=~absent) / np.maximum(listed, 1), 1.0)
         np.copyto(ratios, mean[:, None], where=absent)

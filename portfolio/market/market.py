@@ -77,11 +77,11 @@ class Market:
         if high - low < 2:
             raise DataError("There is only one row of prices, and a backtest needs two closes or more.")
         rows = slice(low, high)
-        ratios, status, events = listings.resolve(values, index, assets, quotes.kind, rows)
+        ratios, status, events, largest_moves = listings.resolve(values, index, assets, quotes.kind, rows)
         if (status[0] == listings.UNLISTED).all():
             raise DataError(f"No asset has a price above zero on {label(index[low])}.")
         if quotes.kind == "prices":
-            moved = np.flatnonzero((ratios.max(axis=0) > LARGE) | (ratios.min(axis=0) < 1 / LARGE))
+            moved = np.flatnonzero(largest_moves > LARGE)
             prices = pd.DataFrame(
                 values[rows, moved], index=index[rows], columns=[assets[i] for i in moved], copy=False
             )
@@ -157,7 +157,7 @@ class Market:
 def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
     """A row for each close, without those that quote nothing."""
     values, index = quotes.table.to_numpy(dtype=np.float64), quotes.table.index
-    if np.isnan(values).all():
+    if all(np.isnan(row).all() for row in values):
         raise DataError("The data holds no numbers.")
     if quotes.kind == "ratios":
         values, index = closes.with_opening_close(values, index, notes)

@@ -32,7 +32,7 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
             date_name += "_"
         names, columns = [date_name, *names], [quotes.table.index.to_numpy(), *columns]
     table = pa.Table.from_arrays(columns, names=names, metadata={_KEY: json.dumps(about)})
-    pq.write_table(table, path, use_dictionary=False, write_statistics=False)
+    pq.write_table(table, path, use_dictionary=False, write_statistics=False, row_group_size=1 << 16)
 
 
 def read_snapshot(path: Path) -> Quotes | None:

@@ -29,7 +29,7 @@ class Curves:
             list(by_name),
             list(by_name)[:requested],
             {run.name for run in runs if run.strategy.hindsight},
-            pd.concat([run.log_wealth for run in runs], axis=1),
+            pd.DataFrame({run.name: run.log_wealth for run in runs}, copy=False),
             lambda name: by_name[name].regret_table,
             lambda name: by_name[name].weights,
         )

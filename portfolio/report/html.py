@@ -27,7 +27,7 @@ def report_html(
     """`images` are the charts that are already drawn."""
     online = [run for run in runs.runs[: runs.requested] if not run.strategy.hindsight]
     tested = online + [runs[name] for name in ("bah", "crp") if runs[name] not in online]
-    stress = parallel.answers(lambda run: _stress(run, runs["bah"], runs["crp"]), tested, runs.jobs)
+    stress = [_stress(run, runs["bah"], runs["crp"]) for run in tested]
     by_cost = pd.DataFrame(
         {row["name"]: row["by_cost"] for row in stress}, index=np.array(robustness.COSTS) * 1e4
     )
@@ -54,6 +54,7 @@ def report_html(
 
 
 def _stress(run: Run, bah: Run, crp: Run) -> dict[str, Any]:
+    parallel.checkpoint()
     cost = None if run is bah else robustness.break_even_cost(run, bah)
     if cost is None:
         break_even = formats.MISSING if run is bah else "not ahead at no cost"

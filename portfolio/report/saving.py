@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from portfolio import parallel, progress
 from portfolio.analysis import metrics
@@ -27,6 +28,7 @@ def write_runs(runs: Runs[Any], folder: Path) -> None:
     summary["data"]["sha256"] = runs.market.origin.quotes.digest()
     summary |= {"requested": runs.requested, "weights_files": files}
     (folder / "weights").mkdir()
+    pa.default_memory_pool().release_unused()  # Arrow keeps the room in which it read the prices
     writers: list[Callable[[], None]] = [
         lambda: _write_report(runs, summary, curves, folder),
         lambda: write_snapshot(runs.market.origin.quotes, folder / DATA_FILE),
@@ -36,7 +38,7 @@ def write_runs(runs: Runs[Any], folder: Path) -> None:
     ]
     threads = min(parallel.cores(runs.jobs), 2)  # each holds a whole table of weights
     with progress.task("Saving", len(writers)) as advance:
-        for _ in parallel.each_answer(lambda _, write: write(), None, writers, threads):
+        for _ in parallel.each_answer(_write_and_release, None, writers, threads):
             advance(1)
     write_run_config(runs, folder)
     _write_summary(summary, folder)
@@ -58,6 +60,11 @@ def write_simulation(study: RegretStudy, folder: Path) -> None:
     write_csv(_long(study.regret), folder / "regret.csv")
     (folder / "regret.png").write_bytes(canvas.render(partial(simulation.growth, study=study)))
     _write_summary(study.to_dict(), folder)
+
+
+def _write_and_release(_: None, write: Callable[[], None]) -> None:
+    write()
+    pa.default_memory_pool().release_unused()
 
 
 def _write_report(runs: Runs[Any], summary: dict[str, Any], curves: Curves, folder: Path) -> None:

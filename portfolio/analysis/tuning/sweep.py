@@ -62,8 +62,13 @@ class Sweep:
         self.failures |= other.failures
         for contest, leader in other.leaders.items():
             if self.leads(contest, leader.score, leader.candidate):
-                # A view would keep all of that candidate's targets alive.
-                self.leaders[contest] = leader._replace(targets=leader.targets.copy())
+                kept = (
+                    self.leaders[contest].targets
+                    if contest in self.leaders
+                    else np.empty_like(leader.targets)
+                )
+                kept[:] = leader.targets  # a view would keep all of that candidate's targets alive
+                self.leaders[contest] = leader._replace(targets=kept)
 
 
 def sweep(

@@ -21,7 +21,7 @@ from portfolio.market.files.remarks import MOST_ODD_ROWS, drop_remarks
 
 DELIMITERS = "\t;|,"  # the comma comes last, as it may be a decimal mark beside any other
 HEAD_LINES, HEAD_BYTES = 60, 1 << 20  # where the header is looked for
-BLOCK_BYTES = 1 << 22  # more than the longest line
+BLOCK_BYTES = 1 << 23  # more than the longest line
 PLAIN = re.compile(r"(-?[0-9]{1,8}(\.[0-9]+)?(e-[0-9]+)?)?")  # too short to be an epoch time
 SURELY_DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$")
 

@@ -59,7 +59,7 @@ def _decide(table: pd.DataFrame, sheet: Sheet) -> tuple[str, str]:
     if role in words.PRICE_ROLES:
         return "prices", ""
     filled = (column[~np.isnan(column)][:5000] for column in table.to_numpy().T)
-    series = list(islice((column for column in filled if column.any()), 50))
+    series = list(islice((column for column in filled if column.any()), 20))
     if not series:
         return "prices", ""
     values = np.concatenate(series)

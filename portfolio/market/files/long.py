@@ -49,8 +49,8 @@ def pivot(grid: Grid, timeline: Timeline, ticker: int, values: NDArray[np.float6
     cells = (merged * len(closes)).astype(np.int32)[codes]
     cells += places.astype(np.int32)[timeline.rows]
     quoted = ~np.isnan(values)
-    table = np.full(len(names) * len(closes), np.nan)
-    table[cells[quoted]] = values[quoted]
+    table, given = np.full(len(names) * len(closes), np.nan), slice(None) if quoted.all() else quoted
+    table[cells[given]] = values[given]
     repeats = np.count_nonzero(quoted) - np.count_nonzero(~np.isnan(table))
     if repeats and (clashes := quoted & (table[cells] != values)).any():
         row = int(clashes.argmax())

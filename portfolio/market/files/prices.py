@@ -17,6 +17,7 @@ from portfolio.market.files.layouts import read_sheet
 from portfolio.market.files.sources import read_grid
 from portfolio.market.quotes import Quotes
 
+LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
 SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|parquet|pq|gz|zip))+$"
 VENDOR = r"^(?i:yahoo|nasdaq|stooq|binance)[-_ ](?=[A-Z])|(?<=.)( Stock Price History| Historical Data)$"
 
@@ -39,8 +40,9 @@ def read_quotes(
             grid = read_grid(path, find_price_header, limits.FILE_BYTES)
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
             sheet = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
-            del grid  # the text is several times the size of its numbers, and Arrow would keep its room
-            pa.default_memory_pool().release_unused()
+            del grid  # the text is several times the size of its numbers
+            if sheet.table.size > LARGE_CELLS:
+                pa.default_memory_pool().release_unused()
             quotes = _by_day(Quotes(sheet.table, "prices", sheet.notes).in_order())
             files[path], offsets[path] = as_kind(quotes, sheet, kind), sheet.offsets
             cells += quotes.table.size
