@@ -94,6 +94,12 @@ def test_cash_earns_its_yearly_rate_by_the_calendar():
     )
 
 
+def test_a_position_that_sinks_past_the_smallest_float_comes_back():
+    ratios = np.column_stack([np.ones(300), np.repeat([1e-6, 1e6, 1e6], 100)])
+    result = portfolio.backtest(portfolio.Market.from_ratios(ratios), "bah")
+    assert result.log_wealth.iloc[-1] == pytest.approx(600 * np.log(10) - np.log(2), abs=1e-8)
+
+
 def test_wealth_past_the_range_of_a_float_keeps_its_logarithm():
     result = portfolio.backtest(portfolio.Market.from_ratios(np.full((100, 2), 1e6)), "eg")
     assert result.wealth.iloc[-1] == np.inf

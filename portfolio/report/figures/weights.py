@@ -64,7 +64,7 @@ def _stack(axes: Axes, name: str, held: pd.DataFrame, ticks: int) -> None:
     canvas.time_axis(axes, held.index, ticks)
     top = int(values[-1].argmax())
     ending = (
-        f"ends {values[-1, top]:.0%} in {canvas.short(str(held.columns[top]), 14)}"
+        f"ends {values[-1, top]:.1%} in {canvas.short(str(held.columns[top]), 14)}"
         if values[-1, top]
         else "ends ruined"
     )
