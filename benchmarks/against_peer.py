@@ -187,9 +187,10 @@ class Bench:
         prices.to_csv("wide.csv")
         prices.rename_axis(columns="ticker").stack().rename("close").to_csv("long.csv")
         for name, limit in (("wide", 1.5), ("long", 3)):
-            ours, bare = (
-                first_call_seconds(call, f"{name}.csv") for call in ("portfolio.load", "pandas.read_csv")
-            )
+            # Many tries, in turn: the cost of a process's first touch of memory varies threefold.
+            calls = ("portfolio.load", "pandas.read_csv")
+            tries = [[first_call_seconds(call, f"{name}.csv") for call in calls] for _ in range(15)]
+            ours, bare = np.min(tries, axis=0)
             within(f"loading a {name} 5,000 x 500 CSV, in bare `read_csv` calls", ours / bare, limit)
         peak = process(
             *PORTFOLIO, "backtest", "-s", "ons", "-s", "ons-2006", "-d", "wide.csv", "--no-save", repeats=1
@@ -208,12 +209,12 @@ def backtest_seconds(market: portfolio.Market, strategy: object) -> float:
 
 
 def first_call_seconds(call: str, file: str) -> float:
-    """In a new process each time, after the imports."""
+    """In a new process, after the imports."""
     script = (
         f"import gc, time, pandas, portfolio; load = {call}; gc.collect();"
         f"began = time.perf_counter(); load({file!r}); print(time.perf_counter() - began)"
     )
-    return min(float(output(sys.executable, "-c", script)) for _ in range(5))
+    return float(output(sys.executable, "-c", script))
 
 
 def cvxpy_seconds(market: portfolio.Market, spec: str) -> float:

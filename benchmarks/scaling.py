@@ -25,7 +25,6 @@ from portfolio.strategies import CLASSES
 
 SHAPES = [(300, 3), (5_000, 500), (50_000, 500), (100_000, 10), (1_000_000, 10)]
 TITLES = [f"{periods:,} x {assets}" for periods, assets in SHAPES]
-PATIENCE_SECONDS = 40  # a strategy whose smaller run predicts more than this is left out of the larger
 
 
 def commands() -> None:
@@ -63,12 +62,11 @@ def strategies(names: list[str]) -> None:
     markets = [portfolio.Market.from_prices(random_prices(*shape, ragged=True)) for shape in SHAPES]
     heading("Strategies: `backtest(market, s, cost='10bp').wealth`, ragged", "strategy", *TITLES)
     for name in names:
-        cells, seconds = [], 0.0
+        cells = []
         rereads = portfolio.strategies.REGISTRY[name.partition(":")[0]].rereads_history
         portfolio.backtest(markets[0], name)
         for position, market in enumerate(markets):
-            tenfold = position in (2, 4)
-            if (rereads and position > 1) or (tenfold and 10 * seconds > PATIENCE_SECONDS):
+            if rereads and position > 1:
                 cells.append("not run")
                 continue
             seconds = timed(market, name)
