@@ -33,7 +33,7 @@ from benchmarks.measuring import (
 )
 
 PEER_SCRIPT = Path(__file__).with_name("peer.py")
-UP_INTEGRAL = 27.055  # on nyse-o, to within 0.002: 2^17 points over several seeds
+UP_INTEGRAL = 27.055  # on nyse-o, to within 0.002: 2^17 points give 27.056
 
 # Ours, the data, the peer's algorithm and parameters, and the least ratio that we aim for.
 SHARED: list[tuple[str, str, str, dict[str, Any], int | None]] = [

@@ -39,7 +39,7 @@ PUBLISHED = [
     ("bnn", LI, "3.35e11 - - - 13.47 -"),
 ]
 REASONS = {
-    ("anticor", LI): "ties: noise of 1e-12 in the ratios moves it by 0.1% to 1%",
+    ("anticor", LI): "probably ties: noise of 1e-12 in the ratios moves it by 0.1% to 1%",
     ("anticor", BORODIN): "not known; Li et al. do not reproduce this table exactly either",
     ("bah", OLPS): "the manual leaves out the first day",
     ("up", BORODIN): "the published figure approximates the integral",
