@@ -61,16 +61,24 @@ def answers(
 def _in_threads(
     function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], threads: int
 ) -> Iterator[tuple[int, Answer]]:
-    abandoned = threading.Event()
+    submitted, abandoned = threading.Event(), threading.Event()
     events = (*getattr(_worker, "abandoned", ()), abandoned)
     pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "abandoned", events))
+
+    def run(task: Task) -> Answer:
+        submitted.wait()  # Ctrl-C during `submit` can leave a thread that `shutdown` does not know of
+        checkpoint()
+        return function(shared, task)
+
     try:
-        positions = {pool.submit(function, shared, task): position for position, task in enumerate(tasks)}
+        positions = {pool.submit(run, task): position for position, task in enumerate(tasks)}
+        submitted.set()
         for future in as_completed(positions):
             yield positions.pop(future), future.result()
             del future  # and its answer, before waiting for the next
     finally:
         abandoned.set()
+        submitted.set()
         pool.shutdown(cancel_futures=True)  # waits, so that no task still writes where the caller cleans up
 
 
