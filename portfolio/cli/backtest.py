@@ -11,13 +11,7 @@ from portfolio.cli import options, output
 
 
 @click.command()
-@options.strategies
-@options.data
-@options.trading
-@options.regret_points
-@options.jobs
-@options.saving
-@options.as_json
+@options.backtesting
 def backtest(
     strategies: tuple[str, ...],
     data: Any,
@@ -38,13 +32,7 @@ def backtest(
 
 @click.command()
 @click.argument("config", type=click.Path(path_type=Path))
-@options.strategies
-@options.data
-@options.trading
-@options.regret_points
-@options.jobs
-@options.saving
-@options.as_json
+@options.backtesting
 def compare(config: Path, terms: Any, saving: Any, as_json: bool, **overrides: Any) -> None:
     """Run the strategies of a TOML file; options override it.
 
@@ -65,9 +53,9 @@ def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     output.finish(
         comparison,
         saving,
-        lambda: output.print_result(
-            summary, as_json, lambda terminal: terminal.print_backtest(summary, comparison.requested)
-        ),
+        summary,
+        as_json,
+        lambda terminal: terminal.print_backtest(summary, comparison.requested),
     )
 
 

@@ -119,6 +119,13 @@ saving = _group(
 )
 
 
+def backtesting(command: Command) -> Command:
+    """Every option of `backtest`; `compare` takes the same ones as overrides."""
+    for attach in reversed((strategies, data, trading, regret_points, jobs, saving, as_json)):
+        command = attach(command)
+    return command
+
+
 def only_strategy(given: tuple[str, ...]) -> str:
     if len(given) != 1:
         raise click.UsageError("This command takes exactly one --strategy.")

@@ -43,10 +43,16 @@ def print_result(summary: Mapping[str, Any], as_json: bool, as_tables: Callable[
     sys.stdout.flush()
 
 
-def finish(result: Any, saving: Mapping[str, Any], print_it: Callable[[], None]) -> None:
+def finish(
+    result: Any,
+    saving: Mapping[str, Any],
+    summary: Mapping[str, Any],
+    as_json: bool,
+    as_tables: Callable[[Any], None],
+) -> None:
     """Print, then save: a failed save does not lose the figures, nor a closed pipe the files."""
     try:
-        print_it()
+        print_result(summary, as_json, as_tables)
     finally:
         if "no_save" not in saving:
             with working("Writing the results"):

@@ -59,8 +59,4 @@ def simulate(
             output.save_table(study.first_path(), save_market)
             progress.say(f"Saved {save_market}; read it with --kind ratios.")
     output.print_notes(source.notes if source else ())
-    output.finish(
-        study,
-        saving,
-        lambda: output.print_result(summary, as_json, lambda terminal: terminal.print_simulation(summary)),
-    )
+    output.finish(study, saving, summary, as_json, lambda terminal: terminal.print_simulation(summary))

@@ -41,8 +41,4 @@ def tune(
         )
         summary = tuning.to_dict()
     output.print_notes([*summary["data"]["notes"], *summary["notes"]])
-    output.finish(
-        tuning,
-        saving,
-        lambda: output.print_result(summary, as_json, lambda terminal: terminal.print_tuning(summary)),
-    )
+    output.finish(tuning, saving, summary, as_json, lambda terminal: terminal.print_tuning(summary))

@@ -14,7 +14,7 @@ from portfolio.errors import DataError, SettingError
 from portfolio.market import named
 from portfolio.market.loading import load
 from portfolio.market.market import Market
-from portfolio.strategies import specs
+from portfolio.strategies import Strategy, specs
 from portfolio.strategies.parameters import spell_all
 
 
@@ -60,20 +60,20 @@ def _entries(given: StrategyEntry, trading: Trading, terms: Mapping[str, Any]) -
     for values in itertools.product(*varied.values()):
         choice = dict(zip(varied, values, strict=True))
         chosen = strategy.with_params({**given.params, **choice})
-        if given.name:
-            name = f"{given.name} {spell_all(choice)}" if choice else given.name
-        else:
-            shown = {key: trading.options()[key] for key in own}
-            spelled = f"{given.use}{',' if strategy.params else ':'}{spell_all({**given.params, **choice})}"
-            name = (
-                given.use
-                if not given.params
-                else spelled
-                if choice and strategy.key != "mix"
-                else str(chosen)
-            )
-            name += f" ({spell_all(shown)})" if shown else ""
+        name = _name(given, strategy, chosen, choice)
+        if own and not given.name:
+            name += f" ({spell_all({key: trading.options()[key] for key in own})})"
         yield Entry(name, chosen, trading)
+
+
+def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: dict[str, Any]) -> str:
+    if given.name:
+        return f"{given.name} {spell_all(choice)}" if choice else given.name
+    if not given.params:
+        return given.use
+    if choice and strategy.key != "mix":  # a listed value is shown even where it is the default
+        return f"{given.use}{',' if strategy.params else ':'}{spell_all({**given.params, **choice})}"
+    return str(chosen)
 
 
 def _market(data: Data, path: Path, overrides: Mapping[str, Any]) -> Market:

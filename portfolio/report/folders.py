@@ -22,12 +22,9 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     for name in names:
         stem = re.sub(r"[^\w.=,+-]+", "_", name).strip("_").lstrip(".=+-").rstrip(".")[:50] or "run"
-        stem = candidate = f"_{stem}" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
-        number = 1
-        while candidate.casefold() in {taken.casefold() for taken in chosen.values()}:
-            number += 1
-            candidate = f"{stem}-{number}"
-        chosen[name] = candidate
+        options = storage.numbered(Path(f"_{stem}" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem))
+        taken = {file.casefold() for file in chosen.values()}
+        chosen[name] = next(path.name for path in options if path.name.casefold() not in taken)
     return chosen
 
 
