@@ -9,7 +9,7 @@ from decimal import Decimal
 import portfolio
 from docs.generate import fill_in, table
 from portfolio import progress
-from portfolio.market.named import CLASSICS
+from portfolio.data.named import CLASSICS
 from portfolio.report.formats import multiple
 from portfolio.strategies import REGISTRY
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Flags, Floats
+from portfolio.data.quotes import find_asset
 from portfolio.engine import trade
 from portfolio.engine.targets import make_targets
 from portfolio.engine.trading import NO_TRADE, SCHEDULED, Trading
 from portfolio.errors import DataError, SettingError
 from portfolio.market.listings import QUOTED, UNLISTED
 from portfolio.market.market import Market
-from portfolio.market.quotes import find_asset
 from portfolio.strategies.base import Strategy
 
 

@@ -12,8 +12,8 @@ from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.api.results import Comparison, Result, Simulation, Tuning
 from portfolio.engine.trading import Trading
 from portfolio.errors import SettingError
+from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
-from portfolio.market.loading import Source, load
 from portfolio.market.market import Market
 from portfolio.strategies.specs import as_strategy
 
@@ -120,7 +120,7 @@ def orders(
 ) -> Orders:
     """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights."""
     if isinstance(holdings, str | os.PathLike):
-        from portfolio.market.files import read_holdings
+        from portfolio.data.files import read_holdings
 
         holdings = read_holdings(Path(holdings))
     held = {} if holdings is None else dict(holdings)

@@ -22,7 +22,7 @@ def data_commands() -> None:
 def show(paths: tuple[str, ...], data: Any, as_json: bool) -> None:
     """List the assets, their spans, gaps, extremes and multiples, and every note."""
     with output.working("Reading"):
-        from portfolio.market.loading import load
+        from portfolio.loading import load
         from portfolio.market.overview import describe_assets, describe_market
 
         market = load(**{**data, "source": [*paths, *data.get("source", ())]})
@@ -46,8 +46,8 @@ def fetch(data: Any, out: Path | None, force: bool) -> None:
         raise click.UsageError("Name the tickers, as in --tickers AAPL,MSFT.")
     output.require_new_file(None if force else out, "--out")
     with output.working("Fetching"):
+        from portfolio.loading import load
         from portfolio.market.closes import span
-        from portfolio.market.loading import load
         from portfolio.report.csv_files import write_csv
 
         market = load(**data)

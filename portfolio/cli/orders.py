@@ -38,7 +38,7 @@ def orders(
     if not data.keys() & {"source", "tickers"}:
         raise click.UsageError("Orders need your prices: give --data or --tickers.")
     with output.working("Replaying the history"):
-        from portfolio.market.files import read_holdings
+        from portfolio.data.files import read_holdings
 
         held = read_holdings(holdings, decimal=data.get("decimal")) if holdings else None
         plan = portfolio.orders(

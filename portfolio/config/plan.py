@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from portfolio import limits
 from portfolio.analysis.comparison import Entry
 from portfolio.config.schema import Data, StrategyEntry, read_config
+from portfolio.data import named
 from portfolio.engine.trading import TRADING_OPTIONS, Trading
 from portfolio.errors import DataError, SettingError
-from portfolio.market import named
-from portfolio.market.loading import load
+from portfolio.loading import load
 from portfolio.market.market import Market
 from portfolio.strategies import Strategy, specs
 from portfolio.strategies.parameters import spell_all

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from portfolio.data.text import read_text
 from portfolio.errors import SettingError, suggestion
 from portfolio.storage import FORMAT_VERSION
-from portfolio.text import read_text
 
 Rate: TypeAlias = str | float | None
 Date: TypeAlias = str | int | datetime.datetime | datetime.date | None

@@ -1,1 +1,1 @@
-"""Price tables: where they come from and what their blanks mean."""
+"""A completed table of ratios, and what its blanks mean. No input or output."""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Flags, Floats
+from portfolio.data.quotes import label
 from portfolio.errors import DataError, SettingError
-from portfolio.market.quotes import label
 
 Moment: TypeAlias = str | datetime.date | None
 SETTLING = pd.Timedelta(days=7)

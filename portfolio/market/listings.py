@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Flags, Floats
+from portfolio.data.quotes import Kind, label
 from portfolio.errors import DataError
-from portfolio.market.quotes import Kind, label
 
 QUOTED, GAP, UNLISTED = 0, 1, 2
 MOST_NOTES_OF_A_KIND = 12

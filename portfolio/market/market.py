@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Floats, frozen
+from portfolio.data.frames import quotes_from_frame
+from portfolio.data.quotes import Quotes, label
+from portfolio.data.screening import LARGE, screen_prices
 from portfolio.errors import DataError, SettingError
 from portfolio.market import closes, listings
 from portfolio.market.closes import Moment
-from portfolio.market.frames import quotes_from_frame
-from portfolio.market.quotes import Quotes, label
-from portfolio.market.screening import LARGE, screen_prices
 
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)

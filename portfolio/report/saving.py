@@ -14,7 +14,7 @@ from portfolio.analysis.comparison import Runs
 from portfolio.analysis.simulation import RegretStudy
 from portfolio.analysis.tuning.walk_forward import WalkForward
 from portfolio.config.record import DATA_FILE, write_run_config
-from portfolio.market.snapshot import write_snapshot
+from portfolio.data.snapshot import write_snapshot
 from portfolio.report import folders, formats
 from portfolio.report.csv_files import write_csv
 from portfolio.report.curves import Curves

@@ -4,7 +4,7 @@ import pytest
 
 import portfolio
 from portfolio import Market
-from portfolio.market.snapshot import read_snapshot, write_snapshot
+from portfolio.data.snapshot import read_snapshot, write_snapshot
 from tests.markets import GAP, final, frame, prices, walk_prices
 
 

@@ -1,0 +1,10 @@
+"""Price and holdings files as people save them.
+
+A file goes through `sources` (bytes to a grid of cells), `layouts` (cells to one column for each asset),
+`kinds` (what the numbers are) and `joining`.
+"""
+
+from portfolio.data.files.holdings import read_holdings
+from portfolio.data.files.prices import read_quotes
+
+__all__ = ["read_holdings", "read_quotes"]

@@ -1,0 +1,63 @@
+"""The cells of a table, whatever file they came from."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from portfolio.data.files import words
+from portfolio.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Columns of text, or of numbers or times where nothing else is in them; null where a cell is empty."""
+
+    header: list[str]
+    columns: list[pa.ChunkedArray]
+    lines: NDArray[np.int32]  # each row's line in the file
+    above: list[list[str]] = field(default_factory=list)  # titles and the other rows of the header
+    delimiter: str = ","
+    notes: tuple[str, ...] = ()
+
+    def rows(self, keep: NDArray[np.bool_]) -> "Grid":
+        """Only the rows where `keep` is true."""
+        if keep.all():
+            return self
+        columns = [column.filter(keep) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[keep])
+
+    def heading(self, position: int) -> str:
+        return self.header[position] or f"column {position + 1}"
+
+    def cell(self, row: int, position: int) -> str:
+        return as_text(self.columns[position].slice(row, 1))[0].as_py()
+
+    def sample(self, position: int) -> list[str]:
+        """The filled cells near the top of a column."""
+        cells = as_text(self.columns[position].slice(0, 20)).to_pylist()
+        return [cell for cell in cells if not words.is_missing(cell)]
+
+    def distinct(self, position: int) -> tuple[NDArray[np.int32], pa.Array]:
+        """A column as codes into its texts, in order of appearance. Texts may repeat once trimmed."""
+        column = self.columns[position].cast(pa.string())
+        encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+        return encoded.indices.to_numpy(), as_text(encoded.dictionary)
+
+    def refusal(self, row: int, position: int, complaint: str) -> DataError:
+        """An error that points at one cell."""
+        heading = self.heading(position)
+        return DataError(f"Line {self.lines[row]}, {heading}: '{self.cell(row, position)[:60]}' {complaint}")
+
+
+def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells as text without padding, empty ones as ''."""
+    return pc.utf8_trim(cells.cast(pa.string()), words.SPACE).fill_null("")
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    """Which cells fit `pattern` from end to end."""
+    found = pc.match_substring_regex(cells, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,60 @@
+"""The copy of its quotes that a saved run keeps: Parquet, read back bit for bit with no guessing."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from portfolio import limits
+from portfolio.data.quotes import Quotes
+from portfolio.errors import DataError
+from portfolio.storage import FORMAT_VERSION
+
+_KEY = b"online-portfolio"
+
+
+def write_snapshot(quotes: Quotes, path: Path) -> None:
+    """One column for each asset, after a column of dates if there are any."""
+    names = list(quotes.table.columns)
+    about = {
+        "format_version": FORMAT_VERSION,
+        "kind": quotes.kind,
+        "dated": quotes.dated,
+        "notes": quotes.notes,
+        "periods_per_year": quotes.periods_per_year,
+    }
+    columns = list(quotes.table.to_numpy().T)
+    if quotes.dated:
+        date_name = "date"
+        while date_name in names:
+            date_name += "_"
+        names, columns = [date_name, *names], [quotes.table.index.to_numpy(), *columns]
+    table = pa.Table.from_arrays(columns, names=names, metadata={_KEY: json.dumps(about)})
+    pq.write_table(table, path, use_dictionary=False, write_statistics=False, row_group_size=1 << 16)
+
+
+def read_snapshot(path: Path) -> Quotes | None:
+    """The quotes, or None if this is some other file."""
+    try:
+        file = pq.ParquetFile(path)
+    except (OSError, pa.ArrowException):
+        return None
+    with file:
+        stamp = (file.schema_arrow.metadata or {}).get(_KEY)
+        if stamp is None:
+            return None
+        limits.require_table(file.metadata.num_rows, file.metadata.num_columns - 1)
+        try:
+            about = json.loads(stamp)
+            if about["format_version"] > FORMAT_VERSION:
+                raise DataError("a newer release saved it; upgrade online-portfolio")
+            table: pd.DataFrame = file.read().to_pandas()
+            if about["dated"]:
+                table = table.set_index(table.columns[0]).rename_axis(None)
+            return Quotes(
+                table.astype(float), about["kind"], tuple(about["notes"]), about["periods_per_year"]
+            )
+        except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
+            raise DataError(f"The saved prices in {path} cannot be read: {error}.") from None
