@@ -14,12 +14,7 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     frame = pd.DataFrame(data)
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
-    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
-    date_columns = [
-        name for name, dtype in frame.dtypes.items() if dtype.kind == "M" or name.lower() in DATE_NAMES
-    ]
-    if date_columns and isinstance(frame.index, pd.RangeIndex):
-        frame = frame.set_index(date_columns[0])
+    frame = indexed_by_date(frame)
     if {"open", "high", "low", "close"} <= {name.lower() for name in frame.columns}:
         raise DataError(
             "This frame holds one asset's open, high, low and close. Pass only its closing prices."
@@ -32,6 +27,23 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     return Quotes(table, kind, periods_per_year=periods_per_year)
 
 
+def indexed_by_date(frame: pd.DataFrame) -> pd.DataFrame:
+    """With names as text, and a column of dates in place of an index that only counts."""
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    date_columns = [
+        name for name, dtype in frame.dtypes.items() if dtype.kind == "M" or name.lower() in DATE_NAMES
+    ]
+    if date_columns and isinstance(frame.index, pd.RangeIndex):
+        return frame.set_index(date_columns[0])
+    return frame
+
+
+def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    """The last day of each period, or its start if it is no longer than a day."""
+    days = periods.end_time.normalize()
+    return days.where(days > periods.start_time, periods.start_time)
+
+
 def _numbers(column: pd.Series, name: str) -> pd.Series:
     numbers = pd.to_numeric(column.astype("string"), errors="coerce")
     text = column[numbers.isna() & column.notna()]
@@ -42,9 +54,7 @@ def _numbers(column: pd.Series, name: str) -> pd.Series:
 
 def _dates(index: pd.Index) -> pd.Index:
     if isinstance(index, pd.PeriodIndex):
-        return index.end_time.normalize().where(
-            index.end_time.normalize() > index.start_time, index.start_time
-        )
+        return last_days(index)
     if index.dtype.kind in "iuf":
         if len(index) > 1 and index.is_monotonic_decreasing:
             raise DataError("The frame has no dates and its index runs backwards. Put the oldest row first.")

@@ -52,7 +52,7 @@ class Quotes:
         limits.require_table(*table.shape)
         if table.columns.has_duplicates:
             twice = table.columns[table.columns.duplicated()].unique()
-            raise DataError(f"More than one column is named {listing(twice)}. Give each asset its own name.")
+            raise DataError(f"More than one column is named {listing(twice)}. Give each its own name.")
         if not self.dated:
             return replace(self, table=table.reset_index(drop=True))
         if table.index.hasnans:

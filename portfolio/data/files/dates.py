@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from portfolio.data.files import words, zones
-from portfolio.data.files.grid import Grid, matches
+from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.errors import DataError, SettingError
 
 YEAR_LAST = r"^(?:[A-Za-z]+,? +)?(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)\b"
@@ -27,8 +27,9 @@ EPOCH = r"[0-9]{9,19}(?:\.[0-9]*)?"
 SERIAL = r"[1-6][0-9]{4}(?:\.[0-9]*)?"  # a spreadsheet's count of days
 UTC_NOTE = "Epoch times were read as UTC."
 REMEDY = "Correct it, or give the spelling with --date-format, such as %d/%m/%Y."
+REMEDY_WITHOUT_FLAGS = "Write the dates as 2024-01-31."
 
-Refusal = Callable[[NDArray[np.bool_], str], DataError]
+Refusal = Callable[[NDArray[np.bool_], str, str], DataError]  # which texts, the complaint, the remedy
 
 
 def read_dates(
@@ -45,8 +46,9 @@ def read_dates(
         return clock, slice(None), stated
     codes, texts = grid.distinct(position)
 
-    def refusal(wrong: NDArray[np.bool_], complaint: str) -> DataError:
-        return grid.refusal(int(wrong[codes].argmax()), position, complaint)
+    def refusal(wrong: NDArray[np.bool_], complaint: str, remedy: str) -> DataError:
+        remedy = remedy if grid.takes_flags else REMEDY_WITHOUT_FLAGS
+        return grid.refusal(int(wrong[codes].argmax()), position, f"{complaint} {remedy}")
 
     texts, offsets = zones.split_offsets(texts)
     if date_format:
@@ -60,9 +62,16 @@ def read_dates(
         dates = _from_spellings(texts, refusal)
     if (wrong := ~np.asarray((dates >= "1700") & (dates < "2200"))).any():
         spelling = f" of the form {date_format}" if date_format else ""
-        raise refusal(wrong, f"is not a date{spelling}. {REMEDY}")
+        raise refusal(wrong, f"is not a date{spelling}.", REMEDY)
     dates, stated = zones.on_one_clock(dates, offsets, notes)
     return dates.as_unit("us"), codes, stated
+
+
+def at_period_ends(grid: Grid, position: int, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Each row's date, moved to the last day of its month or year where the cell names no more."""
+    cells = as_text(grid.columns[position])
+    dates = dates.where(~matches(cells, f"{words.MONTH_ONLY}|{YEAR}{MONTH}"), dates + pd.offsets.MonthEnd(0))
+    return dates.where(~matches(cells, YEAR), dates + pd.offsets.YearEnd(0))
 
 
 def read_times(grid: Grid, position: int) -> pd.TimedeltaIndex:
@@ -107,7 +116,7 @@ def _from_numbers(texts: pa.Array, notes: list[str]) -> pd.DatetimeIndex:
 
 def _from_spellings(texts: pa.Array, refusal: Refusal) -> pd.DatetimeIndex:
     if (wrong := ~matches(texts, words.DATE)).any():  # the parser would fill in what is left out
-        raise refusal(wrong, f"is not a date. {REMEDY}")
+        raise refusal(wrong, "is not a date.", REMEDY)
     short_year = ~matches(texts, ".*[0-9]{4}.*")
     parts = pc.extract_regex(texts, YEAR_LAST)
     if parts.null_count < len(parts):
@@ -124,17 +133,17 @@ def _is_day_first(parts: pa.StructArray, refusal: Refusal) -> bool:
     day_first, month_first = first > 12, second > 12
     if day_first.any() and month_first.any():
         rarer = min(day_first, month_first, key=np.count_nonzero)
-        raise refusal(rarer, "has its day and month in the other order from the rest. Use one order.")
+        raise refusal(rarer, "has its day and month in the other order from the rest.", "Use one order.")
     if (
         not month_first.any()
         and np.nanmax(year) <= 31
         and len(set(year[year > 0])) > len(set(first[first > 0]))
     ):
-        raise refusal(year > 0, "could start or end with its year. Pass --date-format, such as %y/%m/%d.")
+        raise refusal(year > 0, "could start or end with its year.", "Pass --date-format, such as %y/%m/%d.")
     if not (day_first | month_first).any() and (doubtful := np.abs(first - second) > 0).any():
         raise refusal(
             doubtful,
-            "could have its day or its month first, and so could every other date. "
+            "could have its day or its month first, and so could every other date.",
             "Pass --date-format, such as %d/%m/%Y or %m/%d/%Y.",
         )
     return bool(day_first.any())

@@ -1,5 +1,6 @@
 """The cells of a table, whatever file they came from."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -21,6 +22,7 @@ class Grid:
     above: list[list[str]] = field(default_factory=list)  # titles and the other rows of the header
     delimiter: str = ","
     notes: tuple[str, ...] = ()
+    takes_flags: bool = True  # whether an error may offer --date-format and --decimal
 
     def rows(self, keep: NDArray[np.bool_]) -> "Grid":
         """Only the rows where `keep` is true."""
@@ -39,6 +41,16 @@ class Grid:
         """The filled cells near the top of a column."""
         cells = as_text(self.columns[position].slice(0, 20)).to_pylist()
         return [cell for cell in cells if not words.is_missing(cell)]
+
+    def is_text(self, position: int) -> bool:
+        """Whether a column starts with words only."""
+        cells = self.sample(position)
+        return bool(cells) and not any(words.is_number(cell) or words.is_date(cell) for cell in cells)
+
+    def is_padding(self, position: int) -> bool:
+        """Whether a column has neither a name nor a value."""
+        unnamed = re.fullmatch(r"(Unnamed: \d+)?", self.header[position])
+        return bool(unnamed) and bool(matches(as_text(self.columns[position]), "").all())
 
     def distinct(self, position: int) -> tuple[NDArray[np.int32], pa.Array]:
         """A column as codes into its texts, in order of appearance. Texts may repeat once trimmed."""

@@ -39,9 +39,7 @@ def read_sheet(
         raise DataError("The dates run across the top. Transpose the table, so that each date is a row.")
     notes = list(grid.notes)
     timeline = read_timeline(grid, date_format, notes)
-    positions = [
-        p for p in range(len(grid.header)) if p not in timeline.positions and not _is_padding(grid, p)
-    ]
+    positions = [p for p in range(len(grid.header)) if p not in timeline.positions and not grid.is_padding(p)]
     if not positions:
         raise DataError("There is no column of prices beside the dates.")
     ticker = ticker_column(grid, timeline, positions)
@@ -83,11 +81,6 @@ def _in_count_order(sheet: Sheet) -> Sheet:
     return replace(
         sheet, table=sheet.table.sort_index(), notes=(*sheet.notes, "The rows were sorted by number.")
     )
-
-
-def _is_padding(grid: Grid, position: int) -> bool:
-    unnamed = re.fullmatch(r"(Unnamed: \d+)?", grid.header[position])
-    return bool(unnamed) and bool(matches(as_text(grid.columns[position]), "").all())
 
 
 def _is_remarks(grid: Grid, position: int) -> bool:

@@ -14,20 +14,15 @@ from portfolio.errors import DataError
 
 def ticker_column(grid: Grid, timeline: Timeline, positions: list[int]) -> int | None:
     """The column that names each row's asset, in a long table."""
-
-    def is_text(position: int) -> bool:
-        cells = grid.sample(position)
-        return bool(cells) and not any(words.is_number(cell) or words.is_date(cell) for cell in cells)
-
     if len(positions) < 2:
         return None
     has_value = bool(words.preferred([grid.header[position] for position in positions], *words.VALUE_ROLES))
     for position in words.preferred(grid.header, "asset"):
-        if position in positions and (has_value or is_text(position)):
+        if position in positions and (has_value or grid.is_text(position)):
             return position
     # Under an unknown heading, text names assets only if the dates repeat and it changes.
     if (has_value or len(positions) == 2) and timeline.closes.nunique() < len(grid.lines):
-        texts = [p for p in positions if words.role(grid.header[p]) in (None, "counter") and is_text(p)]
+        texts = [p for p in positions if words.role(grid.header[p]) in (None, "counter") and grid.is_text(p)]
         return next((p for p in texts if len(grid.distinct(p)[1]) > 1), None)
     return None
 

@@ -35,7 +35,7 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
     """These columns as a rows x columns array, and whether its numbers carry percent signs."""
     if decimal not in (None, ".", ","):
         raise SettingError(f"--decimal must be '.' or ',', not '{decimal}'.")
-    decimal = decimal or _decimal_mark(grid, positions)
+    decimal = decimal or decimal_mark(grid, positions)
     values = np.empty((len(positions), len(grid.lines)))
     signed = np.zeros(values.shape, dtype=bool)
     for number, position in enumerate(positions):
@@ -50,7 +50,7 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
     return values.T, bool(signed.any())
 
 
-def _decimal_mark(grid: Grid, positions: list[int]) -> str:
+def decimal_mark(grid: Grid, positions: list[int]) -> str:
     """The mark that the first telling cell uses. Every other cell is then held to it."""
     textual = [position for position in positions if pa.types.is_string(grid.columns[position].type)]
     if len(textual) < len(positions):  # columns that are numbers already had points
@@ -64,9 +64,12 @@ def _decimal_mark(grid: Grid, positions: list[int]) -> str:
     doubtful = r"[^.,]*[0-9],[0-9]{3}[^.,]*" if grid.delimiter == "," else r"[^.,]*[0-9][.,][0-9]{3}[^.,]*"
     for position in textual:
         if (found := matches(grid.columns[position], doubtful)).any():
-            complaint = (
-                "could hold a decimal mark or a thousands mark. Pass --decimal . or --decimal , to say."
+            remedy = (
+                "Pass --decimal . or --decimal , to say."
+                if grid.takes_flags
+                else "Write the numbers as 1234.5, with commas between the columns."
             )
+            complaint = f"could hold a decimal mark or a thousands mark. {remedy}"
             raise grid.refusal(int(found.argmax()), position, complaint)
     return "."
 

@@ -19,6 +19,7 @@ VALUE = f"[{words.SPACE}]*(?:{words.DATE}|{words.NUMBER})[{words.SPACE}]*"
 SUMMARY = (
     r"((?i:(grand |sub)?totals?)|[Ss]um|Summe|Gesamt|[Aa]verage|[Mm]ean|Count|Source|Generated|Exported):?"
 )
+SECOND_TABLE = "Only the first table was read; another starts at line"
 FOOTER = rf"^{SUMMARY}\b|: |©|( \S+){{3}}"
 
 
@@ -33,7 +34,7 @@ def drop_remarks(grid: Grid) -> Grid:
         keep[end:] = False
         final = np.flatnonzero(keep).max(initial=0)
         texts = {row: cells for row, cells in texts.items() if row < final}
-        notes.append(f"Only the first table was read; another starts at line {grid.lines[end]}.")
+        notes.append(f"{SECOND_TABLE} {grid.lines[end]}.")
     kept = np.flatnonzero(keep)
     while len(kept) and re.fullmatch(SUMMARY, grid.cell(kept[-1], 0)):
         keep[kept[-1]], texts[kept[-1]], kept = False, [grid.cell(kept[-1], 0)], kept[:-1]

@@ -27,7 +27,11 @@ from portfolio.errors import DataError, PortfolioError
 
 def read_grid(path: Path, find_header: HeaderFinder, limit: int) -> Grid:
     """The first table in a file that unpacks to at most `limit` bytes."""
-    content = text.read_bytes(path, limit)
+    return parse_grid(text.read_bytes(path, limit), find_header, limit)
+
+
+def parse_grid(content: bytes, find_header: HeaderFinder, limit: int) -> Grid:
+    """The same, for a file that has been read."""
     if content.startswith(b"\x1f\x8b"):
         content = _gunzip(content, limit)
     if content.startswith(b"PK\x03\x04"):
