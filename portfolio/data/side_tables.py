@@ -110,6 +110,12 @@ def _weights(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFra
 
 def _asset_column(grid: Grid, timeline: Timeline, positions: list[int]) -> int | None:
     """The column that names each row's asset, if the weights are in long form."""
+    texts = [p for p in words.preferred(grid.header, "asset") if grid.is_text(p)]
+    if texts and len(positions) > 2:
+        raise DataError(
+            f"'{grid.header[texts[0]]}' names assets, so just one other column must hold the weights. "
+            f"Keep one of: {listing(grid.header[p] for p in positions if p != texts[0])}."
+        )
     if len(positions) != 2:
         return None
     for asset, other in (positions, positions[::-1]):

@@ -152,6 +152,7 @@ def test_a_long_frame(assets):
         (read_weights, "date,A,B\n2024-01-31,1.5,-0.5\n", "B has a negative weight on 2024-01-31"),
         (read_weights, "date,A,B\n2024-01-31,1,\n2024-01-31,,1\n", "more than once"),
         (read_weights, "date,asset,weight\n2024-01-31,A,1\n2024-01-31,A,0.5\n", "more than once"),
+        (read_weights, "date,asset,weight,note\n2024-01-31,A,1,new\n", "Keep one of: weight, note"),
         (read_signals, "date,x,x\n2024-01-31,1,2\n", "More than one column is named x"),
     ],
 )
