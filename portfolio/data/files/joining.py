@@ -1,6 +1,6 @@
 """Several files as one table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,17 +9,22 @@ import pandas as pd
 
 from portfolio import limits
 from portfolio.data.quotes import Quotes
+from portfolio.data.resampling import FREQUENCIES, LONGEST_STEPS, spacing
 from portfolio.errors import DataError, listing
 
-LONGEST_STEPS = {"daily": 4, "weekly": 20, "monthly": 50, "quarterly": 200, "yearly": np.inf}  # in days
 
-
-def join(files: Mapping[Path, Quotes], offsets: Mapping[Path, frozenset[pd.Timedelta]]) -> Quotes:
+def join(
+    files: Mapping[Path, Quotes], offsets: Mapping[Path, frozenset[pd.Timedelta]], *, resampling: bool
+) -> Quotes:
     """The files' assets side by side on all their dates. An asset may go on from one file to another."""
     if len(files) == 1:
         return next(iter(files.values()))
     _require_alike(files)
-    _require_one_zone({path: offsets[path] for path in files if not files[path].table.index.is_normalized})
+    if not resampling:
+        _require_one_calendar(files)
+        _require_one_zone(
+            {path: offsets[path] for path in files if not files[path].table.index.is_normalized}
+        )
     tables = [quotes.table for quotes in files.values()]
     dates = pd.DatetimeIndex(np.unique(np.concatenate([table.index for table in tables])))
     pieces: dict[str, dict[Path, pd.Series]] = {}
@@ -34,8 +39,13 @@ def join(files: Mapping[Path, Quotes], offsets: Mapping[Path, frozenset[pd.Timed
     notes.append(f"{len(files)} files were joined on their dates.")
     if shared := [asset for asset, parts in pieces.items() if len(parts) > 1]:
         notes.append(f"Quotes from several files were put together for {listing(shared)}.")
+    kind = next(iter(files.values())).kind
+    if resampling and kind == "ratios":
+        for asset in shared:  # or else one move would be compounded twice
+            remedy = f"Both hold returns of {asset}: keep them in one file only."
+            _require_one_calendar({path: files[path] for path in pieces[asset]}, remedy)
     table = pd.DataFrame({asset: _splice(asset, parts).reindex(dates) for asset, parts in pieces.items()})
-    return Quotes(table, next(iter(files.values())).kind, tuple(notes))
+    return Quotes(table, kind, tuple(notes))
 
 
 def _splice(asset: str, parts: Mapping[Path, pd.Series]) -> pd.Series:
@@ -57,18 +67,26 @@ def _require_alike(files: Mapping[Path, Quotes]) -> None:
             f"{kinds['prices']} holds prices and {kinds['ratios']} holds ratios or returns. "
             "Join files of one kind, or pass --kind if one was misjudged."
         )
+
+
+def _require_one_calendar(files: Mapping[Path, Quotes], remedy: str | None = None) -> None:
     indexes = {path: quotes.table.index for path, quotes in files.items() if len(quotes.table) > 1}
-    spacings = {_spacing(index): path for path, index in indexes.items()}
+    spacings = {spacing(index): path for path, index in indexes.items()}
+    remedy = remedy or _calendar_remedy(spacings)
     if len(spacings) > 1:
-        found = " and ".join(f"{path} is {spacing}" for spacing, path in spacings.items())
-        raise DataError(f"{found}. Join files of one frequency.")
+        found = " and ".join(f"{path} is {often}" for often, path in spacings.items())
+        raise DataError(f"{found}. {remedy}")
     for (path, index), (other_path, other) in pairwise(indexes.items()):
         overlap = index[(index > other[0]) & (index < other[-1])]
         if len(overlap) > 1 and not index.isin(other).any():
-            raise DataError(
-                f"{path} and {other_path} cover the same time but share no date. Date their rows in the "
-                "same way, for example both by the end of the month."
-            )
+            raise DataError(f"{path} and {other_path} cover the same time but share no date. {remedy}")
+
+
+def _calendar_remedy(spacings: Iterable[str]) -> str:
+    coarsest = max(["daily", *spacings], key=lambda often: LONGEST_STEPS.get(often, 0))
+    if coarsest in FREQUENCIES:
+        return f"Pass --resample {coarsest}, or give the files the same dates."
+    return "Give the files the same dates: --resample goes no further than monthly."
 
 
 def _require_one_zone(intraday: Mapping[Path, frozenset[pd.Timedelta]]) -> None:
@@ -76,10 +94,3 @@ def _require_one_zone(intraday: Mapping[Path, frozenset[pd.Timedelta]]) -> None:
     for (path, offsets), (other_path, others) in pairwise(stated):
         if offsets.isdisjoint(others):
             raise DataError(f"{path} and {other_path} give times in different zones. Convert them to one.")
-
-
-def _spacing(index: pd.DatetimeIndex) -> str:
-    step = (index[1:] - index[:-1]).sort_values()[(len(index) - 2) // 4]  # short of weekends and gaps
-    if step < pd.Timedelta(days=1):
-        return f"every {step.total_seconds() / 60:g} minutes"
-    return next(name for name, longest in LONGEST_STEPS.items() if step.days <= longest)

@@ -16,6 +16,7 @@ from portfolio.data.files.kinds import KINDS, as_kind
 from portfolio.data.files.layouts import read_sheet
 from portfolio.data.files.sources import read_grid
 from portfolio.data.quotes import Quotes
+from portfolio.data.resampling import require_frequency, require_resamplable, resampled
 from portfolio.errors import DataError, SettingError, listing, suggestion
 
 LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
@@ -30,10 +31,13 @@ def read_quotes(
     column: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
+    resample: str | None = None,
 ) -> Quotes:
     """The prices or ratios in these files and folders, in order and joined on their dates."""
     if kind is not None and kind not in KINDS:
         raise SettingError(f"'{kind}' is not a kind of data. {suggestion(kind, KINDS)}")
+    if resample is not None:
+        require_frequency(resample)
     found, notes = _list_files(paths)
     files, offsets, cells = {}, {}, 0
     for path in found:
@@ -46,9 +50,13 @@ def read_quotes(
                 pa.default_memory_pool().release_unused()
             quotes = _by_day(Quotes(sheet.table, "prices", sheet.notes).in_order())
             files[path], offsets[path] = as_kind(quotes, sheet, kind), sheet.offsets
+            if resample is not None:
+                require_resamplable(files[path], resample)
             cells += quotes.table.size
             limits.require_within(cells, limits.CELLS, "cells in the files so far", "Use fewer files.")
-    joined = join(files, offsets)
+    joined = join(files, offsets, resampling=resample is not None)
+    if resample is not None:
+        joined = resampled(joined, resample)
     return replace(joined, notes=(*notes, *joined.notes))
 
 
