@@ -12,6 +12,7 @@ from portfolio.errors import DataError
 
 QUOTED, GAP, UNLISTED = 0, 1, 2
 MOST_NOTES_OF_A_KIND = 12
+LATE_CLOSES = 2  # so few blanks at the end of the data are quotes that have not arrived yet
 
 
 class Listings(NamedTuple):
@@ -22,7 +23,10 @@ class Listings(NamedTuple):
 
 
 def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, rows: slice) -> Listings:
-    """Ratios and listing status over `rows`. The other rows only tell gaps from delistings."""
+    """Ratios and listing status over `rows`, in which every asset has a quote.
+
+    The other rows only tell gaps from delistings.
+    """
     window, closes = values[rows], index[rows]
     irregular = np.flatnonzero(~((window.min(axis=0) > 0) & (window.max(axis=0) < np.inf))).tolist()
     if irregular:
@@ -36,11 +40,11 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
         _refuse_inner_zero(column, index, name, rows)
         codes = _status(column)[rows]
         quotes = np.flatnonzero(codes == QUOTED)
-        codes[: quotes[0] if len(quotes) else None] = UNLISTED
+        codes[: quotes[0]] = UNLISTED
         status[:, asset] = codes
         moves = _moves(column[rows], quotes, kind)
         ratios[:, asset] = moves
-        for event, note in _describe(name, codes, moves, closes):
+        for event, note in _describe(name, codes, moves, closes, _late(column)[rows]):
             events.setdefault(event, []).append(note)
     highest = ratios.max(axis=0)
     if np.isinf(highest).any():
@@ -83,45 +87,50 @@ def _refuse_impossible(window: Floats, closes: pd.Index, assets: Sequence[str], 
 
 def _refuse_inner_zero(column: Floats, index: pd.Index, name: str, rows: slice) -> None:
     quotes = np.flatnonzero(column > 0)
-    if len(quotes):
-        first, last = max(quotes[0], rows.start), min(quotes[-1], rows.stop)
-        zeros = np.flatnonzero(column[first:last] == 0)
-        if len(zeros):
-            raise DataError(
-                f"{name} falls to zero on {label(index[first + zeros[0]])} and is quoted again later. "
-                "Leave the cell blank if there was no quote."
-            )
+    first, last = max(quotes[0], rows.start), min(quotes[-1], rows.stop)
+    zeros = np.flatnonzero(column[first:last] == 0)
+    if len(zeros):
+        raise DataError(
+            f"{name} falls to zero on {label(index[first + zeros[0]])} and is quoted again later. "
+            "Leave the cell blank if there was no quote."
+        )
 
 
 def _status(column: Floats) -> Codes:
     codes = np.full(len(column), UNLISTED, dtype=np.int8)
     quotes = np.flatnonzero(column > 0)
-    if len(quotes):
-        after = column[quotes[-1] + 1 :]
-        longest_gap = np.diff(quotes).max(initial=1) - 1
-        if (after == 0).any():
-            end = quotes[-1] + 1 + int(np.argmax(after == 0))
-        else:
-            end = len(column) if len(after) <= longest_gap else quotes[-1] + 1
-        codes[quotes[0] : end] = GAP
-        codes[quotes] = QUOTED
+    after = column[quotes[-1] + 1 :]
+    longest_gap = np.diff(quotes).max(initial=1) - 1
+    if (after == 0).any():
+        end = quotes[-1] + 1 + int(np.argmax(after == 0))
+    else:
+        end = len(column) if len(after) <= max(longest_gap, LATE_CLOSES) else quotes[-1] + 1
+    codes[quotes[0] : end] = GAP
+    codes[quotes] = QUOTED
     return codes
+
+
+def _late(column: Floats) -> Flags:
+    """Marks the blanks that end the data, if they are few enough to be late quotes."""
+    late = np.zeros(len(column), dtype=bool)
+    blanks = int(np.isnan(column[::-1]).argmin())
+    if 0 < blanks <= LATE_CLOSES:
+        late[-blanks:] = True
+    return late
 
 
 def _moves(column: Floats, quotes: np.ndarray, kind: Kind) -> Floats:
     """The price is carried over blanks, so a whole move lands on the close that quotes it."""
     moves = np.ones(len(column) - 1)
-    if len(quotes):
-        with np.errstate(over="ignore"):
-            moves[quotes[1:] - 1] = column[quotes[1:]] / (column[quotes[:-1]] if kind == "prices" else 1.0)
-        moves[quotes[-1] + np.flatnonzero(column[quotes[-1] + 1 :] == 0)[:1]] = 0.0
+    with np.errstate(over="ignore"):
+        moves[quotes[1:] - 1] = column[quotes[1:]] / (column[quotes[:-1]] if kind == "prices" else 1.0)
+    moves[quotes[-1] + np.flatnonzero(column[quotes[-1] + 1 :] == 0)[:1]] = 0.0
     return moves
 
 
-def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index) -> list[tuple[str, str]]:
-    listed, gaps = np.flatnonzero(codes != UNLISTED), np.flatnonzero(codes == GAP)
-    if not len(listed):
-        return [("have no quotes", f"{name} has no quotes in this span: it is never listed and never held.")]
+def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index, late: Flags) -> list[tuple[str, str]]:
+    listed = np.flatnonzero(codes != UNLISTED)
+    gaps, awaited = np.flatnonzero((codes == GAP) & ~late), np.flatnonzero((codes == GAP) & late)
     events = []
     if listed[0] > 0:
         events.append(("list late", f"{name} is a late listing: first quoted on {label(closes[listed[0]])}."))
@@ -130,6 +139,12 @@ def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index) -> list[
         if len(gaps) > 1:
             when = f"at {len(gaps):,} closes, the first {when}"
         events.append(("have gaps", f"{name} has a gap (no quote) {when}: its price is carried, untraded."))
+    if len(awaited):
+        note = (
+            f"{name} has no quote from {label(closes[awaited[0]])} on, which is taken as late data and "
+            "not as a delisting: its price is carried, untraded."
+        )
+        events.append(("have late data", note))
     if listed[-1] < len(codes) - 1:
         when = label(closes[listed[-1] + 1])
         if moves[listed[-1]] == 0:

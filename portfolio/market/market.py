@@ -11,7 +11,7 @@ from portfolio.arrays import Codes, Floats, frozen
 from portfolio.data.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
 from portfolio.data.screening import LARGE, screen_prices
-from portfolio.errors import DataError, SettingError
+from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import closes, listings
 from portfolio.market.closes import Moment
 
@@ -77,6 +77,13 @@ class Market:
         if high - low < 2:
             raise DataError("There is only one row of prices, and a backtest needs two closes or more.")
         rows = slice(low, high)
+        empty = (np.isnan(values[rows]) | (values[rows] == 0)).all(axis=0)
+        if empty.all():
+            raise DataError(f"No asset has a price above zero on {label(index[low])} or later in this span.")
+        if empty.any():
+            dropped = listing(quotes.table.columns[empty])
+            notes.append(f"Columns with no quote in this span were dropped: {dropped}.")
+            values, assets = values[:, ~empty], tuple(quotes.table.columns[~empty])
         ratios, status, events, largest_moves = listings.resolve(values, index, assets, quotes.kind, rows)
         if (status[0] == listings.UNLISTED).all():
             raise DataError(f"No asset has a price above zero on {label(index[low])}.")

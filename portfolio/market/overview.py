@@ -43,11 +43,11 @@ def describe_asset(market: Market, asset: int) -> dict[str, Any]:
         multiple = float(np.exp(np.log(moves).sum()))
     return {
         "name": market.assets[asset],
-        "first": when(quotes[0]) if len(quotes) else None,
-        "last": when(quotes[-1]) if len(quotes) else None,
+        "first": when(quotes[0]),
+        "last": when(quotes[-1]),
         "quotes": len(quotes),
         "gaps": int((status == GAP).sum()),
-        "multiple": multiple if len(quotes) else None,
+        "multiple": multiple,
         "worst": extreme(int(moves.argmin())) if len(moves) else None,
         "best": extreme(int(moves.argmax())) if len(moves) else None,
     }

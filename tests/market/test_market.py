@@ -5,6 +5,7 @@ import pytest
 import portfolio
 from portfolio import Market
 from portfolio.data.snapshot import read_snapshot, write_snapshot
+from portfolio.market import listings
 from tests.markets import GAP, final, frame, prices, walk_prices
 
 
@@ -28,17 +29,53 @@ def test_an_unlisted_asset_moves_with_the_mean_of_the_listed():
     ("column", "note"),
     [
         ([100, 100, GAP, 51, 51], "B has a gap (no quote) on 2024-01-04"),
-        ([100, GAP, 100, 100, GAP], "B has a gap (no quote) at 2 closes"),
-        ([100, GAP, 100, GAP, GAP], "B is delisted: it has no quote from 2024-01-05"),
+        ([100, GAP, 100, GAP, 100], "B has a gap (no quote) at 2 closes"),
+        ([100, GAP, GAP, GAP, 100, GAP, GAP, GAP], "B has a gap (no quote) at 6 closes"),
+        ([100, GAP, 100, GAP, GAP, GAP], "B is delisted: it has no quote from 2024-01-05"),
         ([100, 90, 0, 0, GAP], "B falls to zero for good on 2024-01-04"),
-        ([GAP] * 5, "B has no quotes"),
     ],
 )
 def test_blanks_and_zeros_are_noted(column, note):
     assert any(text.startswith(note) for text in prices(B=column).notes)
 
 
-@pytest.mark.parametrize("column", [[100, 0, 100], [100, -5, 100], [100, np.inf, 100]])
+@pytest.mark.parametrize("blanks", [1, 2])
+def test_blanks_in_the_last_two_closes_are_late_data(blanks):
+    market = prices(B=[100] * 4 + [GAP] * blanks)
+    assert market.status[:, 1].tolist() == [listings.QUOTED] * 4 + [listings.GAP] * blanks
+    assert final(market, "crp", delisted="zero") == 1.0
+    (note,) = market.notes
+    assert note.startswith("B has no quote from 2024-01-06 on, which is taken as late data")
+
+
+def test_an_early_end_does_not_turn_a_delisting_into_late_data(tmp_path):
+    frame(B=[100, 100, GAP, GAP, GAP]).to_csv(tmp_path / "p.csv")
+    assert final(portfolio.load(tmp_path / "p.csv", end="2024-01-04"), "crp", delisted="zero") == 0.5
+
+
+def test_empty_columns_change_nothing():
+    sample = portfolio.load()
+    table = sample.origin.quotes.table
+    padded = table.reindex(columns=[*(f"E{number}" for number in range(30)), *table.columns])
+    market = Market.from_prices(padded)
+    assert market.assets == sample.assets
+    assert final(market, "ons") == final(sample, "ons")
+    (note,) = set(market.notes) - set(sample.notes)
+    assert "were dropped: E0, E1" in note
+    pd.testing.assert_frame_equal(market.origin.quotes.table, padded, check_names=False)
+
+
+def test_only_the_span_decides_which_columns_are_empty(cli_json):
+    table = frame(freq="MS", Gone=[5, 0, 0, 0], Later=[0, 0, GAP, 7], B=[1, 2, 3, 4])
+    table.to_csv("p.csv")
+    shown = cli_json("data", "show", "p.csv", "--start", "2024-03", "--end", "2024-04")
+    assert [(asset["name"], asset["multiple"]) for asset in shown["assets"]] == [("A", 1), ("B", 1.5)]
+    assert shown["notes"] == ["Columns with no quote in this span were dropped: Gone, Later."]
+    with pytest.raises(portfolio.DataError, match="No asset has a price above zero"):
+        portfolio.load("p.csv", assets="Gone", start="2024-03")
+
+
+@pytest.mark.parametrize("column", [[GAP, -1, GAP], [100, 0, 100], [100, -5, 100], [100, np.inf, 100]])
 def test_impossible_prices_name_the_asset_and_date(column):
     with pytest.raises(portfolio.DataError, match=r"B .* on 2024-01-03"):
         prices(B=column)
