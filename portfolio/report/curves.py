@@ -88,7 +88,11 @@ class Curves:
 
 def _read(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, index_col=0, converters={text: str} if text else None)
+        # Names are text, even `NA`, `1`, or an asset that is called `date` like the first column.
+        header = pd.read_csv(path, header=None, nrows=1, dtype=str, na_filter=False).iloc[0].tolist()
+        table = pd.read_csv(
+            path, index_col=0, dtype={text: str} if text else None, keep_default_na=False, na_values=[""]
+        ).set_axis(header[1:], axis=1)
         table = table.astype({column: float for column in table.columns if column != text})
         table.index = pd.to_datetime(table.index, format="ISO8601") if dated else table.index.astype(int)
         if table.empty or (text and text not in table.columns):

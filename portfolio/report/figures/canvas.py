@@ -14,6 +14,7 @@ import pandas as pd
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from portfolio import parallel
 from portfolio.arrays import Floats
@@ -103,6 +104,16 @@ def line_styles(names: Sequence[str], hindsight: set[str]) -> dict[str, dict[str
     }
 
 
+def draw_line(axes: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
+    """A line in one of `line_styles`, which may have one point or none."""
+    points = int(np.isfinite(y).sum())
+    if points < 2:  # matplotlib cannot space markers along no line
+        style = {**style, "markevery": None}
+    if points == 1:
+        style = {**style, "marker": style.get("marker") or "o", "clip_on": False}
+    return axes.plot(x, y, **style)[0]
+
+
 def short(name: str, most: int = 34) -> str:
     name = printable(name)
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2 - 1) :]}"
@@ -133,6 +144,9 @@ def side_legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> No
 
 
 def time_axis(axes: Axes, index: pd.Index, ticks: int = 9) -> None:
+    """Span all of `index`, so that a line that starts late or ends early is seen to."""
+    if len(index) > 1:
+        axes.set_xlim(index[0], index[-1])
     if isinstance(index, pd.DatetimeIndex):
         locator = dates.AutoDateLocator(minticks=2, maxticks=ticks)
         axes.xaxis.set_major_locator(locator)
@@ -173,7 +187,11 @@ def log_axis(axes: Axes, log_values: Floats) -> Callable[[Any], Any]:
 
 
 def thinned(series: pd.Series) -> tuple[Any, Floats]:
-    """Few enough points to draw quickly, with both ends and every local extreme that would show."""
+    """Few enough points to draw quickly, with both ends and every local extreme that would show.
+
+    Dates on which the series has no value are left out: they belong to other lines.
+    """
+    series = series.dropna()
     values = series.to_numpy()
     if len(values) <= MOST_POINTS:
         return series.index.to_numpy(), values

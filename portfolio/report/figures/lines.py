@@ -26,10 +26,7 @@ def line_chart(
 ) -> Axes:
     """A line for each column, with the legend in the order in which they end."""
     order = list(values.iloc[-1].sort_values(ascending=False, kind="stable").index)
-    labels = [
-        canvas.short(name) + (" (hindsight)" if name in curves.hindsight and name != "hindsight" else "")
-        for name in order
-    ]
+    labels = [_label(curves, name, values[name]) for name in order]
     height = chart_height(len(order))
     figure.set_size_inches(canvas.WIDTH, TOP + height + BOTTOM + below)
     axes = canvas.panel(figure, LEFT, TOP, canvas.WIDTH - LEFT - canvas.legend_width(labels), height)
@@ -37,13 +34,20 @@ def line_chart(
     styles, handles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight), []
     for name in order:
         dates, points = canvas.thinned(values[name])
-        handles += axes.plot(
-            dates, convert(points), **{**styles[name], **({"marker": "o"} if len(points) == 1 else {})}
-        )
+        handles.append(canvas.draw_line(axes, dates, convert(points), styles[name]))
     canvas.side_legend(axes, handles, labels)
     canvas.time_axis(axes, values.index)
     axes.set_title(title)
     return axes
+
+
+def _label(curves: Curves, name: str, line: pd.Series) -> str:
+    label = canvas.short(name)
+    if name in curves.hindsight and name != "hindsight":
+        label += " (hindsight)"
+    if np.isnan(line.iloc[-1]) and curves.log_wealth[name].iloc[-1] == -np.inf:
+        label += " (ruined)"  # or nothing would say why its line stops
+    return label
 
 
 def wealth(figure: Figure, curves: Curves) -> None:
@@ -54,13 +58,14 @@ def relative(figure: Figure, curves: Curves, benchmark: str = "crp") -> None:
     curves.require(benchmark)
     base = curves.log_wealth[benchmark]
     values = curves.log_wealth[curves.names].sub(base.where(np.isfinite(base)), axis=0)
+    values -= values.bfill().iloc[0]  # each from 1, at the first close that it shares with the benchmark
     line_chart(figure, curves, values, f"Wealth relative to {canvas.short(benchmark)} (log scale)", logs=True)
 
 
 def drawdown(figure: Figure, curves: Curves) -> None:
     # These lines cross all the time, so only `bah` joins the requested ones.
     names = [name for name in curves.names if name in curves.requested or name == "bah"]
-    values = curves.log_wealth[names].apply(lambda logs: -drawdowns(logs.to_numpy()))
+    values = curves.log_wealth[names].apply(_below_peak)
     if len(names) > 4:
         _drawdown_panels(figure, curves, values)
         return
@@ -68,6 +73,11 @@ def drawdown(figure: Figure, curves: Curves) -> None:
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     for line in axes.lines:
         line.set_linewidth(0.9)
+
+
+def _below_peak(log_wealth: pd.Series) -> pd.Series:
+    own = log_wealth.dropna()
+    return pd.Series(-drawdowns(own.to_numpy()), own.index).reindex(log_wealth.index)
 
 
 def _drawdown_panels(figure: Figure, curves: Curves, values: pd.DataFrame) -> None:

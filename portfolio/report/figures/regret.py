@@ -30,9 +30,7 @@ def regret(figure: Figure, curves: Curves) -> None:
     bounded = [name for name in curves.requested if _bounds(tables[name])]
     columns = min(len(bounded), 2 if len(bounded) == 4 else 3)
     below = 0.4 + _ROW * math.ceil(len(bounded) / columns) if bounded else 0.0
-    values = pd.DataFrame(
-        {name: table.get("regret", pd.Series(np.nan, table.index)) for name, table in tables.items()}
-    )
+    values = pd.DataFrame({name: _column(table, "regret") for name, table in tables.items()})
     title = "Regret against the best constant portfolio to date, in log wealth"
     lines.line_chart(figure, curves, values.replace(np.inf, np.nan), title, logs=False, below=below)
     if not bounded:
@@ -48,11 +46,17 @@ def regret(figure: Figure, curves: Curves) -> None:
             figure, lines.LEFT + column * width, top + 0.8 + row * _ROW, width - lines.LEFT, _ROW - 0.95
         )
         _under_bounds(axes, name, tables[name], styles[name]["color"])
+        canvas.time_axis(axes, values.index, ticks=6)
     handles = [Line2D([], [], **style) for style in _BOUND_STYLES.values()]  # type: ignore[arg-type]
     labels = ["bound from the realised gradients", "worst-case bound"]
     figure.legend(
         handles, labels, loc="upper center", bbox_to_anchor=(0.5, 1 - top / figure.get_figheight()), ncols=2
     )
+
+
+def _column(table: pd.DataFrame, name: str) -> pd.Series:
+    """A saved table has no column that is blank throughout."""
+    return table.get(name, pd.Series(np.nan, table.index))
 
 
 def _bounds(table: pd.DataFrame) -> dict[str, str]:
@@ -68,16 +72,15 @@ def _bounds(table: pd.DataFrame) -> dict[str, str]:
 def _under_bounds(axes: Axes, name: str, table: pd.DataFrame, colour: str) -> None:
     bounds = _bounds(table)
     quantity = next(iter(bounds.values())).partition("_on_")[2]
-    measured, dates = table.get(quantity, table["regret"]), table.index.to_numpy()
-    axes.plot(dates, measured.replace(np.inf, np.nan), color=colour)
+    measured, dates = _column(table, quantity if quantity in table else "regret"), table.index.to_numpy()
+    canvas.draw_line(axes, dates, measured.replace(np.inf, np.nan), {"color": colour})
     for kind, column in bounds.items():
-        axes.plot(dates, table[column], **_BOUND_STYLES[kind])  # type: ignore[arg-type]
+        canvas.draw_line(axes, dates, table[column], _BOUND_STYLES[kind])
     axes.set_yscale("symlog", linthresh=1)  # bounds can be thousands of times the regret
     axes.yaxis.set_major_formatter(ticker.FuncFormatter(canvas.plain_number))
     axes.yaxis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
     axes.yaxis.set_minor_locator(ticker.NullLocator())
     axes.set_ylim(min(axes.dataLim.y0 * 1.2, 0), max(axes.dataLim.y1 * 2.5, 1))
-    canvas.time_axis(axes, table.index, ticks=6)
     tightest = table[list(bounds.values())].iloc[-1].min()
     verdict = f"≤ {formats.decimal(tightest, 2)}" if np.isfinite(tightest) else "(no bound at the end)"
     qualifier = f", {_QUALIFIERS[quantity]}" if quantity else ""

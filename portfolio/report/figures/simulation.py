@@ -20,12 +20,12 @@ def growth(figure: Figure, study: RegretStudy) -> None:
         fit = fit_growth(horizons, table["median"].to_numpy())
         finite = table.replace(np.inf, np.nan)
         for axes in (left, right):
-            line = axes.plot(horizons, finite["median"], **styles[name])
+            line = canvas.draw_line(axes, horizons, finite["median"], styles[name])
             axes.fill_between(
                 horizons, finite["low"], finite["high"], color=styles[name]["color"], alpha=0.15, linewidth=0
             )
             fitted = axes.plot(late, fit.at(late), ":", color="black", linewidth=1.0, zorder=4) if fit else []
-        handles += line
+        handles.append(line)
         law = (
             "" if not fit else f": {fit.law}" if not fit.slope else f": grows like {fit.slope:.3g} {fit.law}"
         )

@@ -19,15 +19,11 @@ def weights(figure: Figure, curves: Curves) -> None:
     for position, name in enumerate(curves.requested):
         row, column = divmod(position, columns)
         axes = canvas.panel(figure, 0.6 + column * width, 0.4 + row * _ROW, width - 2.0, _ROW - 0.85)
-        _stack(
-            axes,
-            name + " (hindsight)" * (name in curves.hindsight),
-            curves.weights(name),
-            9 if columns == 1 else 6,
-        )
+        _stack(axes, f"{name} (hindsight)" if name in curves.hindsight else name, curves.weights(name))
+        canvas.time_axis(axes, curves.log_wealth.index[1:], ticks=9 if columns == 1 else 6)
 
 
-def _stack(axes: Axes, name: str, held: pd.DataFrame, ticks: int) -> None:
+def _stack(axes: Axes, name: str, held: pd.DataFrame) -> None:
     """The main assets as bands. Their means hide a strategy that jumps, so a line shows the top weight."""
     values = held.to_numpy()
     starts = np.unique(np.linspace(0, len(values) - 1, _BINS).astype(int))  # the last bin is the last period
@@ -61,7 +57,6 @@ def _stack(axes: Axes, name: str, held: pd.DataFrame, ticks: int) -> None:
     axes.set_yticks([0, 0.5, 1])
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.grid(False)
-    canvas.time_axis(axes, held.index, ticks)
     top = int(values[-1].argmax())
     ending = (
         f"ends {values[-1, top]:.1%} in {canvas.short(str(held.columns[top]), 14)}"
