@@ -9,8 +9,8 @@ from decimal import Decimal
 import portfolio
 from docs.generate import fill_in, table
 from portfolio import progress
-from portfolio.data.named import CLASSICS
 from portfolio.report.formats import multiple
+from portfolio.settings.data import CLASSICS
 from portfolio.strategies import REGISTRY
 
 STRATEGIES = [*REGISTRY, "olmar:average=ema", "anticor:levels=1", "corn:variant=uniform", "corn:variant=top"]
@@ -63,13 +63,7 @@ def main() -> None:
         for spec in STRATEGIES:
             progress.say(f"{spec} on {name}")
             free = portfolio.backtest(market, spec)
-            # Only tco's targets depend on the cost, so the others need not run again.
-            costly = (
-                portfolio.backtest(market, spec, cost="10bp").book
-                if spec == "tco"
-                else free.rebook(free.trading.override(cost="10bp"))
-            )
-            runs[spec, name] = free.book.log_wealth()[-1], costly.log_wealth()[-1]
+            runs[spec, name] = free.book.log_wealth()[-1], free.book_with(cost=0.001).log_wealth()[-1]
 
     def wealths(which: int) -> str:
         rows = [

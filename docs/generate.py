@@ -11,6 +11,7 @@ import pandas as pd
 import portfolio
 from portfolio.market.generators import Generator
 from portfolio.report.catalogue import describe_strategy, spell_default
+from portfolio.settings import Paths
 from portfolio.strategies import CLASSES
 
 DOCS = Path(__file__).parent
@@ -57,15 +58,17 @@ def strategy_table() -> str:
 def write_examples() -> None:
     data = DOCS.parent / "data"
     alternating = pd.DataFrame(
-        Generator("alternating", 100).ratios(np.random.default_rng()), columns=["A", "B"]
+        Generator("alternating", Paths(100)).ratios(np.random.default_rng()), columns=["A", "B"]
     )
     alternating.to_csv(data / "alternating.csv", index=False, lineterminator="\n")
-    ratios = Generator("regimes", 1304, n_assets=4, volatility=0.012).ratios(np.random.default_rng(3))
+    ratios = Generator("regimes", Paths(1304, n_assets=4, volatility=0.012)).ratios(np.random.default_rng(3))
     dates = pd.bdate_range("2020-01-02", periods=len(ratios), name="date")
     prices = pd.DataFrame(
         ratios.cumprod(axis=0) * [120, 45, 80, 25], dates, ["ALDER", "BIRCH", "CEDAR", "ELM"]
     )
     prices.to_csv(data / "daily.csv", float_format="%.2f", lineterminator="\n")
+    fear = prices.pct_change().rolling(10).std().mean(axis=1).dropna().iloc[::5] * 2000
+    fear.to_frame("fear").to_csv(data / "signals.csv", float_format="%.1f", lineterminator="\n")
 
 
 def draw_figures() -> None:

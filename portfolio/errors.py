@@ -7,6 +7,14 @@ from collections.abc import Iterable
 class PortfolioError(Exception):
     """Base of every error that this package raises on purpose."""
 
+    speaks_in_flags = False  # the command line sets this while it runs
+
+    def __str__(self) -> str:
+        from portfolio.settings.keywords import with_keywords
+
+        message = super().__str__()
+        return message if PortfolioError.speaks_in_flags else with_keywords(message)
+
 
 class DataError(PortfolioError, ValueError):
     """A file, table or download cannot be used as it is."""

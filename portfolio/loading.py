@@ -1,86 +1,83 @@
 """From files, named sets or Yahoo to a Market."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from portfolio.data import named
 from portfolio.data.files import read_quotes
+from portfolio.data.named import named_quotes
 from portfolio.data.quotes import Quotes
+from portfolio.data.resampling import resampled
 from portfolio.errors import DataError, SettingError, listing, suggestion
-from portfolio.market.closes import Moment, parse_moment
+from portfolio.market.closes import parse_moment
 from portfolio.market.market import Market, Origin
+from portfolio.settings.data import FILE_OPTIONS, NAMED_SETS, SAMPLE, Data
 
 Source: TypeAlias = str | os.PathLike[str]
 
 
-def load(
-    source: Source | Sequence[Source] | None = None,
-    *,
-    tickers: str | Sequence[str] | None = None,
-    kind: str | None = None,
-    column: str | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    start: Moment = None,
-    end: Moment = None,
-    assets: str | Sequence[str] | None = None,
-    periods_per_year: float | None = None,
-    allow_jumps: bool = False,
-    currency: str | None = None,
-    refresh: bool = False,
-    offline: bool = False,
-) -> Market:
-    """Load files or folders (joined on dates), a named set, or Yahoo tickers; by default `sample`."""
-    sources = [source] if isinstance(source, str | os.PathLike) else list(source or ())
-    reading = {"kind": kind, "column": column, "date_format": date_format, "decimal": decimal}
-    if tickers is not None:
-        from portfolio.data.yahoo import fetch_quotes
+def load(source: Source | Sequence[Source] | None = None, **options: Any) -> Market:
+    """Load files or folders (joined on dates), a named set, or Yahoo `tickers`; by default `sample`."""
+    return load_market(Data().override(source=source or None, **options))
 
-        _refuse({"data": sources, **reading}, "--tickers")
-        symbols = _names(tickers)
-        first, last = parse_moment(start, "start"), parse_moment(end, "end")
-        quotes = fetch_quotes(
-            symbols, start=first, end=last, currency=currency, refresh=refresh, offline=offline
-        )
-        name = f"Yahoo ({listing(symbols)})"
+
+def load_market(data: Data) -> Market:
+    if data.tickers is not None:
+        symbols = _names(data.tickers)
+        quotes, name = _download(symbols, data), f"Yahoo ({listing(symbols)})"
     else:
-        _refuse({"currency": currency, "refresh": refresh}, "files or named sets; it goes with --tickers")
-        sources = sources or [named.SAMPLE]
-        quotes = _read(sources, reading, offline)
-        name = listing(Path(source).name or source for source in sources)
-    if assets is not None:
-        whole_name = isinstance(assets, str) and assets in quotes.table.columns
-        quotes = quotes.select([str(assets)] if whole_name else _names(assets))
-    if periods_per_year is not None:
+        sources = data.source or (SAMPLE,)
+        quotes, name = _read(sources, data), listing(Path(source).name or source for source in sources)
+    if data.assets is not None:
+        whole_name = isinstance(data.assets, str) and data.assets in quotes.table.columns
+        quotes = quotes.select([str(data.assets)] if whole_name else _names(data.assets))
+    if data.periods_per_year is not None:
         if quotes.dated:
-            note = f"Years are counted as {periods_per_year:g} periods each, as asked, not from the dates."
+            note = (
+                f"Years are counted as {data.periods_per_year:g} periods each, as asked, not from the dates."
+            )
             quotes = replace(quotes, notes=(*quotes.notes, note))
-        quotes = replace(quotes, periods_per_year=periods_per_year)
-    return Market.build(Origin(quotes, start, end, allow_jumps, name))
+        quotes = replace(quotes, periods_per_year=data.periods_per_year)
+    return Market.build(Origin(quotes, data.start, data.end, data.allow_jumps, name))
 
 
-def _read(sources: list[Source], reading: dict[str, str | None], offline: bool) -> Quotes:
-    for source in sources:
-        if isinstance(source, str) and source.lower() in named.NAMES and not Path(source).is_file():
-            if len(sources) > 1:
-                raise SettingError(f"The named set '{source}' cannot be joined with other data.")
-            _refuse({**reading, "kind": reading["kind"] not in (None, "prices")}, f"the named set '{source}'")
-            return named.named_quotes(source.lower(), offline=offline)
-    paths = [Path(source).expanduser() for source in sources]
+def _download(symbols: list[str], data: Data) -> Quotes:
+    from portfolio.data.yahoo import fetch_quotes
+
+    _refuse(data, ("source", *FILE_OPTIONS), "--tickers")
+    start, end = parse_moment(data.start, "start"), parse_moment(data.end, "end")
+    quotes = fetch_quotes(
+        symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
+    )
+    return _resampled(quotes, data)
+
+
+def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
+    _refuse(data, ("currency", "refresh"), "files or named sets; it goes with --tickers")
+    paths = [source for source in sources if isinstance(source, Path)]
+    if names := [source for source in sources if isinstance(source, str)]:
+        if len(sources) > 1:
+            raise SettingError(f"The named set '{names[0]}' cannot be joined with other data.")
+        unless_true = replace(data, kind=None) if data.kind == "prices" else data
+        _refuse(unless_true, FILE_OPTIONS, f"the named set '{names[0]}'")
+        return _resampled(named_quotes(names[0], offline=data.offline), data)
     for path in paths:
         if str(path) == path.stem and not path.exists():
             raise DataError(
-                f"There is no file or data set named '{path}'. {suggestion(str(path), named.NAMES)}"
+                f"There is no file or data set named '{path}'. {suggestion(str(path), NAMED_SETS)}"
             )
     if len(paths) == 1 and paths[0].suffix == ".parquet":
         from portfolio.data.snapshot import read_snapshot
 
         if saved := read_snapshot(paths[0]):
-            return saved
-    return read_quotes(paths, **reading)
+            return _resampled(saved, data)
+    return read_quotes(paths, resample=data.resample, **{name: getattr(data, name) for name in FILE_OPTIONS})
+
+
+def _resampled(quotes: Quotes, data: Data) -> Quotes:
+    return resampled(quotes, data.resample) if data.resample else quotes
 
 
 def _names(names: str | Sequence[str]) -> list[str]:
@@ -90,7 +87,7 @@ def _names(names: str | Sequence[str]) -> list[str]:
     return [part for part in parts if part]
 
 
-def _refuse(options: dict[str, object], context: str) -> None:
-    for option, value in options.items():
-        if value:
-            raise SettingError(f"--{option.replace('_', '-')} does not apply to {context}.")
+def _refuse(data: Data, options: Iterable[str], context: str) -> None:
+    for name in options:
+        if getattr(data, name):
+            raise SettingError(f"{Data.declared()[name].flags[-1]} does not apply to {context}.")

@@ -13,6 +13,7 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 _worker = threading.local()
+_interrupted = threading.Event()
 
 
 class _Abandoned(BaseException):
@@ -28,8 +29,16 @@ def cores(jobs: int | None = None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def interrupt(*_: object) -> None:
+    """A signal handler that is remembered, since numba swallows an exception raised in its callbacks."""
+    _interrupted.set()
+    raise KeyboardInterrupt
+
+
 def checkpoint() -> None:
     """Long tasks call this often, so that they end soon after Ctrl-C or another task's error."""
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
     if any(event.is_set() for event in getattr(_worker, "abandoned", ())):
         raise _Abandoned
 

@@ -280,28 +280,3 @@ def mixture(R, members, richest=None):
         if richest:
             held = held * (held >= np.sort(held)[-richest] * (1 - 1e-9))
         yield held @ members[:, t] / held.sum()
-
-
-def ledger(prices, targets, cost, due, lag, band):
-    """Wealth at each close, from counts of shares. `prices` has NaN for no quote; targets are unspread."""
-    quoted = ~np.isnan(prices)
-    listed = np.maximum.accumulate(quoted) & np.maximum.accumulate(quoted[::-1])[::-1]
-    last, shares, money, wealth = np.ones(prices.shape[1]), np.zeros(prices.shape[1]), 1.0, []
-    for t, row in enumerate(prices):
-        last = np.where(quoted[t], row, last)
-        values, frozen = shares * last, listed[t] & ~quoted[t]
-        wealth.append(values.sum() + money)
-        target = targets[max(t - lag, 0)]
-        target = np.where(listed[t], target + target[~listed[t]].sum() / listed[t].sum(), 0) * quoted[t]
-        held = values * ~frozen
-        free = held.sum() + money
-        wanted = target / target.sum() if target.any() else None
-        if t and (wanted is None or not due[t] or np.abs(wanted * free - held).max() <= band * wealth[-1]):
-            if not held[~listed[t]].any():
-                continue
-            wanted = held * quoted[t] / (held * quoted[t]).sum() if (held * quoted[t]).any() else wanted
-        kept = brentq(
-            lambda k, x=wanted, h=held / free: 1 - cost * np.abs(k * x - h).sum() - k, 0, 1.1, xtol=1e-15
-        )
-        shares, money = np.where(frozen, shares, kept * free * wanted / last), 0.0
-    return np.array(wealth)

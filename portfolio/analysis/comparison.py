@@ -1,22 +1,27 @@
 """Several strategies on one market, beside the benchmarks."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from portfolio import limits, parallel, progress
-from portfolio.analysis import hindsight
-from portfolio.analysis.run import Run
-from portfolio.engine.trading import Trading
+from portfolio.analysis.result import Result, from_first_dates, run
+from portfolio.engine.simulator import traded_market
 from portfolio.errors import SettingError, suggestion
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
-from portfolio.storage import FORMAT_VERSION
+from portfolio.settings import Trading
+from portfolio.storage import FORMAT_VERSION, Folder
 from portfolio.strategies import BAH, CRP, BestStock, Strategy
+from portfolio.strategies.baselines.hindsight import Comparator
 
-BENCHMARKS = ("bah", "crp", "best-stock", "bcrp")
-Member = TypeVar("Member", bound=Run)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BENCHMARKS = (BAH(), CRP(), BestStock(), Comparator())
 
 
 class Entry(NamedTuple):
@@ -25,61 +30,27 @@ class Entry(NamedTuple):
     trading: Trading
 
 
-class Runs(Generic[Member]):
-    """The requested runs in order, then the benchmarks that are not among them."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The requested results in order, then the missing benchmarks. Index it by name or position."""
 
-    member: type[Member]
+    results: tuple[Result, ...]
+    requested: int
+    market: Market
+    trading: Trading
+    regret_points: int
+    jobs: int | None
 
-    def __init__(
-        self,
-        requested: Sequence[Member],
-        market: Market,
-        trading: Trading,
-        regret_points: int,
-        jobs: int | None = None,
-    ) -> None:
-        self.market, self.trading, self.requested = trading.market_for(market), trading, len(requested)
-        self.regret_points, self.jobs = regret_points, jobs
-        best = hindsight.SolvedBCRP(weights=hindsight.best_constant(self.market).weights)
-        missing = [
-            rule
-            for rule in (BAH(), CRP(), BestStock(), best)
-            if all(run.name != rule.key for run in requested)
-        ]
-        benchmarks = parallel.answers(
-            lambda rule: self.member(market, rule, trading, rule.key, regret_points=regret_points),
-            missing,
-            jobs,
-        )
-        self.runs = [*requested, *benchmarks]
-
-    @classmethod
-    def of(
-        cls, entries: Sequence[Entry], market: Market, trading: Trading, regret_points: int, jobs: int | None
-    ) -> Self:
-        """Run the entries, on every core unless `jobs` says otherwise."""
-        require_distinct_names(entries)
-        for entry in entries:
-            entry.trading.market_for(market)  # built here, so that the threads share it
-
-        def run(entry: Entry) -> Member:
-            return cls.member(
-                market, entry.strategy, entry.trading, entry.name, regret_points=regret_points, jobs=jobs
-            )
-
-        with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
-            return cls(parallel.answers(run, entries, jobs), market, trading, regret_points, jobs)
-
-    def __iter__(self) -> Iterator[Member]:
-        return iter(self.runs)
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
 
     def __len__(self) -> int:
-        return len(self.runs)
+        return len(self.results)
 
-    def __getitem__(self, name: str | int) -> Member:
+    def __getitem__(self, name: str | int) -> Result:
         if isinstance(name, int):
-            return self.runs[name]
-        by_name = {run.name: run for run in self.runs}
+            return self.results[name]
+        by_name = {result.name: result for result in self}
         if name not in by_name:
             raise KeyError(f"There is no result named '{name}'. {suggestion(name, by_name)}")
         return by_name[name]
@@ -88,19 +59,33 @@ class Runs(Generic[Member]):
         return self.summary().to_string()
 
     @property
+    def benchmark(self) -> Result:
+        """What growth is measured against."""
+        return self[CRP.key]
+
+    @property
+    def buy_and_hold(self) -> Result:
+        return self[BAH.key]
+
+    @property
+    def log_wealth(self) -> pd.DataFrame:
+        """A column for each result."""
+        return pd.concat([result.log_wealth for result in self], axis=1, sort=True)
+
+    @property
     def wealth(self) -> pd.DataFrame:
-        """A column for each run."""
-        return pd.concat([run.wealth for run in self.runs], axis=1)
+        """A column for each result."""
+        return pd.concat([result.wealth for result in self], axis=1, sort=True)
 
     @property
     def regret(self) -> pd.DataFrame:
-        """A column for each run."""
-        return pd.concat([run.regret for run in self.runs], axis=1)
+        """A column for each result."""
+        return pd.concat([result.regret for result in self], axis=1, sort=True)
 
     def summary(self) -> pd.DataFrame:
-        """The main figures, a row for each run."""
+        """The main figures, a row for each result."""
         columns = ["hindsight", "wealth", "cagr", "volatility", "sharpe", "max_drawdown", "turnover", "costs"]
-        table = pd.DataFrame([run.summary() for run in self.runs]).set_index("name")
+        table = pd.DataFrame([result.summary() for result in self]).set_index("name")
         return table[[*columns, "regret", "net_regret", "regret_bound"]]
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,19 +93,62 @@ class Runs(Generic[Member]):
         return {
             "format_version": FORMAT_VERSION,
             "data": describe_market(self.market),
-            "trading": self.trading.options(),
-            "results": parallel.answers(lambda run: run.summary(), self.runs, self.jobs),
+            "trading": self.trading.described(),
+            "results": parallel.answers(Result.summary, self.results, self.jobs),
         }
+
+    def plot(self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str = CRP.key) -> "Figure":
+        """Draw wealth, relative, regret, drawdown or weights."""
+        from portfolio.report import plotting
+
+        return plotting.plot_comparison(self, chart, only, benchmark)
+
+    def save(self, folder: Folder = None) -> Path:
+        """Write a run folder, by default a new one under results/."""
+        from portfolio.report import saving
+
+        return saving.save_comparison(self, folder)
+
+
+def compare(
+    entries: Sequence[Entry], market: Market, trading: Trading, regret_points: int, jobs: int | None
+) -> Comparison:
+    """Run the entries, on every core unless `jobs` says otherwise."""
+    require_distinct_names(entries)
+    strategies = [entry.strategy for entry in entries]
+
+    def run_entry(entry: Entry) -> Result:
+        terms = from_first_dates(entry.trading, market, strategies)
+        return run(market, entry.strategy, terms, entry.name, regret_points=regret_points, jobs=jobs)
+
+    for entry in entries:
+        traded_market(market, entry.trading)  # built here, so that the threads share it
+    with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
+        results = parallel.answers(run_entry, entries, jobs)
+        return beside_benchmarks(
+            results, market, from_first_dates(trading, market, strategies), regret_points, jobs
+        )
+
+
+def beside_benchmarks(
+    results: Sequence[Result], market: Market, trading: Trading, regret_points: int, jobs: int | None = None
+) -> Comparison:
+    traded, names = traded_market(market, trading), {result.name for result in results}
+    missing = [strategy for strategy in BENCHMARKS if strategy.key not in names]
+    added = parallel.answers(
+        lambda rule: run(market, rule, trading, regret_points=regret_points), missing, jobs
+    )
+    return Comparison((*results, *added), len(results), traded, trading, regret_points, jobs)
 
 
 def require_distinct_names(entries: Sequence[Entry]) -> None:
     limits.require_within(len(entries), limits.RUNS, "strategies", "Use `portfolio tune` for a large grid.")
     if not entries:
         raise SettingError("There is no strategy to run.")
-    seen = set()
+    seen, reserved = set(), {strategy.key for strategy in BENCHMARKS}
     for name, strategy, _ in entries:
         if name in seen:
             raise SettingError(f"Two runs are named '{name}'. Remove one, or name them apart in a config.")
-        if name in BENCHMARKS and str(strategy) != name:
+        if name in reserved and str(strategy) != name:
             raise SettingError(f"The name '{name}' belongs to a benchmark. Give {strategy} another.")
         seen.add(name)

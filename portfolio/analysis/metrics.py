@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from portfolio.arrays import Floats
 from portfolio.engine.ledger import Book
@@ -21,24 +22,21 @@ def drawdowns(log_wealth: Floats) -> Floats:
     return 0.0 - np.expm1(log_wealth - np.maximum.accumulate(log_wealth))
 
 
-def period_sharpe(growth: Floats, risk_free: float, periods_per_year: float | None) -> float | None:
-    """Mean excess return over its standard deviation, for one period; None if nothing varies."""
-    deviation = float(growth.std(ddof=1)) if len(growth) > 1 else 0.0
-    if not deviation > 1e-14:
-        return None
-    return (float(growth.mean()) - (1 + risk_free) ** (1 / (periods_per_year or math.inf))) / deviation
+def period_sharpe(excess: Floats) -> float | None:
+    """The mean of the returns above the risk-free rate, over their deviation; None if nothing varies."""
+    deviation = float(excess.std(ddof=1)) if len(excess) > 1 else 0.0
+    return float(excess.mean()) / deviation if deviation > 1e-14 else None
 
 
-def performance(book: Book, market: Market, risk_free: float) -> dict[str, Any]:
-    """Figures for a book that ends at the market's last close. Annual ones are None without years."""
-    logs, periods = book.log_wealth(), len(book.growth)
-    first, elapsed = market.periods - periods, market.elapsed_years
+def performance(book: Book, market: Market, risk_free_growth: Floats) -> dict[str, Any]:
+    """Figures for a book of the market's periods. Annual ones are None without years."""
+    logs, periods, elapsed = book.log_wealth(), market.periods, market.elapsed_years
     figures: dict[str, Any] = {"wealth": float(wealth(logs[-1])), "log_wealth": float(logs[-1])}
     figures |= dict.fromkeys(("cagr", "volatility", "sharpe", "annual_turnover"))
-    turnover = float(book.traded[1:].sum()) / 2
+    turnover = float(book.traded.sum()) / 2
     if elapsed is not None:
-        years = float(elapsed[-1] - elapsed[first])
-        sharpe = period_sharpe(book.growth, risk_free, periods / years)
+        years = float(elapsed[-1])
+        sharpe = period_sharpe(book.growth - risk_free_growth)
         figures["cagr"] = float(wealth(logs[-1] / years)) - 1
         figures["volatility"] = (
             float(book.growth.std(ddof=1)) * math.sqrt(periods / years) if periods > 1 else None
@@ -53,3 +51,16 @@ def performance(book: Book, market: Market, risk_free: float) -> dict[str, Any]:
         "turnover": turnover / periods,
         "costs": float(0.0 - np.expm1(np.log1p(-book.fees).sum())),
     }
+
+
+def yearly_returns(log_wealth: pd.DataFrame, periods_per_year: float | None) -> pd.DataFrame:
+    """By calendar year, or by year of the data where there are no dates. Empty without years."""
+    closes = log_wealth.index[1:]
+    if isinstance(closes, pd.DatetimeIndex):
+        years = closes.year
+    elif periods_per_year:
+        years = np.ceil(closes.to_numpy() / periods_per_year - 1e-9).astype(int)
+    else:
+        return pd.DataFrame(columns=log_wealth.columns)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.expm1(log_wealth.diff().iloc[1:].groupby(years).sum(min_count=1))

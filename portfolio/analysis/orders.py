@@ -10,13 +10,16 @@ import pandas as pd
 
 from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import find_asset
-from portfolio.engine import trade
-from portfolio.engine.targets import make_targets
-from portfolio.engine.trading import NO_TRADE, SCHEDULED, Trading
+from portfolio.engine import execution, simulator
+from portfolio.engine.schedule import NO_TRADE, SCHEDULED
 from portfolio.errors import DataError, SettingError
 from portfolio.market.listings import QUOTED, UNLISTED
-from portfolio.market.market import Market
+from portfolio.market.market import CASH, Market
+from portfolio.numerics.compiler import compiled
+from portfolio.settings import Trading
 from portfolio.strategies.base import Strategy
+
+_trade = compiled(execution.trade)
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,9 @@ def plan_orders(
     whole_shares: bool = False,
 ) -> Orders:
     """What the ledger would trade if the last close were a rebalancing date."""
-    if strategy.hindsight:
-        raise SettingError(f"{strategy} uses hindsight, so it cannot be traded. Choose an online strategy.")
     if not math.isfinite(deposit):
         raise SettingError(f"--deposit must be an amount of money, not {deposit}.")
-    market = trading.market_for(market)
+    market = simulator.traded_market(market, trading)
     prices, status, notes = _last_prices(market), market.status[-1].copy(), list(market.notes)
     shares = _shares_held(market, holdings, prices)
     for asset in np.flatnonzero((shares > 0) & (status != QUOTED)):
@@ -78,33 +79,33 @@ def plan_orders(
             "There is nothing to invest: the tradable holdings and --deposit add up to 0 or less."
         )
 
-    targets = make_targets(strategy.bind(market.assets, trading.cost), market).weights
-    target, desk = targets[max(len(targets) - 1 - trading.lag, 0)], trade.new_desk(market, trading)
+    terms, position = execution.terms_of(market, trading), execution.empty_position(len(values))
+    target, due = _last_target(market, strategy, trading, values, notes)
+    execution.spread_unlisted(target, status, terms.risky)
     # A delisted holding cannot be sold, so it stays out of the trade altogether.
     movable = np.where(status == UNLISTED, 0.0, values)
-    base = float(movable.sum()) + deposit
-    after = movable / base
-    occasion = NO_TRADE if strategy.holds else SCHEDULED
-    if free := trade.plan(desk, status, target, after, deposit / base, occasion):
-        trade.execute(desk, status, free, after)
-    else:
-        notes.append(
-            "There is nothing to trade: "
-            + ("bah never rebalances." if strategy.holds else "no tradable weight is outside the band.")
+    base, after = float(movable.sum()) + deposit, position.holdings
+    after[:] = movable / base
+    if not _trade(position, terms, status, True, target, due, deposit / base).made and not deposit:
+        reason = (
+            f"{strategy} never rebalances" if due == NO_TRADE else "no tradable weight is outside the band"
         )
+        notes.append(f"There is nothing to trade: {reason}.")
+    if waiting := float(position.waiting[0]) * base:
+        notes.append(f"{waiting:,.2f} is meant for assets with no quote on {market.label(-1)}, and is kept.")
     wanted = np.where(status == UNLISTED, values, after * base)
     moved = np.where(tradable & (np.abs(wanted - values) > 1e-12 * base), wanted - values, 0.0)
     orders = np.maximum(np.divide(moved, prices, out=np.zeros_like(moved), where=tradable), -shares)
-    risky = np.arange(len(orders)) < desk.risky
+    risky = np.arange(len(orders)) < terms.risky
     if whole_shares:
-        orders = _whole_shares(orders, shares, np.nan_to_num(prices), risky, trading.cost, deposit)
+        orders = _whole_shares(orders, shares, np.nan_to_num(prices), risky, trading.cost, deposit - waiting)
     amounts = orders * np.nan_to_num(prices) + 0.0
     costs = trading.cost * np.abs(amounts) * risky
     columns = {
         "price": prices,
         "held": shares,
         "weight": values / wealth,
-        "target_weight": wanted / wanted.sum(),
+        "target_weight": target,
         "shares": orders + 0.0,
         "value": amounts,
         "cost": costs,
@@ -115,13 +116,35 @@ def plan_orders(
     return Orders(market.label(-1), str(strategy), listed, untraded, wealth, left, tuple(notes))
 
 
+def _last_target(
+    market: Market, strategy: Strategy, trading: Trading, values: Floats, notes: list[str]
+) -> tuple[Floats, int]:
+    """The target at the last close, where the strategy is shown these holdings; and what is due there."""
+    running = simulator.start(strategy, market, trading)
+    simulator.require_online(strategy, running.strategy, "be traded")
+    running.run(market.periods)
+    if values.any():
+        running.ledger.position.holdings[:] = values / values.sum()
+    running.run()
+    decisions = running.decisions
+    notes += decisions.notes
+    if not decisions.due(trading).any():
+        raise DataError(f"With --lag {trading.lag}, no row of {strategy} is due by {market.label(-1)}.")
+    target = decisions.targets[min(max(market.periods - trading.lag, 0), len(decisions.targets) - 1)].copy()
+    if isinstance(decisions.own_calendar, str):  # it holds what it has, and invests new money likewise
+        return (values / values.sum() if values.any() else target), NO_TRADE
+    return target, SCHEDULED
+
+
 def _last_prices(market: Market) -> Floats:
     quotes = market.origin.quotes
     if quotes.kind != "prices":
         raise DataError("Orders need prices to count shares, and this data holds ratios or returns.")
     table = quotes.in_order().table
-    prices = (table.loc[: market.index[-1]] if market.dated else table).ffill().iloc[-1].to_numpy()
-    return np.append(prices, [1.0] * market.has_cash)
+    prices = (table.loc[: market.index[-1]] if market.dated else table).ffill().iloc[-1]
+    if market.has_cash:
+        prices = pd.Series({**prices, CASH: 1.0})
+    return prices[list(market.assets)].to_numpy(copy=True)
 
 
 def _shares_held(market: Market, holdings: Mapping[str, float], prices: Floats) -> Floats:

@@ -5,15 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from portfolio.analysis import hindsight
-from portfolio.arrays import Floats, Ints
-from portfolio.engine.ledger import log_wealth
-from portfolio.errors import SettingError
+from portfolio.arrays import Ints
+from portfolio.engine.ledger import Book, log_wealth
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.guarantees import Bound, Failure, Play, squared_norm
+from portfolio.theory import comparators
+from portfolio.theory.bound import Bound, Failure, Trajectory, squared_norm
 
-DEFAULT_POINTS = 200
 QUANTITIES = {
     "regret": "regret",
     "best_asset_regret": "regret against the best asset",
@@ -30,31 +28,31 @@ class Regret(NamedTuple):
 
 def solved_dates(periods: int, points: int) -> Ints:
     """About `points` evenly spaced numbers of periods, the last included."""
-    if points < 1:
-        raise SettingError(f"--regret-points must be 1 or more, not {points}.")
     count = min(points, periods)
     return np.arange(1, count + 1) * periods // count
 
 
-def measure_regret(strategy: Strategy, market: Market, play: Play, net_log_wealth: Floats) -> Regret:
-    """`play` is the targets traded every period at no cost; `net_log_wealth` is the ledger's."""
-    dates, own = play.dates, log_wealth(play.growth)[play.dates]
-    best = hindsight.best_constant(market, dates).log_wealth
+def measure_regret(
+    strategy: Strategy, market: Market, gross: Trajectory, net: Book, *, warmed_up: bool
+) -> Regret:
+    """`warmed_up` says that the strategy had learned from earlier periods, which no theorem allows."""
+    dates, own = gross.dates, log_wealth(gross.growth)[gross.dates]
+    best = comparators.best_constant(market, dates).log_wealth
     with np.errstate(invalid="ignore"):  # where every portfolio is ruined, regret is undefined
         columns = {
             "regret": best - own,
-            "net_regret": best - net_log_wealth[dates],
-            "best_asset_regret": hindsight.best_asset(market, dates) - own,
+            "net_regret": best - net.log_wealth()[dates],
+            "best_asset_regret": comparators.asset_log_wealth(market, dates).max(axis=1) - own,
             "average_regret": (best - own) / dates,
         }
         if strategy.penalty:
-            penalised = own - strategy.penalty * play.summed(squared_norm(play.weights)) / 2
+            penalised = own - strategy.penalty * gross.summed(squared_norm(gross.weights)) / 2
             columns["penalised_regret"] = (
-                hindsight.best_constant(market, dates, strategy.penalty).log_wealth - penalised
+                comparators.best_constant(market, dates, strategy.penalty).log_wealth - penalised
             )
     columns["regret_bound"] = np.full(len(dates), np.nan)
     bounds, notes = [], []
-    for bound in _checked_bounds(strategy, play):
+    for bound in _checked_bounds(strategy, gross, warmed_up):
         columns[bound.kind + "_bound" + ("" if bound.on == "regret" else f"_on_{bound.on}")] = bound.values
         if bound.on == "regret":
             columns["regret_bound"] = np.fmin(columns["regret_bound"], bound.values)
@@ -75,16 +73,18 @@ def measure_regret(strategy: Strategy, market: Market, play: Play, net_log_wealt
     return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes)
 
 
-def _checked_bounds(strategy: Strategy, play: Play) -> list[Bound]:
+def _checked_bounds(strategy: Strategy, gross: Trajectory, warmed_up: bool) -> list[Bound]:
     """Each bound, NaN from where an assumption of its own fails or the loss has no gradient."""
-    ruined = np.flatnonzero(play.growth <= 1e-150)
+    ruined = np.flatnonzero(gross.growth <= 1e-150)
     failures = [Failure(int(ruined[0]) + 1, "the portfolio lost everything")] if len(ruined) else []
+    if warmed_up:
+        failures.append(Failure(0, "the strategy learned from periods before trading began"))
     checked = []
     with np.errstate(all="ignore"):
-        for bound in strategy.bounds(play):
+        for bound in strategy.bounds(gross):
             failure = min(
                 filter(None, [*failures, bound.failure]), key=lambda failure: failure.period, default=None
             )
-            values = np.where(play.dates < (failure.period if failure else np.inf), bound.values, np.nan)
+            values = np.where(gross.dates < (failure.period if failure else np.inf), bound.values, np.nan)
             checked.append(bound._replace(values=values, failure=failure))
     return checked

@@ -1,20 +1,25 @@
 """Regret against the horizon, over many paths of a generated market."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from portfolio import limits, parallel, progress
 from portfolio.analysis.comparison import Entry, require_distinct_names
-from portfolio.analysis.run import Run
+from portfolio.analysis.result import run
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.stepper import Stepper
-from portfolio.errors import SettingError
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
+from portfolio.storage import Folder
 from portfolio.strategies.base import Strategy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
 LAWS = {"ln T": np.log, "sqrt T": np.sqrt, "T": np.positive}
@@ -24,7 +29,6 @@ class Setup(NamedTuple):
     generator: Generator
     entries: Sequence[Entry]
     horizons: Ints
-    seed: int
 
 
 class Growth(NamedTuple):
@@ -38,43 +42,40 @@ class Growth(NamedTuple):
         return self.intercept + self.slope * LAWS.get(self.law, np.zeros_like)(horizons)
 
 
-class RegretStudy:
+def simulate(
+    generator: Generator, entries: Sequence[Entry], jobs: int | None, scheduler: str | None
+) -> "Simulation":
     """Each horizon is a prefix of each path, and every strategy meets the same paths."""
+    require_distinct_names(entries)
+    paths = generator.settings.paths or {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
+    limits.require_within(paths, limits.CANDIDATES, "paths", "Use fewer.")
+    horizons, everyone = _horizons(generator.settings.periods), list(range(len(entries)))
+    # Strategies share a path's hindsight where they can, and spread over the cores where not.
+    groups = [[entry] for entry in everyone] if generator.adaptive or paths == 1 else [everyone]
+    tasks = [(path, group) for path in range(paths) for group in groups]
+    regrets, bounds = np.empty((2, len(entries), paths, len(horizons)))
+    setup = Setup(generator, entries, horizons)
+    with progress.task("Paths", len(tasks)) as advance:
+        for position, curves in parallel.each_answer(_run_path, setup, tasks, jobs, scheduler):
+            path, group = tasks[position]
+            regrets[group, path], bounds[group, path] = curves[..., 0], curves[..., 1]
+            advance(1)
+    return Simulation(generator, entries, paths, horizons, regrets, bounds)
 
-    def __init__(
-        self,
-        generator: Generator,
-        entries: Sequence[Entry],
-        *,
-        paths: int | None = None,
-        seed: int = 0,
-        jobs: int | None = None,
-        scheduler: str | None = None,
-    ) -> None:
-        require_distinct_names(entries)
-        self.paths = (
-            paths if paths is not None else {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
-        )
-        if self.paths < 1 or seed < 0:
-            raise SettingError("--paths must be 1 or more, and --seed 0 or more.")
-        limits.require_within(self.paths, limits.CANDIDATES, "paths", "Use fewer.")
-        self.generator, self.entries, self.seed = generator, entries, seed
-        self.horizons = _horizons(generator.periods)
-        setup, everyone = Setup(generator, entries, self.horizons, seed), list(range(len(entries)))
-        # Strategies share a path's hindsight where they can, and spread over the cores where not.
-        groups = [[entry] for entry in everyone] if generator.adaptive or self.paths == 1 else [everyone]
-        tasks = [(path, group) for path in range(self.paths) for group in groups]
-        self._regret, self._bound = np.empty((2, len(entries), self.paths, len(self.horizons)))
-        with progress.task("Paths", len(tasks)) as advance:
-            for position, curves in parallel.each_answer(_run_path, setup, tasks, jobs, scheduler):
-                path, group = tasks[position]
-                self._regret[group, path], self._bound[group, path] = curves[..., 0], curves[..., 1]
-                advance(1)
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation:
+    """Regret over many generated paths."""
+
+    generator: Generator
+    entries: Sequence[Entry]
+    paths: int
+    horizons: Ints
+    _regret: Floats  # strategies x paths x horizons
+    _bound: Floats
 
     def __repr__(self) -> str:
-        return (
-            f"<Simulation: {self.generator.kind}, {self.paths} paths of {self.generator.periods:,} periods>"
-        )
+        return f"<Simulation: {self.generator.kind}, {self.paths} paths of {self.horizons[-1]:,} periods>"
 
     @property
     def regret(self) -> dict[str, pd.DataFrame]:
@@ -92,7 +93,7 @@ class RegretStudy:
 
     def first_path(self) -> pd.DataFrame:
         """The ratios of the first path; for the adversary, as played against the first strategy."""
-        return _market(self.generator, self.entries[0].strategy, self.seed, 0).ratios
+        return _market(self.generator, self.entries[0].strategy, 0).ratios
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -104,11 +105,22 @@ class RegretStudy:
             "market": self.generator.kind,
             "assets": list(self.generator.assets),
             "paths": self.paths,
-            "seed": self.seed,
+            "seed": self.generator.settings.seed,
             "quantiles": QUANTILES,
             "horizons": self.horizons.tolist(),
             "results": results,
         }
+
+    def plot(self) -> "Figure":
+        """Draw regret against the horizon."""
+        from portfolio.report import plotting
+
+        return plotting.plot_simulation(self)
+
+    def save(self, folder: Folder = None) -> Path:
+        from portfolio.report import saving
+
+        return saving.save_simulation(self, folder)
 
 
 def fitted_horizons(horizons: Ints) -> Any:
@@ -139,8 +151,8 @@ def _horizons(periods: int) -> Ints:
     return np.unique(np.append(steps[steps < periods], periods))
 
 
-def _market(generator: Generator, strategy: Strategy, seed: int, path: int) -> Market:
-    random = np.random.default_rng([seed, path])
+def _market(generator: Generator, strategy: Strategy, path: int) -> Market:
+    random = np.random.default_rng([generator.settings.seed, path])
     if generator.adaptive:
         stepper = Stepper(strategy, generator.assets)
         ratios = generator.ratios_against(stepper.weights, stepper.step, random)
@@ -152,6 +164,8 @@ def _market(generator: Generator, strategy: Strategy, seed: int, path: int) -> M
 def _run_path(setup: Setup, task: tuple[int, list[int]]) -> Floats:
     path, group = task
     entries = [setup.entries[position] for position in group]
-    market = _market(setup.generator, entries[0].strategy, setup.seed, path)
-    runs = (Run(market, entry.strategy, entry.trading, entry.name, jobs=1) for entry in entries)
-    return np.array([run.regret_at(setup.horizons).table[["regret", "regret_bound"]] for run in runs])
+    market = _market(setup.generator, entries[0].strategy, path)
+    results = (run(market, entry.strategy, entry.trading, entry.name, jobs=1) for entry in entries)
+    return np.array(
+        [result.regret_at(setup.horizons).table[["regret", "regret_bound"]] for result in results]
+    )

@@ -16,16 +16,15 @@ def backtest(
     strategies: tuple[str, ...],
     data: Any,
     terms: Any,
-    regret_points: int | None,
+    report: Any,
     jobs: int | None,
     saving: Any,
     as_json: bool,
 ) -> None:
     """Run strategies (by default ons) on one market."""
     with output.working("Working", saving):
-        points: dict[str, Any] = {} if regret_points is None else {"regret_points": regret_points}
         comparison = portfolio.compare(
-            portfolio.load(**data), strategies or ["ons"], jobs=jobs, **points, **terms
+            portfolio.load(**data), strategies or ["ons"], jobs=jobs, **report, **terms
         )
     _report(comparison, saving, as_json)
 
@@ -33,13 +32,13 @@ def backtest(
 @click.command()
 @click.argument("config", type=click.Path(path_type=Path))
 @options.backtesting
-def compare(config: Path, terms: Any, saving: Any, as_json: bool, **overrides: Any) -> None:
+def compare(config: Path, terms: Any, report: Any, saving: Any, as_json: bool, **overrides: Any) -> None:
     """Run the strategies of a TOML file; options override it.
 
     A config that names a Python file runs that file.
     """
     with output.working("Working", saving):
-        comparison = portfolio.compare_config(config, **overrides, **terms)
+        comparison = portfolio.compare_config(config, **overrides, **report, **terms)
     _report(comparison, saving, as_json)
 
 

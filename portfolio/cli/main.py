@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from portfolio import __version__
+from portfolio import __version__, parallel
 from portfolio.cli import backtest, data, orders, simulate, strategies, tune
 from portfolio.errors import PortfolioError, printable
 
@@ -18,6 +18,7 @@ class _Commands(click.Group):
     """Turns what a user can act on into a message, with no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        before, PortfolioError.speaks_in_flags = PortfolioError.speaks_in_flags, True
         try:
             return super().invoke(ctx)
         except PortfolioError as error:
@@ -31,6 +32,8 @@ class _Commands(click.Group):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(printable(f"{where}{error.strerror or error}")) from error
+        finally:
+            PortfolioError.speaks_in_flags = before
 
 
 @click.group(
@@ -61,7 +64,9 @@ def run() -> None:
     """`main`, with the settings that belong to a whole process."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
     gc.set_threshold(200_000, 20, 20)  # the usual rate spends a tenth of a short run walking imported modules
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written folder is removed
+    signal.signal(signal.SIGTERM, parallel.interrupt)  # so that a half-written folder is removed
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, parallel.interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

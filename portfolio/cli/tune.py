@@ -17,14 +17,7 @@ from portfolio.cli import options, output
     metavar="NAME=VALUES",
     help="As eta=0.01,0.1,1 or eta=log:0.01:1:20 or window=lin:2:30:15; repeatable.",
 )
-@click.option(
-    "--train",
-    default="3y",
-    show_default=True,
-    metavar="LENGTH",
-    help="As 3y, 6m, 4w, 90d or a number of periods.",
-)
-@click.option("--test", default="1y", show_default=True, metavar="LENGTH", help="How long each pick is held.")
+@options.windows
 @options.data
 @options.trading
 @options.jobs
@@ -32,12 +25,18 @@ from portfolio.cli import options, output
 @options.saving
 @options.as_json
 def tune(
-    strategies: tuple[str, ...], data: Any, terms: Any, saving: Any, as_json: bool, **settings: Any
+    strategies: tuple[str, ...],
+    data: Any,
+    terms: Any,
+    windows: Any,
+    saving: Any,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Judge a parameter grid walk-forward."""
     with output.working("Tuning", saving):
         tuning = portfolio.tune(
-            portfolio.load(**data), options.only_strategy(strategies), **settings, **terms
+            portfolio.load(**data), options.only_strategy(strategies), **windows, **settings, **terms
         )
         summary = tuning.to_dict()
     output.print_notes([*summary["data"]["notes"], *summary["notes"]])

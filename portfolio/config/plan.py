@@ -3,17 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from portfolio import limits
 from portfolio.analysis.comparison import Entry
-from portfolio.config.schema import Data, StrategyEntry, read_config
-from portfolio.data import named
-from portfolio.engine.trading import TRADING_OPTIONS, Trading
+from portfolio.config.schema import Config, StrategyEntry, read_config
 from portfolio.errors import DataError, SettingError
-from portfolio.loading import load
+from portfolio.loading import load_market
 from portfolio.market.market import Market
+from portfolio.settings import Data, Report, Trading
+from portfolio.settings.values import base_folder
 from portfolio.strategies import Strategy, specs
 from portfolio.strategies.parameters import spell_all
 
@@ -22,31 +24,45 @@ class Plan(NamedTuple):
     market: Market
     entries: list[Entry]
     trading: Trading
-    regret_points: int | None
+    report: Report
 
 
 def read_plan(path: Path, strategies: list[str], data: Mapping[str, Any], terms: Mapping[str, Any]) -> Plan:
     """`strategies`, `data` and `terms` win over the file, a strategy's own trading keys included."""
-    config = read_config(path)
-    Trading().override(**terms)  # so that a bad option is not blamed on the file
-    token = specs.base_folder.set(Path() if strategies else path.parent)
+    config, overrides = read_config(path), Trading.parse(terms)
+    with _reading(path):
+        trading, report = (
+            _overridden(Trading(), config.trading, overrides),
+            Report().override(**config.report),
+        )
+        asked = [] if strategies else config.strategies
+        entries = [entry for given in asked for entry in _entries(given, trading, overrides)]
+    entries += [Entry(text, specs.parse_strategy(text), trading) for text in strategies]
+    if not entries:
+        raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
+    return Plan(_market(config, path, Data.parse(data)), entries, trading, report)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Paths are relative to the config, and mistakes are its own."""
+    token = base_folder.set(path.parent)
     try:
-        trading = Trading().override(**config.trading.model_dump()).override(**terms)
-        asked = [StrategyEntry(use=text) for text in strategies] or config.strategy
-        entries = [entry for given in asked for entry in _entries(given, trading, terms)]
+        yield
     except SettingError as error:
         raise SettingError(f"{path}: {error}") from error.__cause__
     finally:
-        specs.base_folder.reset(token)
-    if not entries:
-        raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
-    return Plan(_market(config.data, path, data), entries, trading, config.report.regret_points)
+        base_folder.reset(token)
 
 
-def _entries(given: StrategyEntry, trading: Trading, terms: Mapping[str, Any]) -> Iterator[Entry]:
-    own = given.model_dump(include=set(TRADING_OPTIONS), exclude_none=True)
-    trading = trading.override(**own).override(**terms)
-    strategy = specs.parse_strategy(given.use)
+def _overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
+    """An overridden key is not even parsed, as the file that it names may be gone."""
+    kept = {name: value for name, value in written.items() if name not in overrides}
+    return replace(trading.override(**kept), **overrides)
+
+
+def _entries(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
+    trading, strategy = _overridden(trading, given.trading, overrides), specs.parse_strategy(given.use)
     # The members of a mixture are one value, though they are a list.
     varied = {
         name: values
@@ -61,8 +77,9 @@ def _entries(given: StrategyEntry, trading: Trading, terms: Mapping[str, Any]) -
         choice = dict(zip(varied, values, strict=True))
         chosen = strategy.with_params({**given.params, **choice})
         name = _name(given, strategy, chosen, choice)
-        if own and not given.name:
-            name += f" ({spell_all({key: trading.options()[key] for key in own})})"
+        if given.trading and not given.name:
+            own = {key: value for key, value in trading.spelled().items() if key in given.trading}
+            name += f" ({spell_all(own)})"
         yield Entry(name, chosen, trading)
 
 
@@ -76,28 +93,17 @@ def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: di
     return str(chosen)
 
 
-def _market(data: Data, path: Path, overrides: Mapping[str, Any]) -> Market:
-    options = data.model_dump(exclude_none=True, exclude={"sha256"})
-    if "source" in options:
-        sources = [options["source"]] if isinstance(options["source"], str) else options["source"]
-        options["source"] = [_located(source, path.parent) for source in sources]
-        if not sources:
-            raise SettingError(f"{path}: source is an empty list.")
-    given = {name: value for name, value in overrides.items() if value is not None}
+def _market(config: Config, path: Path, given: Mapping[str, Any]) -> Market:
+    written = dict(config.data)
     if "source" in given or "tickers" in given:
         for name in ("source", "tickers", "currency" if "source" in given else "kind"):
-            options.pop(name, None)
-    market = load(**{**options, **given})
-    same_data = not given.keys() & {"source", "tickers", "assets"}
-    if data.sha256 and same_data and market.origin.quotes.digest() != data.sha256:
+            written.pop(name, None)
+    with _reading(path):
+        data = Data().override(**written)
+    market = load_market(replace(data, **given))
+    same_data = not given.keys() & {"source", "tickers", "assets", "resample"}
+    if config.sha256 and same_data and market.origin.quotes.digest() != config.sha256:
         raise DataError(
             f"The data is not the one whose sha256 {path} records. Remove that line to run on it anyway."
         )
     return market
-
-
-def _located(source: str, folder: Path) -> str | Path:
-    if not source.strip() or "\0" in source:
-        raise SettingError(f"source = {source!r} is not the name of a file or data set.")
-    path = folder / Path(source.replace("\\", "/")).expanduser()
-    return source if source.lower() in named.NAMES and not path.is_file() else path

@@ -1,74 +1,98 @@
 """The run.toml of a saved run, which `compare` reruns to the same numbers."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from portfolio.analysis.comparison import Runs
-from portfolio.market.closes import spell_moment
+from portfolio.analysis.comparison import Comparison
+from portfolio.analysis.result import Result
+from portfolio.data.side_tables import SideTable
+from portfolio.settings import Trading
 from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import REGISTRY, Strategy
 from portfolio.strategies.custom import Custom
+from portfolio.strategies.table import WeightsTable
 
 DATA_FILE = "prices.parquet"
 
 
-def write_run_config(runs: Runs[Any], folder: Path) -> None:
-    """Write run.toml, and a copy of each strategy file that it names."""
-    origin, elsewhere = runs.market.origin, []
-    copies: dict[Path, str] = {}
-
-    def table(strategy: Strategy) -> dict[str, Any]:
-        use = strategy.key
-        if isinstance(strategy, Custom) and strategy.file:
-            copy = copies.setdefault(strategy.file, f"code/{len(copies) + 1}/{strategy.file.name}")
-            (folder / copy).parent.mkdir(parents=True, exist_ok=True)
-            (folder / copy).write_bytes(strategy.source)
-            use = f"{copy}:{strategy.title.rpartition(':')[2]}"
-        elif REGISTRY.get(strategy.key) is not type(strategy):
-            elsewhere.append(strategy)
-        return {"use": use, "params": {name: plain(value) for name, value in strategy.params.items()}}
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Strategy):
-            return table(value)
-        if isinstance(value, Mapping):
-            return {str(name): plain(part) for name, part in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(part) for part in value]
-        return value if isinstance(value, str | int | float) else str(value)
-
-    shared, entries = runs.trading.options(), []
-    for run in runs.runs[: runs.requested]:
-        entry = table(run.given_strategy)
-        if isinstance(run.given_strategy, Custom):  # a bare list would expand into several runs
-            entry["params"] = {
-                name: [value] if isinstance(value, list) else value for name, value in entry["params"].items()
-            }
-        own = {name: value for name, value in run.trading.options().items() if value != shared.get(name)}
-        entries.append({"name": run.name, **entry, **own})
-    selection = {
-        name: spell_moment(moment)
-        for name, moment in (("start", origin.start), ("end", origin.end))
-        if moment
-    }
+def write_run_config(comparison: Comparison, folder: Path) -> None:
+    """Write run.toml, and a copy of each file that it names."""
+    origin, recorder = comparison.market.origin, _Recorder(folder)
+    shared = recorder.options(comparison.trading)
+    selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
     content = {
         "format_version": FORMAT_VERSION,
         "data": {
             "source": DATA_FILE,
             "sha256": origin.quotes.digest(),
-            **selection,
-            "allow_jumps": origin.allow_jumps,
+            **{name: value for name, value in selection.items() if value is not None},
         },
         "trading": shared,
-        "report": {"regret_points": runs.regret_points},
-        "strategy": entries,
+        "report": {"regret_points": comparison.regret_points},
+        "strategy": [recorder.entry(result, shared) for result in comparison.results[: comparison.requested]],
     }
     heading = "# Rerun with: portfolio compare run.toml\n"
-    if elsewhere:
+    if recorder.has_objects:
         heading += (
             '# A strategy was a Python object: first point its `use` at its file, as "my_file.py:MyRule".\n'
         )
     (folder / "run.toml").write_text(heading + tomli_w.dumps(content), encoding="utf-8")
+
+
+@dataclass
+class _Recorder:
+    """Turns values into what a config holds, and copies their files into the folder."""
+
+    folder: Path
+    copies: dict[str, dict[tuple[str, bytes], str]] = field(default_factory=dict)
+    has_objects: bool = False
+
+    def options(self, trading: Trading) -> dict[str, Any]:
+        options = trading.spelled()
+        for name in options:
+            if isinstance(table := getattr(trading, name), SideTable):
+                options[name] = self._copy("inputs", table.name, table.content)
+        return options
+
+    def entry(self, result: Result, shared: Mapping[str, Any]) -> dict[str, Any]:
+        entry = self._strategy(result.given_strategy)
+        if isinstance(result.given_strategy, Custom):  # a bare list would expand into several runs
+            entry["params"] = {
+                name: [value] if isinstance(value, list) else value for name, value in entry["params"].items()
+            }
+        own = {
+            name: value for name, value in self.options(result.trading).items() if value != shared.get(name)
+        }
+        return {"name": result.name, **entry, **own}
+
+    def _strategy(self, strategy: Strategy) -> dict[str, Any]:
+        use = strategy.key
+        if isinstance(strategy, WeightsTable):
+            use = self._copy("inputs", strategy.source.name, strategy.source.content)
+        elif isinstance(strategy, Custom) and strategy.file:
+            copy = self._copy("code", strategy.file.name, strategy.source)
+            use = f"{copy}:{strategy.title.rpartition(':')[2]}"
+        elif REGISTRY.get(strategy.key) is not type(strategy):
+            self.has_objects = True
+        return {"use": use, "params": self._plain(strategy.params)}
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, Strategy):
+            return self._strategy(value)
+        if isinstance(value, Mapping):
+            return {str(name): self._plain(part) for name, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._plain(part) for part in value]
+        return value if isinstance(value, str | int | float) else str(value)
+
+    def _copy(self, kind: str, name: str, content: bytes) -> str:
+        """Each file has a numbered folder, so that it keeps its name."""
+        known = self.copies.setdefault(kind, {})
+        path = known.setdefault((name, content), f"{kind}/{len(known) + 1}/{name}")
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_bytes(content)
+        return path

@@ -1,83 +1,59 @@
-"""The keys of a config, and messages for those that are wrong."""
+"""The sections and keys of a config, and messages for those that are wrong."""
 
-import datetime
 import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeAlias
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any, NamedTuple
 
 from portfolio.data.text import read_text
 from portfolio.errors import SettingError, suggestion
+from portfolio.settings import Data, Report, Trading
 from portfolio.storage import FORMAT_VERSION
 
-Rate: TypeAlias = str | float | None
-Date: TypeAlias = str | int | datetime.datetime | datetime.date | None
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class Data(Section):
-    source: str | list[str] | None = None
-    tickers: str | list[str] | None = None
-    kind: str | None = None
-    column: str | None = None
-    date_format: str | None = None
-    decimal: str | None = None
-    start: Date = None
-    end: Date = None
-    assets: str | list[str] | None = None
-    periods_per_year: float | None = None
-    allow_jumps: bool | None = None
-    currency: str | None = None
-    offline: bool | None = None
-    sha256: str | None = None
-
-
-class Terms(Section):
-    cost: Rate = None
-    rebalance: str | int | None = None
-    lag: str | int | None = None
-    band: Rate = None
-    delisted: str | None = None
-    cash: Rate = None
-    risk_free: Rate = None
-
-
-class StrategyEntry(Terms):
-    use: str
-    name: str | None = None
-    params: dict[str, Any] = {}
-
-
-class Report(Section):
-    regret_points: int | None = None
-
-
-class Config(Section):
-    format_version: int = FORMAT_VERSION
-    data: Data = Data()
-    trading: Terms = Terms()
-    report: Report = Report()
-    strategy: list[StrategyEntry] = []
-
-
-_SECTIONS: dict[str, type[Section]] = {
-    "data": Data,
-    "trading": Terms,
-    "report": Report,
-    "strategy": StrategyEntry,
+_KEYS = {
+    "data": [*Data.declared(), "sha256"],
+    "trading": [*Trading.declared()],
+    "report": [*Report.declared()],
+    "strategy": ["use", "name", "params", *Trading.declared()],
 }
 
 
+class StrategyEntry(NamedTuple):
+    use: str
+    name: str | None
+    params: dict[str, Any]
+    trading: dict[str, Any]
+
+
+class Config(NamedTuple):
+    """The options as they were written; their settings parse them."""
+
+    data: dict[str, Any]
+    sha256: str | None
+    trading: dict[str, Any]
+    report: dict[str, Any]
+    strategies: list[StrategyEntry]
+
+
 def read_config(path: Path) -> Config:
-    """Parse and validate a config file."""
+    """Parse a config file, and check its keys."""
+    content = _read_toml(path)
+    version = content.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SettingError(
+            f"{path} has format version {version}, from a newer release. Upgrade online-portfolio."
+        )
+    try:
+        return _config(content)
+    except SettingError as error:
+        raise SettingError(f"{path}: {error}") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
-        content = tomllib.loads(text)
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1][:80] if place else ""
@@ -85,34 +61,46 @@ def read_config(path: Path) -> Config:
         shown = f" The line is {line!a}." if line else ""
         hint = 'Use plain spaces and straight quotes, as in cost = "10bp", and / in a Windows path.'
         raise SettingError(f"{path} is not valid TOML: {error}.{shown} {hint}") from None
-    version = content.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise SettingError(
-            f"{path} has format version {version}, from a newer release. Upgrade online-portfolio."
-        )
-    try:
-        return Config.model_validate(content)
-    except ValidationError as error:
-        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise SettingError(f"{path}: {_explain(problems[0])}") from None
 
 
-def _explain(problem: Any) -> str:
-    section, *rest = problem["loc"]
-    model: type[Section] = Config
-    place, key = "the top level", section
-    if section == "strategy" and len(rest) > 1:
-        model, place, key = StrategyEntry, f"[[strategy]] number {rest[0] + 1}", rest[1]
-    elif section in _SECTIONS and section != "strategy" and rest:
-        model, place, key = _SECTIONS[section], f"[{section}]", rest[0]
-    if problem["type"] == "missing":
-        return f"{place} needs the key '{key}'."
-    if problem["type"] == "extra_forbidden":
-        homes = [name for name, other in _SECTIONS.items() if key in other.model_fields]
-        hint = f"It belongs in [{homes[0]}]." if homes else suggestion(key, model.model_fields)
-        if model is StrategyEntry and not homes:
-            hint += " A strategy's parameters go in params = { ... }."
-        return f"unknown key '{key}' in {place}. {hint}"
-    if model is Config and key in _SECTIONS:
-        return f"'{key}' must be a section, written {'[[strategy]]' if key == 'strategy' else f'[{key}]'}."
-    return f"{key} = {problem['input']!r} in {place} is of the wrong type: {problem['msg'].lower()}."
+def _config(content: dict[str, Any]) -> Config:
+    _require_known(content, ["format_version", *_KEYS], "the top level")
+    _take(content, "format_version", int, "a whole number", "the top level")
+    data, trading, report = (_section(content, name) for name in ("data", "trading", "report"))
+    tables = content.get("strategy", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise SettingError("'strategy' must be a section, written [[strategy]].")
+    entries = [_entry(table, f"[[strategy]] number {number}") for number, table in enumerate(tables, 1)]
+    return Config(data, _take(data, "sha256", str, "text", "[data]"), trading, report, entries)
+
+
+def _section(content: dict[str, Any], name: str) -> dict[str, Any]:
+    table = content.get(name, {})
+    if not isinstance(table, dict):
+        raise SettingError(f"'{name}' must be a section, written [{name}].")
+    _require_known(table, _KEYS[name], f"[{name}]")
+    return table
+
+
+def _entry(table: dict[str, Any], place: str) -> StrategyEntry:
+    _require_known(table, _KEYS["strategy"], place, " A strategy's parameters go in params = { ... }.")
+    if "use" not in table:
+        raise SettingError(f"{place} needs the key 'use'.")
+    use, name = (_take(table, key, str, "text", place) for key in ("use", "name"))
+    return StrategyEntry(use, name, _take(table, "params", dict, "a table", place) or {}, table)
+
+
+def _take(table: dict[str, Any], key: str, kind: type, wanted: str, place: str) -> Any:
+    """Remove a key that is not an option, and return its value."""
+    value = table.pop(key, None)
+    if value is not None and not isinstance(value, kind):
+        raise SettingError(f"{key} = {value!r} in {place} must be {wanted}.")
+    return value
+
+
+def _require_known(table: dict[str, Any], known: Collection[str], place: str, also: str = "") -> None:
+    for key in table:
+        if key not in known:
+            homes = [name for name, keys in _KEYS.items() if key in keys]
+            hint = f"It belongs in [{homes[0]}]." if homes else suggestion(key, known) + also
+            raise SettingError(f"unknown key '{key}' in {place}. {hint}")

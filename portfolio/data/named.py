@@ -14,10 +14,7 @@ import pandas as pd
 from portfolio import progress, storage
 from portfolio.data.quotes import Quotes
 from portfolio.errors import DataError
-
-SAMPLE = "sample"
-CLASSICS = ("nyse-o", "nyse-n", "tse", "sp500", "msci", "djia")
-NAMES = (SAMPLE, *CLASSICS)
+from portfolio.settings.data import SAMPLE
 
 REQUIREMENT = "universal-portfolios==0.4.17"
 WHEEL = "universal_portfolios-0.4.17-py3-none-any.whl"

@@ -1,1 +1,1 @@
-"""The two stages of a backtest: the day loop makes targets, and the ledger trades them."""
+"""The loop: at each close a strategy observes and decides, the ledger trades, and prices drift."""

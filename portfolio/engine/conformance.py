@@ -1,65 +1,115 @@
 """Checks that every online strategy must pass, ours and yours alike."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from portfolio.arrays import Floats, frozen
-from portfolio.engine import runners
+from portfolio.arrays import Floats
+from portfolio.engine import simulator
+from portfolio.engine.observation import Feed
+from portfolio.engine.runners import StrategyFailure, bind, start_learner
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import StrategyError
-from portfolio.strategies.base import Strategy
+from portfolio.market.market import Market
+from portfolio.settings import Trading
+from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
 
-def check_strategy(strategy: Any, *, periods: int = 80) -> None:
+def check_strategy(
+    strategy: Any, *, periods: int = 80, assets: Sequence[str] = (), signals: Sequence[str] = ()
+) -> None:
     """Raise StrategyError, naming the check, unless the strategy conforms.
 
     Its weights stay on the simplex in awkward markets, reruns are identical, later prices never change
     earlier weights, inputs are untouched, and stepping by hand or as plain Python agrees with a backtest.
+    `assets` and `signals` are the names that the strategy relies on, if it does; their values are made up.
     """
-    strategy = as_strategy(strategy)
-    generator = np.random.default_rng(0)
-    ordinary = np.exp(generator.normal(0, 0.03, (periods, 4)))
-    one_zero = ordinary.copy()
-    one_zero[periods // 2, 1] = 0.0
+    strategy, random = as_strategy(strategy), np.random.default_rng(0)
+    names = Context.of(assets or 4).assets
+    ordinary = np.exp(random.normal(0, 0.03, (periods, len(names))))
+    dates = pd.bdate_range("2020-01-01", periods=periods + 1)
+    made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))
+    trial = _Trial(strategy, names, made_up, Trading().override(signals=made_up if signals else None))
+
+    total_loss = ordinary.copy()
+    total_loss[periods // 2 :, 1:2] = 0.0
     awkward = {
-        "one asset": ordinary[:, :1],
         "flat prices": np.ones_like(ordinary),
-        "duplicate assets": ordinary[:, [0, 0, 1, 1]],
-        "a zero ratio": one_zero,
-        "extreme moves": ordinary * generator.choice([1e-6, 1, 1e6], ordinary.shape, p=[0.03, 0.94, 0.03]),
+        "duplicate assets": ordinary[:, np.arange(len(names)) // 2],
+        "a zero ratio": total_loss,
+        "extreme moves": ordinary * random.choice([1e-6, 1, 1e6], ordinary.shape, p=[0.03, 0.94, 0.03]),
     }
+    if not assets:
+        awkward["one asset"] = ordinary[:, :1]
     for situation, ratios in awkward.items():
-        _targets(strategy, ratios, situation)
+        trial.targets(ratios, situation)
 
     def require(holds: bool, failure: str) -> None:
         if not holds:
             raise StrategyError(f"Strategy {strategy} does not conform: {failure}.")
 
-    original = ordinary.copy()
-    targets = _targets(strategy, ordinary, "an ordinary market")
-    require(np.array_equal(ordinary, original), "it changed the ratios that it was given")
-    require(np.array_equal(targets, _targets(strategy, ordinary, "a rerun")), "a rerun gave other weights")
+    targets = trial.targets(ordinary, "an ordinary market")
+    require(np.array_equal(targets, trial.targets(ordinary, "a rerun")), "a rerun gave other weights")
     cut = 3 * periods // 4
     other_future = np.vstack([ordinary[:cut], 1 / ordinary[cut:]])
     require(
-        np.array_equal(targets[:cut], _targets(strategy, other_future, "another future")[:cut]),
+        np.array_equal(targets[:cut], trial.targets(other_future, "another future")[:cut]),
         "later prices changed earlier weights",
     )
-    for interpret, count in ((False, periods), (True, periods // 6)):
-        stepper = Stepper(strategy, 4, interpret=interpret)
-        stepped = np.array([stepper.step(ratios) for ratios in ordinary[:count]])
+    for interpret, count in ((False, periods), (True, max(periods // 6, 1))):
+        stepped = trial.stepped(ordinary[:count], interpret=interpret)
         how = "running as plain Python" if interpret else "stepping by hand"
         require(np.allclose(stepped, targets[:count], rtol=0, atol=1e-6), f"{how} gave other weights")
+    require(not trial.writes_to_ratios(strategy, ordinary), "it changed the ratios that it was given")
 
 
-def _targets(strategy: Strategy, ratios: Floats, situation: str) -> Floats:
-    n_assets = ratios.shape[1]
-    runner = runners.start(strategy.bind([str(asset) for asset in range(n_assets)], 0.0), n_assets)
-    targets = np.empty(ratios.shape)
-    try:
-        runner.advance(frozen(ratios), 0, targets)
-    except runners.Stumble as stumble:
-        raise stumble.error(f"with {situation}, on period {stumble.row + 1}") from stumble.cause
-    return targets
+@dataclass(frozen=True)
+class _Trial:
+    """A strategy, and the names, dates and signals of the markets that it is tried on."""
+
+    strategy: Strategy
+    assets: tuple[str, ...]
+    signals: pd.DataFrame  # a row for each close
+    trading: Trading
+
+    def market(self, ratios: Floats) -> Market:
+        table = pd.DataFrame(ratios, self.signals.index[1:], self.assets[: ratios.shape[1]])
+        return Market.from_ratios(table.reindex(self.signals.index))
+
+    def targets(self, ratios: Floats, situation: str) -> Floats:
+        """Those that follow each period."""
+        running = simulator.start(self.strategy, self.market(ratios), self.trading)
+        simulator.require_online(self.strategy, running.strategy, "be checked")
+        try:
+            running.advance(len(ratios) + 1)
+        except StrategyFailure as failure:
+            raise failure.error(f"with {situation}, on period {failure.close}") from failure.cause
+        return running.decisions.intended(1)
+
+    def stepped(self, ratios: Floats, *, interpret: bool) -> Floats:
+        stepper = Stepper(self.strategy, self.assets, interpret=interpret)
+        steps = zip(ratios, self.signals.iloc[1:].iterrows(), strict=False)
+        return np.array([stepper.step(row, date=date, signals=signals) for row, (date, signals) in steps])
+
+    def writes_to_ratios(self, given: Strategy, ratios: Floats) -> bool:
+        """A rule in plain Python is shown a copy, so that copy is watched. numba refuses such a write."""
+        strategy = bind(given, Context.of(self.assets))
+        if ensemble := strategy.ensemble():
+            return any(self.writes_to_ratios(member, ratios) for member in ensemble.members)
+        learner, changes = start_learner(str(given), strategy), []
+        if learner.is_kernel:
+            return False
+
+        def watched(state: Any, shown: Floats, *rest: Any) -> Any:
+            before = shown.copy()
+            returned = strategy.update(state, shown, *rest)
+            changes.append(not np.array_equal(shown, before))
+            return returned
+
+        learner.update, learner.holdings[:] = watched, learner.weights
+        learner.advance(Feed.of(self.market(ratios), self.trading.signals), 1, np.empty(ratios.shape))
+        return any(changes)

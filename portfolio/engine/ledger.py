@@ -1,31 +1,46 @@
-"""The ledger: from targets to trades and wealth."""
+"""The ledger: at each close it trades, records the trade, and lets prices move."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Codes, Floats, frozen
-from portfolio.engine.trade import Desk, execute, new_desk, plan
-from portfolio.engine.trading import FORCED, NO_TRADE, Trading
+from portfolio.arrays import Codes, Flags, Floats
+from portfolio.engine.execution import Position, Terms, empty_position, terms_of, trade
+from portfolio.engine.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
 from portfolio.market.market import Market
-from portfolio.numerics.compiler import compiled, kernel
-from portfolio.numerics.simplex import drift
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.growth import drift
 from portfolio.numerics.vectors import fill
+from portfolio.settings import Trading
 
 
 class Book(NamedTuple):
     """By period, with the trade at the close that opens it. Amounts are shares of wealth."""
 
     growth: Floats  # net of fees; 0 in the period of ruin, and 1 after it
-    traded: Floats
+    traded: Floats  # 0 for a trade that invests waiting money, as the first purchase does
     fees: Floats
     weights: Floats  # as held over each period; empty unless asked for
-    holdings: Floats  # at the last close
-    lifts: Floats  # how often each holding has been scaled up to keep it from underflowing
+
+    def since(self, close: int) -> "Book":
+        return Book(*(record[close:] for record in self))
 
     def log_wealth(self) -> Floats:
         """At each close, from 0 at the first."""
         return log_wealth(self.growth)
+
+
+class Ledger(NamedTuple):
+    ratios: Floats
+    status: Codes
+    ragged: Flags
+    schedule: Codes  # for each close that may trade
+    lag: int
+    terms: Terms
+    position: Position
+    invested: Flags  # one cell: false before the first purchase, and after ruin
+    rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
+    book: Book
 
 
 def log_wealth(growth: Floats) -> Floats:
@@ -35,57 +50,81 @@ def log_wealth(growth: Floats) -> Floats:
     return np.cumsum(logs, out=logs)
 
 
-def keep_book(
-    market: Market,
-    targets: Floats,
-    trading: Trading,
-    schedule: Codes,
-    *,
-    first: int = 0,
-    with_weights: bool = False,
-) -> Book:
-    """Trade from close `first` on. Row 0 of `targets` belongs to that close; the last row repeats."""
-    periods, n_assets = market.periods - first, len(market.assets)
-    weights = np.zeros((periods if with_weights else 0, n_assets))
-    book = Book(np.ones(periods), np.zeros(periods), np.zeros(periods), weights, *np.zeros((2, n_assets)))
-    table, status = frozen(market.table[first:]), np.require(market.status[first:], requirements=["C", "W"])
-    _trade_every_close(
-        new_desk(market, trading), table, status, frozen(targets), schedule[first:], trading.lag, book
+def new_ledger(market: Market, trading: Trading, schedule: Codes, *, with_weights: bool = False) -> Ledger:
+    """It trades at the last close only if the schedule reaches that far."""
+    closes, n_assets = len(schedule), len(market.assets)
+    weights = np.zeros((closes if with_weights else 0, n_assets))
+    return Ledger(
+        market.table,
+        market.status,
+        market.ragged,
+        schedule,
+        trading.lag,
+        terms_of(market, trading),
+        empty_position(n_assets),
+        np.zeros(1, dtype=np.bool_),
+        np.zeros(n_assets),
+        Book(np.ones(market.periods), np.zeros(closes), np.zeros(closes), weights),
     )
-    return book
+
+
+def hand_over(giver: Ledger, taker: Ledger) -> None:
+    """Let another ledger go on from this one's position."""
+    for given, taken in zip(giver.position, taker.position, strict=True):
+        np.copyto(taken, given)  # type: ignore[arg-type]
+    taker.invested[:], taker.rescalings[:] = giver.invested, giver.rescalings
 
 
 @kernel
-def _keep_in_range(holdings: Floats, lifts: Floats) -> None:
+def settle(ledger: Ledger, targets: Floats, close: int) -> None:
+    """Trade at this close, then drift to the next. `targets` has a row for each close, or one for all."""
+    if close >= len(ledger.schedule):
+        return
+    position, book, due = ledger.position, ledger.book, int(ledger.schedule[close])
+    if due == FIRST_PURCHASE:
+        _start_from_cash(ledger)
+        due = SCHEDULED
+    if not ledger.invested[0]:
+        return
+
+    target, was_waiting = (
+        targets[min(max(close - ledger.lag, 0), len(targets) - 1)],
+        position.waiting[0] > 0.0,
+    )
+    done = trade(position, ledger.terms, ledger.status[close], ledger.ragged[close], target, due, 0.0)
+    book.traded[close], book.fees[close] = 0.0 if was_waiting else done.amount, done.fee
+    if done.made and due != NO_TRADE:
+        fill(ledger.rescalings, 0.0)
+    else:
+        _keep_in_range(position.holdings, ledger.rescalings)
+    if len(book.weights):
+        for i in range(len(position.holdings)):
+            book.weights[close, i] = position.holdings[i] / (1.0 - done.fee)
+
+    if close < len(ledger.ratios):
+        growth = book.growth[close] = drift(position.holdings, ledger.ratios[close], position.waiting[0])
+        ledger.invested[0] = growth > 0.0
+        if position.waiting[0] > 0.0:
+            position.waiting[0] /= growth
+
+
+@kernel
+def _start_from_cash(ledger: Ledger) -> None:
+    position = ledger.position
+    for i in range(len(position.holdings)):
+        position.holdings[i], position.postponed[i], ledger.rescalings[i] = 0.0, NO_TRADE, 0.0
+    position.waiting[0], ledger.invested[0] = 1.0, True
+
+
+@kernel
+def _keep_in_range(holdings: Floats, rescalings: Floats) -> None:
     """An untraded position may sink past the smallest float and come back. Meanwhile it stays negligible."""
     straying = 0
     for i in range(len(holdings)):
-        straying += ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (lifts[i] > 0.0)
-    for i in range(len(holdings) if straying else 0):
-        if 0.0 < holdings[i] < 1e-200:
-            holdings[i], lifts[i] = holdings[i] * 1e50, lifts[i] + 1.0
-        elif lifts[i] > 0.0 and holdings[i] > 1e-100:
-            holdings[i], lifts[i] = holdings[i] * 1e-50, lifts[i] - 1.0
-
-
-@compiled
-def _trade_every_close(
-    desk: Desk, table: Floats, status: Codes, targets: Floats, schedule: Codes, lag: int, book: Book
-) -> None:
-    holdings, idle = book.holdings, 1.0
-    for close in range(len(table)):
-        target, kept = targets[min(max(close - lag, 0), len(targets) - 1)], 1.0
-        free = plan(desk, status[close], target, holdings, idle, FORCED if idle else int(schedule[close]))
-        if free > 0.0:
-            book.traded[close], book.fees[close] = execute(desk, status[close], free, holdings)
-            kept, idle = 1.0 - book.fees[close], 0.0
-        if free > 0.0 and schedule[close] != NO_TRADE:
-            fill(book.lifts, 0.0)
-        else:
-            _keep_in_range(holdings, book.lifts)
-        if len(book.weights):
-            for i in range(len(holdings)):
-                book.weights[close, i] = holdings[i] / kept
-        book.growth[close] = drift(holdings, table[close]) + idle
-        if book.growth[close] == 0.0:
-            return
+        straying += ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (rescalings[i] > 0.0)
+    if straying:
+        for i in range(len(holdings)):
+            if 0.0 < holdings[i] < 1e-200:
+                holdings[i], rescalings[i] = holdings[i] * 1e50, rescalings[i] + 1.0
+            elif rescalings[i] > 0.0 and holdings[i] > 1e-100:
+                holdings[i], rescalings[i] = holdings[i] * 1e-50, rescalings[i] - 1.0

@@ -1,91 +1,90 @@
-"""The one day loop. It shows a strategy each period only after taking its weights for it."""
+"""The one loop. At each close: observe, decide, trade, drift.
+
+It is built from the parts that a job needs, and compiled if they are all kernels. A strategy that ignores its
+holdings can decide a whole block of closes first, and the ledger can replay those targets on any terms.
+"""
 
 import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
-from portfolio.arrays import Floats, Ints
-from portfolio.numerics.compiler import Compiled, compiled, view_kernel
-from portfolio.numerics.vectors import copy, plus, scale
+from portfolio.arrays import Floats, Ints, frozen
+from portfolio.engine import ledger as books
+from portfolio.engine import observation
+from portfolio.engine import weights as checks
+from portfolio.engine.ledger import Ledger
+from portfolio.engine.weights import adopt
+from portfolio.numerics.compiler import Compiled, compiled
 
-Loop = Callable[[Any, Floats, int, Floats, Floats, Ints], None]
-SIMPLEX_TOLERANCE = 1e-6
+Part = Any  # a function, or None where the job has no such part
+Loop = Callable[..., None]
 
-_compiled_loops: dict[tuple[Callable[..., Any], bool], Loop] = {}
+_compiled_loops: dict[tuple[Part, ...], Loop] = {}
 _lock = threading.Lock()
 
 
-def _day_loop(update: Callable[..., Any], reveal: Callable[..., Floats], store: Callable[..., None]) -> Loop:
-    def loop(state: Any, table: Floats, start: int, weights: Floats, targets: Floats, cursor: Ints) -> None:
-        for row in range(len(targets)):
-            cursor[0] = row
-            adopt(weights, update(state, reveal(table, start + row), weights))
-            store(targets[row], weights)
+def _loop(observe: Part, refresh: Part, update: Part, record: Part, settle: Part) -> Loop:
+    decides, shows_now, trades = update is not None, refresh is not None, settle is not None
+
+    def loop(
+        state: Any,
+        weights: Floats,
+        assets: Any,
+        ratios: Floats,
+        present: Any,
+        ledger: Ledger,
+        targets: Floats,
+        cursor: Ints,
+        stop: int,
+    ) -> None:
+        """From the close in `cursor` up to `stop`. The last row of `targets` belongs to the last of them."""
+        for close in range(cursor[0], stop):
+            cursor[0] = close
+            if decides:
+                if shows_now:
+                    refresh(present, close)
+                    adopt(weights, update(state, observe(ratios, close), weights, present.now), assets)
+                else:
+                    adopt(weights, update(state, observe(ratios, close), weights), assets)
+                record(targets, close + len(targets) - stop, weights)
+            if trades:
+                settle(ledger, targets, close)
 
     return loop
 
 
-def loop_for(update: Callable[..., Any], rereads_history: bool, *, interpret: bool = False) -> Loop:
-    """The loop around this update: compiled if the update is a kernel, else plain Python."""
-    reveal = _past if rereads_history else _latest
-    if interpret or not getattr(update, "is_kernel", False):
-        # A view would expose the whole table through `.base`.
-        return _day_loop(update, lambda table, period: reveal(table, period).copy(), np.copyto)
+def compiled_loop(update: Part, *, rereads_history: bool, shows_now: bool, trades: bool) -> Loop:
+    observe = observation.periods_so_far if rereads_history else observation.last_period
+    refresh, settle = observation.refresh if shows_now else None, books.settle if trades else None
+    parts = observe, refresh, update, checks.record, settle
     with _lock:
-        if (update, rereads_history) not in _compiled_loops:
+        if parts not in _compiled_loops:
             ours = str(update.__module__).startswith("portfolio.")
-            loop = _day_loop(update, reveal, copy)
             name = f"{str(update.__module__).rpartition('.')[2]}_{update.__qualname__}"
             # Only our own sources are watched for edits, so only our own loops are kept on disk.
-            _compiled_loops[update, rereads_history] = Compiled(loop, name, allocates=not ours, keep=ours)
-        return _compiled_loops[update, rereads_history]
+            _compiled_loops[parts] = Compiled(_loop(*parts), name, allocates=not ours, keep=ours)
+        return _compiled_loops[parts]
 
 
-@view_kernel
-def _latest(table: Floats, period: int) -> Floats:
-    return table[period]
+def plain_loop(update: Part, refresh: Part, *, rereads_history: bool, trades: bool) -> Loop:
+    """The rule runs as Python, and calls the compiled check and ledger."""
+
+    def observe(ratios: Floats, close: int) -> Floats:
+        seen = observation.periods_so_far if rereads_history else observation.last_period
+        return seen(ratios, close).copy()  # a view would expose the whole table through `.base`
+
+    def settle(ledger: Ledger, targets: Floats, close: int) -> None:
+        replay(ledger, targets, close, close + 1)
+
+    return _loop(observe, refresh, update, record, settle if trades else None)
 
 
-@view_kernel
-def _past(table: Floats, period: int) -> Floats:
-    return table[: period + 1]
+record = compiled(checks.record)
+_replay = Compiled(_loop(None, None, None, None, books.settle), "replay")
 
 
-def adopt(weights: Floats, returned: Any) -> None:
-    """An update may return the next weights instead of writing them."""
-    if returned is not None:
-        if np.shape(returned) != weights.shape:
-            raise ValueError(f"update returned shape {np.shape(returned)}, not one weight for each asset")
-        weights[:] = returned
-
-
-@overload(adopt, strict=False)  # type: ignore[untyped-decorator]
-def _compiled_adopt(weights: Any, returned: Any) -> Callable[..., None]:
-    def take(weights: Floats, returned: Floats) -> None:
-        if returned is not None:
-            if len(returned) != len(weights):
-                raise ValueError("update did not return one weight for each asset")
-            copy(weights, returned)
-
-    return (lambda weights, returned: None) if returned is types.none else take
-
-
-@compiled
-def first_off_simplex(targets: Floats) -> int:
-    """The first row that is not a portfolio, or -1. Rows that are off only by rounding are mended."""
-    for row in range(len(targets)):
-        weights, mass, negative = targets[row], 0.0, 0.0
-        for i in range(len(weights)):
-            mass = plus(mass, weights[i])
-            negative = plus(negative, abs(weights[i]) - weights[i])
-        if not (abs(mass - 1.0) <= SIMPLEX_TOLERANCE and negative <= SIMPLEX_TOLERANCE):
-            return row
-        if negative > 0.0 or abs(mass - 1.0) > 1e-14:
-            for i in range(len(weights)):
-                weights[i] = max(weights[i], 0.0)
-            scale(weights, 1.0 / (mass + negative / 2.0))
-    return -1
+def replay(ledger: Ledger, targets: Floats, start: int, stop: int) -> None:
+    """Trade targets that are already decided, at the closes from `start` up to `stop`."""
+    _replay(None, None, None, None, None, ledger, frozen(targets), np.array([start]), stop)

@@ -1,142 +1,153 @@
-"""A strategy in motion: its state and weights, advanced a block of periods at a time."""
+"""A strategy in motion: its state and weights, advanced a block of closes at a time."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 import numba
 import numpy as np
 
-from portfolio import limits, parallel
-from portfolio.arrays import Floats, frozen
-from portfolio.engine.loop import first_off_simplex, loop_for
-from portfolio.errors import PortfolioError, SettingError, SolverError, StrategyError
-from portfolio.numerics.compiler import compiled
-from portfolio.numerics.vectors import add_scaled, copy, dot, fill
-from portfolio.strategies.base import Ensemble, Strategy
-from portfolio.strategies.custom import Custom
-
-_ENSEMBLE_CELLS = 1 << 21
+from portfolio import limits
+from portfolio.arrays import Floats
+from portfolio.engine import loop, observation
+from portfolio.engine.ledger import Ledger
+from portfolio.engine.observation import Feed, LabelledPresent, Present
+from portfolio.engine.weights import NotAPortfolio, adopt, describe_fault
+from portfolio.errors import PortfolioError, SolverError, StrategyError
+from portfolio.strategies.base import Context, Strategy
 
 
-class Stumble(Exception):
-    """A strategy failed in a row of a block. Whoever knows the dates turns this into an error."""
+class StrategyFailure(Exception):
+    """A strategy failed at a close. Whoever knows the dates turns this into an error."""
 
-    def __init__(
-        self, strategy: Strategy, row: int, problem: str, cause: BaseException | None = None
-    ) -> None:
-        self.strategy, self.row, self.problem, self.cause = strategy, row, problem, cause
+    def __init__(self, name: str, close: int, problem: str, cause: BaseException | None) -> None:
+        self.name, self.close, self.problem, self.cause = name, close, problem, cause
 
     def error(self, when: str) -> PortfolioError:
         kind = SolverError if isinstance(self.cause, SolverError) else StrategyError
-        return kind(f"Strategy {self.strategy} failed {when}: {self.problem}")
+        return kind(f"Strategy {self.name} failed {when}: {self.problem}")
 
 
-class Single:
-    """One `update`, in the day loop."""
+class Runner(Protocol):
+    first_target: Floats
+    rereads_history: bool
 
-    def __init__(self, strategy: Strategy, n_assets: int, interpret: bool) -> None:
-        self.strategy = strategy
+    @property
+    def saw_holdings(self) -> bool:
+        """If not, its targets would be the same on any terms."""
+
+    def advance(self, feed: Feed, start: int, targets: Floats) -> None:
+        """Write the targets of the closes from `start` on, a row each. On a failure, those before it."""
+
+    def findings(self) -> dict[str, float]:
+        """Figures to report from the final state."""
+
+
+class Learner:
+    """One `update`, in the loop. `interpret` runs even a kernel as plain Python."""
+
+    def __init__(self, name: str, strategy: Strategy, state: Any, weights: Floats, interpret: bool) -> None:
+        self.name, self.strategy, self.state, self.weights = name, strategy, state, weights
+        self.first_target = np.empty_like(weights)
         self.rereads_history = strategy.rereads_history
-        try:
-            rule = strategy.create() if isinstance(strategy, Custom) else strategy
-            self.state = rule.init(n_assets) if hasattr(rule, "init") else ()
-            first = getattr(rule, "initial_weights", strategy.initial_weights)(n_assets)
-            self.weights = np.array(first, dtype=np.float64).reshape(n_assets)
-        except (PortfolioError, MemoryError):
-            raise
-        except (Exception, SystemExit) as error:
-            raise StrategyError(f"Strategy {strategy} failed to start: {_describe(error)}") from error
-        if first_off_simplex(self.weights[None]) == 0:
-            raise StrategyError(f"Strategy {strategy} failed to start: {_off_simplex(self.weights)}")
-        self._loop = loop_for(rule.update, strategy.rereads_history, interpret=interpret)
-        self._cursor = np.zeros(1, dtype=np.int64)
+        self.update = strategy.update
+        self.takes_now = observation.takes_now(strategy.update)
+        self.saw_holdings = False
+        self.holdings = np.zeros_like(weights)  # what `now` shows when there is no ledger
+        self.is_kernel = getattr(strategy.update, "is_kernel", False)
+        self._interpret = interpret
+        self._loops: dict[bool, loop.Loop] = {}
 
-    def advance(self, table: Floats, start: int, targets: Floats) -> None:
-        """Show the periods from `start` on, and write the weights that follow each one."""
-        try:
-            self._loop(self.state, table, start, self.weights, targets, self._cursor)
-        except MemoryError:
-            raise
-        except (Exception, SystemExit) as error:
-            self._require_portfolios(targets[: self._cursor[0]])  # bad weights may be what led to this
-            raise Stumble(self.strategy, int(self._cursor[0]), _describe(error), error) from error
-        self._require_portfolios(targets)
+    def advance(self, feed: Feed, start: int, targets: Floats) -> None:
+        self._run(feed, start, start + len(targets), targets, None)
 
-    def _require_portfolios(self, targets: Floats) -> None:
-        if (row := first_off_simplex(targets)) >= 0:
-            raise Stumble(self.strategy, row, _off_simplex(targets[row]))
+    def advance_trading(self, feed: Feed, start: int, targets: Floats, ledger: Ledger) -> None:
+        """Decide and trade in turn. `targets` has a row for each close so far, and for those to decide."""
+        self._run(feed, start, len(targets), targets, ledger)
 
     def findings(self) -> dict[str, float]:
         return self.strategy.findings(self.state)
 
+    def _run(self, feed: Feed, start: int, stop: int, targets: Floats, ledger: Ledger | None) -> None:
+        present = self._present(feed, self.holdings if ledger is None else ledger.position.holdings)
+        assets = None if self.is_kernel and not self._interpret else self.strategy.context.assets
+        cursor, run = np.array([start]), self._loop(trades=ledger is not None)
+        try:
+            run(self.state, self.weights, assets, feed.ratios, present, ledger, targets, cursor, stop)
+        except MemoryError:
+            raise
+        except NotAPortfolio:
+            raise StrategyFailure(self.name, int(cursor[0]), describe_fault(self.weights), None) from None
+        except (Exception, SystemExit) as error:
+            raise StrategyFailure(self.name, int(cursor[0]), _describe(error), error) from error
+        finally:
+            if present is not None:
+                self.saw_holdings |= isinstance(present, Present) or present.holdings_seen[0]
 
-class Mixture:
-    """Members advanced side by side, on every core, and an allocator that is shown their growth."""
+    def _present(self, feed: Feed, holdings: Floats) -> Present | LabelledPresent | None:
+        if not self.takes_now:
+            return None
+        if self.is_kernel:
+            return Present.of(feed, holdings)
+        return LabelledPresent(feed, holdings, self.strategy.context.assets)
 
-    def __init__(self, ensemble: Ensemble, n_assets: int, interpret: bool, jobs: int | None) -> None:
-        self._members = [
-            start(member, n_assets, interpret=interpret, jobs=jobs) for member in ensemble.members
-        ]
-        self._allocator = start(ensemble.allocator, len(self._members), interpret=interpret, jobs=jobs)
-        self._jobs = jobs
-        self._held = np.array([member.weights for member in self._members])
-        self.rereads_history: bool = any(member.rereads_history for member in self._members)
-        self.weights: Floats = self._allocator.weights @ self._held
+    def _loop(self, *, trades: bool) -> loop.Loop:
+        if trades not in self._loops:
+            update, parts = self.update, {"rereads_history": self.rereads_history, "trades": trades}
+            if self.is_kernel and not self._interpret:
+                self._loops[trades] = loop.compiled_loop(update, shows_now=self.takes_now, **parts)
+            else:
+                refresh = observation.refresh if self.is_kernel else LabelledPresent.refresh
+                self._loops[trades] = loop.plain_loop(update, refresh if self.takes_now else None, **parts)
+        return self._loops[trades]
 
-    def advance(self, table: Floats, start: int, targets: Floats) -> None:
-        step = max(_ENSEMBLE_CELLS // self._held.size, 1)
-        for first in range(0, len(targets), step):
-            try:
-                self._advance_block(table, start + first, targets[first : first + step])
-            except Stumble as stumble:
-                stumble.row += first
-                raise
-        self.weights = targets[-1].copy()
 
-    def _advance_block(self, table: Floats, start: int, targets: Floats) -> None:
-        count, periods = len(self._members), len(targets)
-        proposals = np.empty((count, *targets.shape))
-        growth, shares = np.empty((2, periods, count))
-        jobs = self._jobs if periods > 1 else 1
-        parallel.answers(lambda k: self._members[k].advance(table, start, proposals[k]), range(count), jobs)
-        _member_growth(self._held, proposals, table[start : start + periods], growth)
-        self._allocator.advance(frozen(growth), 0, shares)
-        _blend(proposals, shares, targets)
+class Scripted:
+    """Targets that were set in advance: a row for each close, or one for all."""
+
+    rereads_history = saw_holdings = False
+
+    def __init__(self, targets: Floats) -> None:
+        self._targets, self.first_target = targets, targets[0]
+
+    def advance(self, feed: Feed, start: int, targets: Floats) -> None:
+        targets[:] = self._targets[start : start + len(targets)] if len(self._targets) > 1 else self._targets
 
     def findings(self) -> dict[str, float]:
         return {}
 
 
-def start(
-    strategy: Strategy, n_assets: int, *, interpret: bool = False, jobs: int | None = None
-) -> Single | Mixture:
-    """Set a strategy going. `interpret` runs even kernels as plain Python."""
-    if strategy.hindsight:
-        raise SettingError(
-            f"{strategy} uses hindsight: it needs the future, so it cannot be run or traded online."
-        )
+def bind(given: Strategy, context: Context) -> Strategy:
+    """The strategy's copy for one run. For a user's class, this makes the object."""
+    with _starting(str(given)):
+        strategy = given.bind(context)
     if strategy.quadratic:
-        remedy = (
-            f"{strategy.key} keeps an assets x assets matrix. Use fewer assets, or a strategy such as eg."
-        )
-        limits.require_within(n_assets, limits.QUADRATIC_ASSETS, "assets", remedy)
-    ensemble = strategy.ensemble()
-    return Mixture(ensemble, n_assets, interpret, jobs) if ensemble else Single(strategy, n_assets, interpret)
+        remedy = f"{given.key} keeps an assets x assets matrix. Use fewer assets, or a strategy such as eg."
+        limits.require_within(len(context.assets), limits.QUADRATIC_ASSETS, "assets", remedy)
+    return strategy
 
 
-@compiled
-def _member_growth(held: Floats, proposals: Floats, ratios: Floats, growth: Floats) -> None:
-    for member in range(len(held)):
-        for row in range(len(ratios)):
-            growth[row, member] = dot(proposals[member, row - 1] if row else held[member], ratios[row])
-        copy(held[member], proposals[member, len(ratios) - 1])
+def start_learner(name: str, strategy: Strategy, *, interpret: bool = False) -> Learner:
+    assets = strategy.context.assets
+    weights = np.zeros(len(assets))
+    with _starting(name):
+        learner = Learner(name, strategy, strategy.init(len(assets)), weights, interpret)
+        adopt(weights, strategy.initial_weights(len(assets)), assets)
+    try:
+        loop.record(learner.first_target[None], 0, weights)
+    except NotAPortfolio:
+        raise StrategyError(f"Strategy {name} failed to start: {describe_fault(weights)}") from None
+    return learner
 
 
-@compiled
-def _blend(proposals: Floats, shares: Floats, targets: Floats) -> None:
-    for row in range(len(targets)):
-        fill(targets[row], 0.0)
-        for member in range(len(proposals)):
-            add_scaled(targets[row], shares[row, member], proposals[member, row])
+@contextmanager
+def _starting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (PortfolioError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise StrategyError(f"Strategy {name} failed to start: {_describe(error)}") from error
 
 
 def _describe(error: Any) -> str:
@@ -147,10 +158,3 @@ def _describe(error: Any) -> str:
         cause = str(error).rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2] or str(error)
         return f"numba cannot compile its update. {' '.join(cause.partition('There are')[0].split())[:400]}"
     return f"{type(error).__name__}: {error}"
-
-
-def _off_simplex(weights: Floats) -> str:
-    if not np.isfinite(weights).all():
-        return "its weights hold NaN or infinity."
-    found = f"they sum to {weights.sum():.7g}, and the least is {weights.min():.4g}"
-    return f"its weights must be 0 or more and sum to 1; {found}."

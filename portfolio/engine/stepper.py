@@ -1,15 +1,26 @@
 """Stepping a strategy by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from portfolio import parallel
 from portfolio.arrays import Floats, frozen
-from portfolio.engine import runners
+from portfolio.engine.mixture import start_runner
+from portfolio.engine.observation import NO_SIGNALS, Feed
+from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind
+from portfolio.engine.simulator import require_online
+from portfolio.engine.weights import by_asset
 from portfolio.errors import DataError, SettingError
+from portfolio.market.listings import GAP, QUOTED
+from portfolio.numerics.compiler import compiled
+from portfolio.numerics.growth import drift
+from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
+
+_drift = compiled(drift)
 
 
 class Stepper:
@@ -19,13 +30,20 @@ class Stepper:
     """
 
     def __init__(self, strategy: Any, assets: int | Sequence[str], *, interpret: bool = False) -> None:
-        self.assets = [str(asset) for asset in (range(assets) if isinstance(assets, int) else assets)]
+        self.assets = list(Context.of(assets).assets)
         if not self.assets:
             raise SettingError("A strategy needs at least one asset.")
-        self.strategy = as_strategy(strategy).bind(self.assets, 0.0)
-        self.periods = 0
-        self._runner = runners.start(self.strategy, len(self.assets), interpret=interpret)
+        self.strategy, self.periods = as_strategy(strategy), 0
+        self._context, self._named, self._interpret = (
+            Context.of(assets),
+            not isinstance(assets, int),
+            interpret,
+        )
+        self._shown_now: list[Learner] = []
+        self._runner = self._start(self.strategy)
+        self._weights = self._runner.first_target
         self._history = np.empty((1, len(self.assets)))
+        self._all_quoted = np.full((1, len(self.assets)), QUOTED, dtype=np.int8)
 
     def __repr__(self) -> str:
         return f"<Stepper {self.strategy}: {len(self.assets)} assets, {self.periods} periods seen>"
@@ -33,24 +51,72 @@ class Stepper:
     @property
     def weights(self) -> Floats:
         """The weights to hold over the coming period."""
-        return self._runner.weights.copy()
+        return self._weights.copy()
 
-    def step(self, ratios: Any) -> Floats:
-        """Reveal one period's price ratios, and return the next weights."""
-        if hasattr(ratios, "keys") and set(ratios.keys()) == set(self.assets):
-            ratios = [ratios[asset] for asset in self.assets]
-        ratios = np.asarray(ratios, dtype=np.float64)
-        if ratios.shape != (len(self.assets),) or not (ratios.min() >= 0 and ratios.max() < np.inf):
-            raise DataError(f"A step needs {len(self.assets)} finite price ratios, each 0 or more.")
+    def step(
+        self,
+        ratios: Any,
+        *,
+        date: Any = None,
+        signals: Any = None,
+        holdings: Any = None,
+        tradable: Any = None,
+    ) -> Floats:
+        """Reveal one period's price ratios, and return the next weights.
+
+        The keywords fill in `now`. By default the holdings are the last weights after this period's drift.
+        """
+        ratios = self._vector(ratios, np.nan, "price ratios")
         parallel.checkpoint()
         row = self.periods if self._runner.rereads_history else 0
         if row == len(self._history):
             self._history = np.vstack([self._history, self._history])
         self._history[row] = ratios
+        for learner in self._shown_now:
+            if holdings is None:
+                learner.holdings[:] = learner.weights
+                _drift(learner.holdings, self._history[row], 0.0)
+            else:
+                learner.holdings[:] = self._vector(holdings, 0.0, "holdings")
         target = np.empty((1, len(self.assets)))
         try:
-            self._runner.advance(frozen(self._history), row, target)
-        except runners.Stumble as stumble:
-            raise stumble.error(f"on period {self.periods + 1}") from stumble.cause
+            self._runner.advance(self._feed(date, signals, tradable), row + 1, target)
+        except StrategyFailure as failure:
+            raise failure.error(f"on period {self.periods + 1}") from failure.cause
         self.periods += 1
-        return target[0]
+        self._weights = target[0]
+        return self.weights
+
+    def _start(self, given: Strategy) -> Runner:
+        strategy = bind(given, self._context)
+        require_online(given, strategy, "be run a period at a time")
+        if strategy.ensemble() is None and strategy.first_date is not None:
+            raise SettingError(
+                f"{given} is a table of dated weights, so it has no steps. Backtest it instead."
+            )
+        runner = start_runner(str(given), strategy, self._start, interpret=self._interpret)
+        if isinstance(runner, Learner) and runner.takes_now:
+            self._shown_now.append(runner)
+        return runner
+
+    def _feed(self, date: Any, signals: Any, tradable: Any) -> Feed:
+        status, values, names = self._all_quoted, NO_SIGNALS, ()
+        if tradable is not None:
+            status = np.where(self._vector(tradable, 0.0, "flags"), QUOTED, GAP).astype(np.int8)[None]
+        if signals is not None:
+            named = pd.Series(signals, dtype=float)
+            values, names = frozen(named.to_numpy()[None]), named.index
+        return Feed(
+            frozen(self._history), status, [self.periods + 1 if date is None else date], values, names
+        )
+
+    def _vector(self, given: Any, missing: float, what: str) -> Floats:
+        wrong = f"A step needs {len(self.assets)} finite {what}, each 0 or more"
+        labelled = self._named or isinstance(given, Mapping)
+        try:
+            values = np.asarray(by_asset(given, self._context.assets, missing) if labelled else given, float)
+        except (ValueError, TypeError) as error:
+            raise DataError(f"{wrong}: {error}") from None
+        if values.shape != (len(self.assets),) or not (values.min() >= 0 and values.max() < np.inf):
+            raise DataError(f"{wrong}.")
+        return values

@@ -1,6 +1,5 @@
 """Which closes a market covers: the opening close, the user's span, and a common start."""
 
-import datetime
 import re
 from typing import TypeAlias
 
@@ -11,29 +10,20 @@ from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import label
 from portfolio.errors import DataError, SettingError
 
-Moment: TypeAlias = str | datetime.date | None
+Moment: TypeAlias = str | None
 SETTLING = pd.Timedelta(days=7)
 
 
-def spell_moment(moment: Moment) -> str:
-    return (
-        label(pd.Timestamp(moment).tz_localize(None))
-        if isinstance(moment, datetime.date)
-        else str(moment).strip()
-    )
-
-
 def parse_moment(moment: Moment, option: str) -> pd.Timestamp | None:
-    """`start` as its first instant and `end` as its last, so that both are inclusive."""
+    """`end` as its last instant and any other option as its first, so that all are inclusive."""
     if moment is None:
         return None
-    text = spell_moment(moment)
-    wrong = SettingError(f"--{option} '{text}' is not a date. Write it as 2020-01-31, 2020-01 or 2020.")
-    if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([ T][\d:.]+)?)?)?", text):
+    wrong = SettingError(f"--{option} '{moment}' is not a date. Write it as 2020-01-31, 2020-01 or 2020.")
+    if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([ T][\d:.]+)?)?)?", moment):
         raise wrong
     try:
-        period = pd.Period(text)
-        return period.start_time if option == "start" else period.end_time
+        period = pd.Period(moment)
+        return period.end_time if option == "end" else period.start_time
     except ValueError:
         raise wrong from None
 

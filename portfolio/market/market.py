@@ -1,18 +1,20 @@
 """The Market: a completed table of price ratios, and who was listed at each close."""
 
 import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Codes, Floats, frozen
+from portfolio.arrays import Codes, Flags, Floats, Ints, frozen
 from portfolio.data.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
 from portfolio.data.screening import LARGE, screen_prices
+from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
-from portfolio.market import closes, listings
+from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
 
 CASH = "cash"
@@ -41,7 +43,7 @@ class Market:
     notes: tuple[str, ...]
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
-    _variants: dict[tuple[bool, float | None], "Market"] = field(default_factory=dict, init=False)
+    _views: dict[Hashable, "Market"] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_prices(
@@ -134,27 +136,54 @@ class Market:
         """Label a periods x assets array."""
         return pd.DataFrame(by_period, index=self.index[1:], columns=list(self.assets), copy=False)
 
-    def variant(self, *, write_off: bool, cash: float | None) -> "Market":
-        """This market with delistings as total losses, or with a cash asset at a yearly rate."""
-        if not write_off and cash is None:
+    @cached_property
+    def ragged(self) -> Flags:
+        """For each close, whether some asset has no quote at it or at the one before."""
+        missing = self.status.max(axis=1) != listings.QUOTED
+        return missing | np.append(False, missing[:-1])
+
+    def first_closes(self, dates: pd.DatetimeIndex) -> Ints:
+        """For each date, the first close on or after it; one past the last close if there is none."""
+        return self.index.as_unit("us").searchsorted(dates.as_unit("us")).astype(np.int64)
+
+    def interest(self, rate: float | SideTable) -> Floats:
+        """What money at this yearly rate grows by in each period, by the calendar."""
+        rates = aligning.opening_rates(rate, self.index) if isinstance(rate, SideTable) else rate
+        years = np.zeros(self.periods) if self.elapsed_years is None else np.diff(self.elapsed_years)
+        return (1 + rates) ** years
+
+    def since(self, close: int) -> "Market":
+        """The periods from this close on."""
+        if close == 0:
             return self
-        if (write_off, cash) not in self._variants:
-            market = self._written_off() if write_off else self
-            self._variants[write_off, cash] = market if cash is None else market._with_cash(cash)
-        return self._variants[write_off, cash]
+        cut = {name: getattr(self, name)[close:] for name in ("index", "table", "status")}
+        return self._view(close, lambda: replace(self, **cut))
+
+    def variant(self, *, write_off: bool, cash: float | SideTable | None) -> "Market":
+        """This market with delistings as total losses, or with a cash asset at a yearly rate."""
+        market = self._view("written off", self._written_off) if write_off else self
+        if cash is None:
+            return market
+        key = CASH, cash.content if isinstance(cash, SideTable) else cash
+        return market._view(key, lambda: market._with_cash(cash))
+
+    def _view(self, key: Hashable, build: Callable[[], "Market"]) -> "Market":
+        """Kept, so that every run on it shares one copy, and the comparators that are solved on that."""
+        if key not in self._views:
+            self._views.setdefault(key, build())
+        return self._views[key]
 
     def _written_off(self) -> "Market":
         ratios = np.where(listings.delisting_periods(self.status), 0.0, self.table)
         listings.fill_unlisted(ratios, self.status)
         return replace(self, table=frozen(ratios))
 
-    def _with_cash(self, rate: float) -> "Market":
+    def _with_cash(self, rate: float | SideTable) -> "Market":
         if CASH in self.assets:
             raise SettingError(f"--cash adds an asset named '{CASH}', and the data already has one.")
         if self.elapsed_years is None and rate != 0:
             raise SettingError("--cash earns a yearly rate, so it needs dates or --periods-per-year.")
-        years = np.zeros(self.periods) if self.elapsed_years is None else np.diff(self.elapsed_years)
-        ratios = np.column_stack([self.table, (1 + rate) ** years])
+        ratios = np.column_stack([self.table, self.interest(rate)])
         only_cash = (self.status[:-1] == listings.UNLISTED).all(axis=1)
         ratios[only_cash] = ratios[only_cash, -1:]
         status = np.pad(self.status, ((0, 0), (0, 1)), constant_values=listings.QUOTED)

@@ -1,6 +1,7 @@
 """How plain functions become machine code, and how that code is kept between runs."""
 
 import hashlib
+import inspect
 import threading
 import types
 from collections.abc import Callable
@@ -13,14 +14,14 @@ import numba
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.extending import register_jitable
+from numba.extending import overload_method, register_jitable
 
 from portfolio import parallel, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUSE = frozenset({"contract", "nsz"})  # fused multiply-adds; NaN and infinity keep their meaning
-_KERNEL_PACKAGES = ("numerics", "strategies", "engine")
+_ABOVE_THE_KERNELS = ("cli", "report", "config", "analysis")
 _lock = threading.RLock()
 
 
@@ -41,16 +42,22 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+def _helper_options(
+    fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False
+) -> dict[str, Any]:
+    # Inlined, because a call would copy the description of every array in a state.
+    inlined = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
+    return inlined | _options(fastmath, allocates)
+
+
 def kernel_with(
     fastmath: frozenset[str] = FUSE, *, allocates: bool = False, checks_bounds: bool = False
 ) -> Callable[[Function], Function]:
     """Mark a function that compiled code may call. From Python it stays a plain function."""
-    # Inlined, because a call would copy the description of every array in a state.
-    options = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
 
     def mark(function: Function) -> Function:
         function.is_kernel = True  # type: ignore[attr-defined]
-        return register_jitable(**options, **_options(fastmath, allocates))(function)
+        return register_jitable(**_helper_options(fastmath, allocates, checks_bounds))(function)
 
     return mark
 
@@ -58,6 +65,23 @@ def kernel_with(
 def kernel(function: Function) -> Function:
     """`kernel_with` at its defaults: arithmetic in the order written, and no new arrays."""
     return kernel_with()(function)
+
+
+def kernel_method(method: Function) -> Function:
+    """A method of a NamedTuple that compiled code may call. Its class picks the code when compiling."""
+    _allow_method(method.__name__, tuple(inspect.signature(method).parameters))
+    return method
+
+
+@cache
+def _allow_method(name: str, parameters: tuple[str, ...]) -> None:
+    def of_its_class(self: Any, *arguments: Any) -> Any:
+        return getattr(self.instance_class, name)
+
+    plain = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    of_its_class.__signature__ = inspect.Signature([inspect.Parameter(each, plain) for each in parameters])  # type: ignore[attr-defined]
+    register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_helper_options())
+    register(of_its_class)
 
 
 def view_kernel(function: Function) -> Function:
@@ -111,9 +135,10 @@ def compiled(function: Callable[..., Any]) -> Compiled:
 
 @cache
 def _source_digest() -> str:
+    """Of every file that a kernel could import, since numba freezes the constants that it finds there."""
     digest, root = hashlib.sha256(), Path(__file__).parents[1]
-    for package in _KERNEL_PACKAGES:
-        for path in sorted((root / package).rglob("*.py")):
+    for path in sorted(root.rglob("*.py")):
+        if path.relative_to(root).parts[0] not in _ABOVE_THE_KERNELS:
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

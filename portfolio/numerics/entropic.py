@@ -13,8 +13,9 @@ import numpy as np
 from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
+from portfolio.numerics.growth import gradient
 from portfolio.numerics.log_optimal import ROUNDING_ALLOWANCE, log_gradient, tolerance
-from portfolio.numerics.simplex import inverse_growth, softmax
+from portfolio.numerics.simplex import softmax
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, scale
 
 
@@ -35,9 +36,8 @@ def new_entropic(n_assets: int) -> Entropic:
 @kernel
 def extend_hessian(solver: Entropic, ratios: Floats, weights: Floats) -> None:
     """Add one period to the kept Hessian."""
-    factor, excess = inverse_growth(ratios, weights), solver.step
-    for i in range(len(ratios)):
-        excess[i] = ratios[i] * factor - 1.0
+    excess = solver.step
+    gradient(excess, ratios, weights)
     for i in range(len(ratios)):
         add_scaled(solver.hessian[i], excess[i], excess)
 

@@ -15,8 +15,8 @@ from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics import quadratic
 from portfolio.numerics.compiler import kernel
+from portfolio.numerics.growth import inverse_growth
 from portfolio.numerics.quadratic import Quadratic
-from portfolio.numerics.simplex import inverse_growth
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, plus, position_of_largest, total
 
 TIE_RIDGE = 1e-8  # among equally good portfolios, this picks the one nearest to uniform

@@ -67,6 +67,19 @@ def add_outer(problem: Quadratic, vector: Floats) -> None:
 
 
 @kernel
+def set_slope(problem: Quadratic, factor: float, vector: Floats) -> None:
+    """The slope at the current point is factor * vector."""
+    for i in range(len(vector)):
+        problem.slope[i] = factor * vector[i]
+
+
+@kernel
+def add_slope(problem: Quadratic, factor: float, vector: Floats) -> None:
+    """The slope at the current point gains factor * vector."""
+    add_scaled(problem.slope[: len(vector)], factor, vector)
+
+
+@kernel
 def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
     """Move `point` to the minimum. `problem.slope` must be the slope there, and follows it.
 
@@ -124,9 +137,10 @@ def _descend(problem: Quadratic, point: Floats) -> None:
         length, blocking, crossing = 1.0, -1, 0
         for j in range(size):
             crossing += weights[j] + direction[j] < 0.0
-        for j in range(size if crossing else 0):
-            if weights[j] + length * direction[j] < 0.0:
-                length, blocking = -weights[j] / direction[j], j
+        if crossing:
+            for j in range(size):
+                if weights[j] + length * direction[j] < 0.0:
+                    length, blocking = -weights[j] / direction[j], j
         add_scaled(moved, length, direction)
         for j in range(size):
             weights[j] = max(weights[j] + length * direction[j], 0.0)

@@ -1,10 +1,10 @@
-"""Ways onto the simplex, and the log loss's gradient on it."""
+"""Ways onto the simplex."""
 
 import math
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import decay, dot, fill, largest, plus, scale, total
+from portfolio.numerics.vectors import decay, fill, largest, plus, scale, total
 
 
 @kernel
@@ -38,21 +38,3 @@ def softmax(scores: Floats, rate: float, weights: Floats) -> None:
         scores[i] -= top
         weights[i] = decay(rate * scores[i])
     scale(weights, 1.0 / total(weights))
-
-
-@kernel
-def inverse_growth(ratios: Floats, weights: Floats) -> float:
-    """The factor that turns ratios into minus the loss's gradient; 0 after ruin, which has none."""
-    growth = dot(ratios, weights)
-    return 1.0 / growth if growth > 1e-150 else 0.0
-
-
-@kernel
-def drift(weights: Floats, ratios: Floats) -> float:
-    """Let weights move with prices, and return the period's growth. Ruin leaves them as they were."""
-    growth = dot(ratios, weights)
-    if growth > 1e-300:
-        factor = 1.0 / growth
-        for i in range(len(weights)):
-            weights[i] = weights[i] * ratios[i] * factor
-    return growth

@@ -1,6 +1,6 @@
 """The columns of the result tables, shared by the terminal and the HTML report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from portfolio.analysis.regret import QUANTITIES
@@ -28,6 +28,7 @@ PERFORMANCE = (
 COSTS = Column("costs", "costs", formats.percent)
 REGRET = Column("regret", "regret", formats.decimal)
 BOUND = Column("bound", "regret_bound", formats.decimal)
+NET_REGRET = Column("net regret", "net_regret", formats.decimal)
 REGRET_DETAIL = (
     REGRET,
     Column("realised bound", "realised_bound", formats.decimal),
@@ -35,9 +36,19 @@ REGRET_DETAIL = (
     Column(
         "per period", "average_regret", lambda value: formats.MISSING if value != value else f"{value:z.2e}"
     ),
-    Column("net regret", "net_regret", formats.decimal),
+    NET_REGRET,
     Column("vs best asset", "best_asset_regret", formats.decimal),
 )
+
+
+def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether some wealth is not that of the targets traded in every period at no cost."""
+    return any(abs(result["net_regret"] - result["regret"]) > 1e-7 for result in results)
+
+
+def main_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
+    """The regret that agrees with the wealth beside it. No bound covers net regret."""
+    return (NET_REGRET,) if has_friction(results) else (REGRET, BOUND)
 
 
 def describe_comparator(comparator: Mapping[str, Any]) -> str:

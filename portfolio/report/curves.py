@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from portfolio.analysis.run import Run
+from portfolio.analysis.comparison import Comparison
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.report.csv_files import inert
 from portfolio.storage import FORMAT_VERSION
@@ -23,13 +23,13 @@ class Curves:
     weights: Callable[[str], pd.DataFrame]
 
     @classmethod
-    def of(cls, runs: Sequence[Run], requested: int) -> "Curves":
-        by_name = {run.name: run for run in runs}
+    def of(cls, comparison: Comparison) -> "Curves":
+        by_name = {result.name: result for result in comparison}
         return cls(
             list(by_name),
-            list(by_name)[:requested],
-            {run.name for run in runs if run.strategy.hindsight},
-            pd.DataFrame({run.name: run.log_wealth for run in runs}, copy=False),
+            list(by_name)[: comparison.requested],
+            {result.name for result in comparison if result.strategy.hindsight},
+            comparison.log_wealth,
             lambda name: by_name[name].regret_table,
             lambda name: by_name[name].weights,
         )

@@ -40,8 +40,9 @@ def require_usable(folder: Path) -> None:
         )
 
 
-def save_folder(folder: Path | None, title: str, write: Callable[[Path], None]) -> Path:
+def save_folder(where: storage.Folder, title: str, write: Callable[[Path], None]) -> Path:
     """Have `write` fill a hidden folder, then move it into place. By default, a new one under results/."""
+    folder = None if where is None else Path(where)
     if folder is not None:
         require_usable(folder)
     stamp = f"{datetime.datetime.now():%Y-%m-%d_%H%M%S}_{file_names([title])[title]}"

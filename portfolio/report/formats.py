@@ -47,23 +47,26 @@ def describe_data(data: Mapping[str, Any]) -> str:
 
 def describe_trading(trading: Mapping[str, Any]) -> str:
     rebalance = trading["rebalance"]
-    when = (
-        "every period"
-        if rebalance in ("every", 1)
-        else f"every {rebalance} periods"
-        if isinstance(rebalance, int)
-        else rebalance
-    )
+    if rebalance in ("every", 1):
+        when = "rebalanced every period"
+    elif isinstance(rebalance, int):
+        when = f"rebalanced every {rebalance} periods"
+    elif rebalance == "never":
+        when = "never rebalanced"
+    else:
+        when = f"rebalanced at each {rebalance}" if rebalance.endswith("-end") else f"rebalanced {rebalance}"
     parts = [
         "no costs" if trading["cost"] == "0bp" else f"cost {trading['cost']} a side",
-        f"rebalanced {when}",
+        when,
     ]
     extras = {
         f"traded {counted(trading['lag'], 'period')} late": trading["lag"],
         f"band {trading['band']}": trading["band"] != "0%",
         "delistings written off": trading["delisted"] == "zero",
         f"cash at {trading.get('cash')}": "cash" in trading,
-        f"risk-free rate {trading['risk_free']}": trading["risk_free"] != "0%",
+        f"risk-free rate {trading['risk_free']}": trading["risk_free"] != trading.get("cash", "0%"),
+        f"invested from {trading.get('trade_from')}": "trade_from" in trading,
+        f"signals from {trading.get('signals')}": "signals" in trading,
     }
     return ", ".join(parts + [text for text, applies in extras.items() if applies])
 

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from portfolio import parallel, progress
-from portfolio.analysis import metrics
-from portfolio.analysis.comparison import Runs
-from portfolio.analysis.simulation import RegretStudy
-from portfolio.analysis.tuning.walk_forward import WalkForward
+from portfolio.analysis import metrics, robustness
+from portfolio.analysis.comparison import Comparison
+from portfolio.analysis.simulation import Simulation
+from portfolio.analysis.tuning.result import Tuning
 from portfolio.config.record import DATA_FILE, write_run_config
 from portfolio.data.snapshot import write_snapshot
 from portfolio.report import folders, formats
@@ -20,31 +20,45 @@ from portfolio.report.csv_files import write_csv
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, lines, simulation, tuning
 from portfolio.report.html import report_html
+from portfolio.storage import Folder
 
 
-def write_runs(runs: Runs[Any], folder: Path) -> None:
-    curves, summary = Curves.of(runs.runs, runs.requested), runs.to_dict()
+def save_comparison(comparison: Comparison, folder: Folder) -> Path:
+    title = comparison[0].name if comparison.requested == 1 else "compare"
+    return folders.save_folder(folder, title, partial(_write_comparison, comparison))
+
+
+def save_tuning(result: Tuning, folder: Folder) -> Path:
+    return folders.save_folder(folder, f"tune {result.strategy.key}", partial(_write_tuning, result))
+
+
+def save_simulation(study: Simulation, folder: Folder) -> Path:
+    return folders.save_folder(folder, f"simulate {study.generator.kind}", partial(_write_simulation, study))
+
+
+def _write_comparison(comparison: Comparison, folder: Path) -> None:
+    curves, summary = Curves.of(comparison), comparison.to_dict()
     files = {name: f"{stem}.csv" for name, stem in folders.file_names(curves.names).items()}
-    summary["data"]["sha256"] = runs.market.origin.quotes.digest()
-    summary |= {"requested": runs.requested, "weights_files": files}
+    summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
+    summary |= {"requested": comparison.requested, "weights_files": files}
     (folder / "weights").mkdir()
     pa.default_memory_pool().release_unused()  # Arrow keeps the room in which it read the prices
     writers: list[Callable[[], None]] = [
-        lambda: _write_report(runs, summary, curves, folder),
-        lambda: write_snapshot(runs.market.origin.quotes, folder / DATA_FILE),
+        lambda: _write_report(comparison, summary, curves, folder),
+        lambda: write_snapshot(comparison.market.origin.quotes, folder / DATA_FILE),
         lambda: write_csv(metrics.wealth(curves.log_wealth), folder / "wealth.csv"),
         lambda: write_csv(curves.log_wealth, folder / "log_wealth.csv"),
         *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
     ]
-    threads = min(parallel.cores(runs.jobs), 2)  # each holds a whole table of weights
+    threads = min(parallel.cores(comparison.jobs), 2)  # each holds a whole table of weights
     with progress.task("Saving", len(writers)) as advance:
         for _ in parallel.each_answer(_write_and_release, None, writers, threads):
             advance(1)
-    write_run_config(runs, folder)
+    write_run_config(comparison, folder)
     _write_summary(summary, folder)
 
 
-def write_tuning(result: WalkForward, folder: Path) -> None:
+def _write_tuning(result: Tuning, folder: Path) -> None:
     write_csv(result.wealth, folder / "wealth.csv")
     write_csv(result.scores, folder / "grid.csv")
     names = list(result.log_wealth.columns)
@@ -56,7 +70,7 @@ def write_tuning(result: WalkForward, folder: Path) -> None:
     _write_summary(result.to_dict(), folder)
 
 
-def write_simulation(study: RegretStudy, folder: Path) -> None:
+def _write_simulation(study: Simulation, folder: Path) -> None:
     write_csv(_long(study.regret), folder / "regret.csv")
     (folder / "regret.png").write_bytes(canvas.render(partial(simulation.growth, study=study)))
     _write_summary(study.to_dict(), folder)
@@ -67,12 +81,13 @@ def _write_and_release(_: None, write: Callable[[], None]) -> None:
     pa.default_memory_pool().release_unused()
 
 
-def _write_report(runs: Runs[Any], summary: dict[str, Any], curves: Curves, folder: Path) -> None:
-    write_csv(_long({run.name: run.regret_table for run in runs}), folder / "regret.csv")
+def _write_report(comparison: Comparison, summary: dict[str, Any], curves: Curves, folder: Path) -> None:
+    write_csv(_long({result.name: result.regret_table for result in comparison}), folder / "regret.csv")
     images = {name: canvas.render(charts.chart(curves, name)) for name in ("wealth", "regret")}
     for name, content in images.items():
         (folder / f"{name}.png").write_bytes(content)
-    (folder / "report.html").write_text(report_html(runs, summary, curves, images), encoding="utf-8")
+    page = report_html(comparison, summary, curves, images, robustness.stress_tests(comparison))
+    (folder / "report.html").write_text(page, encoding="utf-8")
 
 
 def _write_weights(curves: Curves, name: str, path: Path) -> None:

@@ -46,7 +46,7 @@ def table(headings: Sequence[str], rows: Iterable[Row], *, numbers: bool = True)
 
 def _result_rows(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.Column]) -> list[Row]:
     return [
-        [result["name"] + " *" * result["hindsight"], *(column.text(result) for column in shown)]
+        [result["name"] + (" *" if result["hindsight"] else ""), *(column.text(result) for column in shown)]
         for result in results
     ]
 
@@ -60,14 +60,17 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
             line(f"{result['name']}: {formats.describe_trading(result['trading'])}")
     line()
     costs = [columns.COSTS] if any(result["costs"] for result in results) else []
-    shown = [*columns.PERFORMANCE, *costs, columns.REGRET, columns.BOUND]
+    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results)]
     rows = _result_rows(results, shown)
     benchmarks = [None, *rows[requested:]] if rows[requested:] else []
     table(["strategy", *(column.heading for column in shown)], rows[:requested] + benchmarks)
     line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
-    line()
-    headings = [column.heading.replace(" ", "\n", 1) for column in columns.REGRET_DETAIL]
-    table(["strategy", *headings], _result_rows(results[:requested], columns.REGRET_DETAIL))
+    if columns.has_friction(results):
+        line()
+        line("Regret of the targets, traded in every period at no cost: what the theorems bound")
+        shown = [column for column in columns.REGRET_DETAIL if column is not columns.NET_REGRET]
+        headings = [column.heading.replace(" ", "\n", 1) for column in shown]
+        table(["strategy", *headings], _result_rows(results[:requested], shown))
     for result in results[:requested]:
         if other := columns.describe_other_bound(result):
             line(other)

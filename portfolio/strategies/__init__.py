@@ -3,11 +3,12 @@
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.baselines.fixed import BAH, CRP
 from portfolio.strategies.baselines.hindsight import BCRP, BestStock
+from portfolio.strategies.convex.eg import EG
 from portfolio.strategies.convex.hedge import Hedge
 from portfolio.strategies.convex.lb_omd import LBOMD
 from portfolio.strategies.convex.leader import FTL, FTRL
-from portfolio.strategies.convex.mirror import EG, OMD
 from portfolio.strategies.convex.ogd import OGD
+from portfolio.strategies.convex.omd import OMD
 from portfolio.strategies.convex.ons import ONS
 from portfolio.strategies.convex.ons_2006 import ONS2006
 from portfolio.strategies.convex.soft_bayes import SoftBayes

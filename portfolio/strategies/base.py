@@ -1,15 +1,48 @@
 """The strategy protocol."""
 
+import copy
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-import numpy as np
+import pandas as pd
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats, Ints
 from portfolio.errors import SettingError, suggestion
-from portfolio.strategies.guarantees import Bound, Play
+from portfolio.feasible import FeasibleSet, Simplex
+from portfolio.market.market import Market
 from portfolio.strategies.parameters import Rule, spell, spell_all
+from portfolio.theory.bound import Bound, Trajectory
+
+
+class Context(NamedTuple):
+    """What a strategy may know before the first close."""
+
+    assets: tuple[str, ...]
+    feasible: FeasibleSet
+    cost: float = 0.0
+
+    @classmethod
+    def of(cls, assets: int | Sequence[str], cost: float = 0.0) -> "Context":
+        """On the whole simplex. `assets` is their number or their names."""
+        names = tuple(map(str, range(assets) if isinstance(assets, int) else assets))
+        return cls(names, Simplex(len(names)), cost)
+
+
+class Now(NamedTuple):
+    """The close at which a compiled `update` is choosing."""
+
+    holdings: Floats  # the real weights, before trading
+    tradable: Flags
+    signals: Floats
+
+
+class Preset(NamedTuple):
+    """Targets that are set in advance, so that no `update` has to run."""
+
+    targets: Floats  # a row for each close, or one row for all
+    rebalance: str | Ints | None = None  # its own calendar, or the closes at which a new target is set
+    notes: tuple[str, ...] = ()
 
 
 class Ensemble(NamedTuple):
@@ -25,8 +58,8 @@ class Strategy:
     """A frozen, validated set of parameters, with `init` and `update`.
 
     `update(state, ratios, weights)` sees one period's ratios, and overwrites the weights held over
-    that period with the next ones. It is compiled if it is a kernel. A subclass's docstring gives its
-    title, then its rule.
+    that period with the next ones. With a fourth parameter it is also shown `now`. It is compiled if it
+    is a kernel. A subclass's docstring gives its title, then its rule.
     """
 
     key: ClassVar[str]
@@ -34,11 +67,10 @@ class Strategy:
     guarantee: ClassVar[str] = "none"
     work: ClassVar[str] = "O(n)"  # in one period
     hindsight: ClassVar[bool] = False
-    constant: ClassVar[bool] = False  # the first weights are kept, so no loop is needed
-    holds: ClassVar[bool] = False  # the ledger never rebalances it
     quadratic: ClassVar[bool] = False  # keeps an assets x assets matrix
     rereads_history: ClassVar[bool] = False  # `update` gets every period so far, the latest last
     update: ClassVar[Callable[..., Any]]
+    context: ClassVar[Context]  # set by `bind`, on a copy
 
     def __init_subclass__(cls) -> None:
         if "key" not in cls.__dict__:
@@ -96,29 +128,44 @@ class Strategy:
         """Every parameter as it is used, with those that are derived from others."""
         return {name: getattr(self, field.name) for name, field in self.declared().items()}
 
+    @property
+    def first_date(self) -> pd.Timestamp | None:
+        """The date before which it has no target, if there is one."""
+        return None
+
     def __str__(self) -> str:
         return f"{self.key}:{spell_all(self.params)}" if self.params else self.key
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
 
-    def bind(self, assets: Sequence[str], cost: float) -> "Strategy":
-        """Fill in what depends on the run's asset names or cost rate."""
-        return self
+    def bind(self, context: Context) -> "Strategy":
+        """A copy for one run. The methods below are called on that copy."""
+        bound = copy.copy(self)
+        object.__setattr__(bound, "context", context)
+        return bound
+
+    @property
+    def feasible(self) -> FeasibleSet:
+        return self.context.feasible
 
     def initial_weights(self, n_assets: int) -> Floats:
-        return np.full(n_assets, 1 / n_assets)
+        return self.feasible.centre()
 
     def init(self, n_assets: int) -> Any:
         """The state that `update` works on: numbers and arrays, in a tuple."""
         return ()
 
+    def preset(self, market: Market, first: int) -> Preset | None:
+        """The targets of a strategy that does not learn, for money invested at close `first`."""
+        return None
+
     def ensemble(self) -> Ensemble | None:
         """The parts of a strategy that is a mixture. The engine runs those instead of `update`."""
         return None
 
-    def bounds(self, play: Play) -> list[Bound]:
-        """What the theory promises for this play, with its assumptions checked."""
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        """What the theory promises for this run, with its assumptions checked."""
         return []
 
     def findings(self, state: Any) -> dict[str, float]:

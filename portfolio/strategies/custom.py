@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
 from portfolio.numerics.compiler import kernel_with
-from portfolio.strategies.base import Strategy
+from portfolio.strategies.base import Context, Strategy
 
 
 def compiled(update: Callable[..., Any]) -> Any:
@@ -19,7 +20,7 @@ def compiled(update: Callable[..., Any]) -> Any:
 
 
 class Custom(Strategy):
-    """Any class with `update(state, ratios, weights)` and, if it needs a state, `init(n_assets)`."""
+    """How to make a user's object: a Strategy of their own, or anything with an `update` method."""
 
     factory: Callable[..., Any]
     title: str
@@ -48,7 +49,9 @@ class Custom(Strategy):
         except (Exception, SystemExit) as error:
             raise SettingError(f"{file} failed to load: {type(error).__name__}: {error}") from error
         classes = [
-            name for name, value in names.items() if isinstance(value, type) and hasattr(value, "update")
+            name
+            for name, value in names.items()
+            if isinstance(value, type) and (hasattr(value, "update") or Strategy in value.__mro__[1:])
         ]
         if class_name not in classes:
             hint = suggestion(class_name, classes)
@@ -68,9 +71,6 @@ class Custom(Strategy):
     def params(self) -> dict[str, Any]:
         return dict(self.arguments)
 
-    def settings(self, n_assets: int) -> dict[str, Any]:
-        return self.params
-
     def with_params(self, params: Mapping[str, Any]) -> Self:
         accepted = inspect.signature(self.factory).parameters
         open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
@@ -80,9 +80,26 @@ class Custom(Strategy):
         given = {name: typed(value) for name, value in params.items()}
         return dataclasses.replace(self, arguments={**self.arguments, **given})
 
-    def create(self) -> Any:
+    def bind(self, context: Context) -> Strategy:
         """A new object for each run, so that nothing it keeps on itself can reach another run."""
-        return self.factory(**self.arguments)
+        rule = self.factory(**self.arguments)
+        return (rule if isinstance(rule, Strategy) else _Plain(rule=rule)).bind(context)
+
+
+class _Plain(Strategy):
+    """An object with `update` and, if it needs them, `init` and `initial_weights`."""
+
+    rule: Any
+
+    @property
+    def update(self) -> object:  # type: ignore[override]
+        return self.rule.update
+
+    def init(self, n_assets: int) -> Any:
+        return getattr(self.rule, "init", super().init)(n_assets)
+
+    def initial_weights(self, n_assets: int) -> Floats:
+        return getattr(self.rule, "initial_weights", super().initial_weights)(n_assets)
 
 
 def typed(value: Any) -> Any:

@@ -1,29 +1,33 @@
-"""From what a user types, `NAME[:k=v,k=v]` or `file.py:Class[:k=v]`, to a Strategy."""
+"""From what a user types, `NAME[:k=v,k=v]`, `file.py:Class[:k=v]` or `weights.csv`, to a Strategy."""
 
+import os
 import re
 from collections.abc import Mapping
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from portfolio.data.side_tables import read_weights
 from portfolio.errors import SettingError, suggestion
+from portfolio.settings.values import located
 from portfolio.strategies import REGISTRY
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.custom import Custom
+from portfolio.strategies.table import WeightsTable
 
 _FROM_FILE = re.compile(r"(?P<file>[^=]+?\.py)(?::(?P<name>\w*)(?:[:,](?P<params>.*))?)?", re.DOTALL)
 _MOST_MIXTURES = 20
 
-# Where a strategy file's relative path starts. It reaches the members of a mixture too.
-base_folder: ContextVar[Path] = ContextVar("base_folder", default=Path())
-
 
 def as_strategy(given: Any) -> Strategy:
-    """A Strategy from its text, its class, a {use, params} table, or a user's own class or object."""
+    """A Strategy from its text, its class, a {use, params} table, a frame of weights or a user's object."""
     if isinstance(given, Mapping) and "use" in given and set(given) <= {"use", "params"}:
         return parse_strategy(str(given["use"])).with_params(dict(given.get("params", {})))
-    if isinstance(given, str):
-        return parse_strategy(given)
+    if isinstance(given, str | os.PathLike):
+        return parse_strategy(os.fspath(given))
+    if isinstance(given, pd.DataFrame):
+        return WeightsTable(source=read_weights(given))
     if isinstance(given, type) and issubclass(given, Strategy):
         return given()
     return given if isinstance(given, Strategy) else Custom.of(given)
@@ -34,16 +38,16 @@ def parse_strategy(text: str) -> Strategy:
     if from_file := _FROM_FILE.fullmatch(text):
         if not from_file["name"]:
             raise SettingError(f"Name the class too, as in {from_file['file']}:MyRule.")
-        strategy: Strategy = Custom.from_file(
-            base_folder.get() / Path(from_file["file"]).expanduser(), from_file["name"]
-        )
+        strategy: Strategy = Custom.from_file(_path(from_file["file"]), from_file["name"])
         return strategy.with_params(_parse_params(from_file["params"] or "", text))
     name, _, params = text.partition(":")
+    if _key(name) not in REGISTRY and re.search(r"\.[A-Za-z]+$", text):
+        return WeightsTable(source=read_weights(_path(text)))
     return strategy_class(name)().with_params(_parse_params(params, text))
 
 
 def strategy_class(name: str) -> type[Strategy]:
-    key = name.strip().lower().replace("_", "-")
+    key = _key(name)
     if key not in REGISTRY:
         raise SettingError(f"There is no strategy '{name}'. {suggestion(key, REGISTRY)}")
     return REGISTRY[key]
@@ -59,6 +63,17 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
             parts.append(text[start:position].strip())
             start = position + 1
     return [*parts, text[start:].strip()]
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+def _path(written: str) -> Path:
+    try:
+        return located(written)
+    except ValueError as error:
+        raise SettingError(str(error)) from None
 
 
 def _parse_params(params: str, text: str) -> dict[str, str]:

@@ -11,7 +11,8 @@ from tests.markets import alternating, final, prices, walk, walk_prices
 def test_agrees_with_empyrical():
     market = portfolio.Market.from_ratios(walk(700, 4, 1, 0.02), periods_per_year=252)
     result = portfolio.backtest(market, "olmar", cost="5bp", risk_free="3%")
-    returns, summary = result.wealth.pct_change().iloc[1:], result.summary()
+    returns, summary = result.returns, result.summary()
+    pd.testing.assert_series_equal(returns, result.wealth.pct_change().iloc[1:])
     assert summary["cagr"] == pytest.approx(empyrical.annual_return(returns))
     assert summary["volatility"] == pytest.approx(empyrical.annual_volatility(returns))
     assert summary["sharpe"] == pytest.approx(empyrical.sharpe_ratio(returns, 1.03 ** (1 / 252) - 1))

@@ -4,6 +4,7 @@ import pytest
 import portfolio
 from portfolio import strategies
 from portfolio.market.generators import Generator
+from portfolio.settings import Paths
 from tests import literal
 from tests.markets import alternating, prices, walk, walk_prices
 
@@ -50,7 +51,9 @@ def ratios_for(kind, strategy, n_assets, random):
         ratios[70, 0], ratios[71:, 0] = 0, np.nan
     elif kind == "adversary":
         stepper = portfolio.Stepper(strategy, n_assets)
-        ratios = Generator(kind, 150, n_assets).ratios_against(stepper.weights, stepper.step, random)
+        ratios = Generator(kind, Paths(150, n_assets=n_assets)).ratios_against(
+            stepper.weights, stepper.step, random
+        )
     return ratios
 
 
@@ -133,6 +136,7 @@ def test_each_kind_of_regret():
         ("eg", np.log(4) / 0.05 + 0.05 * 400 / 8),
         ("ftrl", np.log(4) / 0.05 + 0.05 * 400 * 4),
         ("omd:regularizer=l2", 0.375 / 0.05 + 0.05 * 400 * 16),
+        ("soft-bayes", 2 * np.sqrt(2 * 401 * 4 * np.log(4)) + (2 + np.log(4)) * np.log(401) + np.log(4)),
         ("lb-omd:horizon=400", 2 * np.sqrt(1600 * np.log(400)) + 4 * np.log(400) + 2),
     ],
 )
@@ -181,5 +185,5 @@ def test_quadrature_that_is_too_coarse_reports_no_bound():
 
 
 def test_hindsight_says_where_it_borrows_history():
-    notes = portfolio.backtest(prices(freq="MS", B=[np.nan, 100, 130]), "best-stock").notes
+    notes = portfolio.backtest(prices(freq="MS", B=[np.nan, 100, 130]), "bcrp").notes
     assert notes == ["It holds B, equal weight before its listing; its own multiple is 1.3."]

@@ -3,6 +3,7 @@ import pytest
 
 import portfolio
 from portfolio.market.generators import KINDS, Generator
+from portfolio.settings import Paths
 from tests.markets import walk
 
 
@@ -37,13 +38,17 @@ def test_the_seed_alone_decides_the_paths(kind):
 
 
 def test_random_walks_have_the_volatility_and_correlation_asked_for():
-    logs = np.log(Generator("random-walk", 50_000, 2, 0.01, 0.6).ratios(np.random.default_rng(0)))
+    logs = np.log(
+        Generator("random-walk", Paths(50_000, n_assets=2, volatility=0.01, correlation=0.6)).ratios(
+            np.random.default_rng(0)
+        )
+    )
     assert (logs.std(), np.corrcoef(logs.T)[0, 1]) == pytest.approx((0.01, 0.6), rel=0.02)
 
 
 def test_the_bootstrap_keeps_blocks_of_whole_rows():
     source = portfolio.Market.from_ratios(walk(50))
-    path = Generator("bootstrap", 30, block=10, source=source).ratios(np.random.default_rng(0))
+    path = Generator("bootstrap", Paths(30, block=10), source).ratios(np.random.default_rng(0))
     rows = np.array([source.table.tolist().index(row) for row in path.tolist()]).reshape(3, 10)
     assert (np.diff(rows) % 50 == 1).all()
 

@@ -8,7 +8,6 @@ from scipy import stats
 import portfolio
 from portfolio.analysis.tuning import overfitting
 from portfolio.analysis.tuning.grid import parse_grid
-from tests import literal
 from tests.markets import walk, walk_prices
 
 PRICES = walk_prices(400, 5, 3)
@@ -20,18 +19,55 @@ ETAS = [0.1, 3, 30]
 def test_picks_on_the_past_and_pays_for_the_switch(lag, every):
     terms = {"cost": "30bp", "lag": lag, "rebalance": every}
     runs = [portfolio.backtest(MARKET, f"eg:eta={eta}", **terms) for eta in ETAS]
-    logs, starts = np.array([run.log_wealth for run in runs]), range(100, 400, 60)
-    picks = [int((logs[:, start] - logs[:, start - 100]).argmax()) for start in starts]
+    logs, first = np.array([run.log_wealth for run in runs]), 100 + lag
+    picks = [int((logs[:, choice] - logs[:, choice - 100]).argmax()) for choice in range(100, 400, 60)]
     assert len(set(picks)) > 1
-    held = [picks[min((close - 100) // 60, 4)] for close in range(100, 401)]
-    wanted = np.array([runs[pick].raw_targets[close - lag] for close, pick in enumerate(held, 100)])
-    due = (np.arange(100, 401) % every == 0) | (np.diff(held, prepend=-1) != 0)
+    closes = np.arange(first, 400)
+    held = np.array(picks)[(closes - first) // 60]
+    wanted = [runs[pick].targets.iloc[close - lag] for close, pick in zip(closes, held, strict=True)]
+    due = (closes % every == 0) | (np.diff(held, prepend=-1) != 0)
+    trades = pd.DataFrame(np.array(wanted), PRICES.index[closes], PRICES.columns)[due]
     tuning = portfolio.tune(MARKET, "eg", {"eta": ETAS}, train=100, test=60, **terms)
     summary = tuning.to_dict()
     assert [pick["params"]["eta"] for pick in summary["picks"]] == [ETAS[pick] for pick in picks]
-    assert summary["hindsight"]["params"]["eta"] == ETAS[(logs[:, 400] - logs[:, 100]).argmax()]
-    expected = literal.ledger(PRICES.to_numpy()[100:], wanted, 0.003, due, 0, 0)
+    assert summary["hindsight"]["params"]["eta"] == ETAS[(logs[:, 400] - logs[:, first]).argmax()]
+    expected = portfolio.backtest(MARKET, trades, cost="30bp").wealth
     np.testing.assert_allclose(tuning.wealth["walk_forward"], expected, rtol=1e-10)
+
+
+class Creeper:
+    """Moves a tenth of its real holdings into one asset."""
+
+    def __init__(self, asset=0):
+        self.asset = asset
+
+    def update(self, state, ratios, weights, now):
+        return 0.9 * now.holdings + 0.1 * np.eye(5)[self.asset]
+
+
+def test_a_pick_that_looks_at_its_holdings_is_shown_the_real_ones():
+    tuning = portfolio.tune(MARKET, Creeper, {"asset": [0, 1, 2]}, train=30, test=20)
+    picks = [pick["params"]["asset"] for pick in tuning.to_dict()["picks"]]
+    assert len(set(picks)) == 3
+    weights, wealth = portfolio.backtest(MARKET, Creeper(picks[0])).targets.iloc[30].to_numpy(), 1.0
+    for close in range(30, 400):
+        if close > 30:
+            weights = 0.9 * weights + 0.1 * np.eye(5)[picks[(close - 30) // 20]]
+        growth = weights @ MARKET.table[close]
+        weights, wealth = weights * MARKET.table[close] / growth, wealth * growth
+    assert tuning.wealth["walk_forward"].iloc[-1] == pytest.approx(wealth, rel=1e-10)
+
+
+@pytest.mark.parametrize("strategy", ["eg:eta=3", "tco"])
+def test_one_candidate_is_a_backtest_from_the_first_test_close(strategy):
+    market = portfolio.Market.from_prices(walk_prices(200, ragged=True))
+    terms = {"cost": "20bp", "lag": 2, "rebalance": "weekly", "band": "1%", "trade_from": "2020-04-01"}
+    tuning = portfolio.tune(
+        market, strategy, {"eta": [3 if "eg" in strategy else 10]}, train=9, test=7, **terms
+    )
+    alone = portfolio.backtest(market, strategy, **terms).wealth
+    for book in ("walk_forward", "hindsight", "default"):
+        pd.testing.assert_series_equal(tuning.wealth[book], alone, check_names=False, rtol=1e-12)
 
 
 def test_later_prices_change_no_earlier_pick():

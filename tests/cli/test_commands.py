@@ -38,6 +38,22 @@ def test_the_default_run(cli, tmp_path):
     assert "bcrp *" in result.stdout
 
 
+def test_a_second_table_comes_only_with_friction(cli):
+    plain, costly = (cli("backtest", "--no-save", *terms).stdout for terms in ([], ["--rebalance", "yearly"]))
+    assert [page.count("\nons ") for page in (plain, costly)] == [1, 2]
+    assert ["net regret" in page for page in (plain, costly)] == [False, True]
+
+
+def test_files_of_two_frequencies_are_resampled(cli_json, tmp_path):
+    frame(start="2024-01-31", A=range(100, 161)).to_csv(tmp_path / "a.csv")
+    frame(freq="ME", B=[10, 11, 12])[["B"]].to_csv(tmp_path / "b.csv")
+    first = cli_json(
+        "backtest", "-s", "bah", "-d", "a.csv", "-d", "b.csv", "--resample", "monthly", "--out", "r"
+    )
+    assert (first["data"]["periods"], first["results"][0]["wealth"]) == (2, pytest.approx(1.4))
+    assert cli_json("compare", "r/run.toml", "--no-save")["results"] == first["results"]
+
+
 def test_json_has_the_requested_results_then_the_missing_benchmarks(cli_json, tmp_path):
     answer = cli_json("backtest", "-s", "eg:eta=0.1", "-s", "crp", "-s", "ons", "--no-save")
     results = answer["results"]

@@ -44,7 +44,9 @@ def test_lists_expand_and_entries_override(config):
     )
     assert [run.name for run in runs][:3] == ["ons", "EG weekly eta=0.05", "EG weekly eta=0.5"]
     assert runs[2].wealth.iloc[-1] == final(market, "eg:eta=0.5", cost="10bp", rebalance="weekly")
-    assert runs["crp"].wealth.iloc[-1] == final(market, "crp", cost="10bp", rebalance="monthly")
+    charged = runs["crp"].market.index[:-1][runs["crp"].book.fees > 0].strftime("%m-%d").tolist()
+    # The first purchase, the first close of each month, and the sale of a delisted asset.
+    assert charged == ["01-10", "02-03", "03-02", "04-01", "04-03", "05-01"]
     assert runs[3].market.assets[-1] == "cash"
 
 

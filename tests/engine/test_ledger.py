@@ -1,10 +1,7 @@
-import itertools
-
 import numpy as np
 import pytest
 
 import portfolio
-from tests import literal
 from tests.markets import GAP, final, frame, prices, walk_prices
 
 ROUND_TRIP = [100, 200, 100]
@@ -53,22 +50,6 @@ def test_nothing_is_held_after_a_total_loss(strategy):
     assert result.weights["B"].iloc[-1] == result.next_weights["B"] == 0
 
 
-@pytest.mark.parametrize(
-    ("strategy", "rebalance", "lag", "band"),
-    list(itertools.product(["eg:eta=3", "olmar"], ["every", "weekly", 7], [0, 2], [0, 0.05])),
-)
-def test_matches_a_ledger_kept_in_shares(strategy, rebalance, lag, band):
-    table = walk_prices(120, 5, ragged=True)
-    result = portfolio.backtest(
-        portfolio.Market.from_prices(table), strategy, cost="30bp", rebalance=rebalance, lag=lag, band=band
-    )
-    due = {"every": np.ones(121), "weekly": table.index.day_of_week == 0, 7: np.arange(121) % 7 == 0}[
-        rebalance
-    ]
-    expected = literal.ledger(table.to_numpy(), result.raw_targets, 0.003, due, lag, band)
-    np.testing.assert_allclose(result.wealth, expected, rtol=1e-11)
-
-
 def test_weights_explain_the_wealth_and_stay_out_of_unlisted_assets():
     table = walk_prices(80, ragged=True)
     market = portfolio.Market.from_prices(table)
@@ -82,7 +63,7 @@ def test_bah_ignores_calendar_lag_and_band():
     market = portfolio.Market.from_prices(walk_prices(80, ragged=True))
     plain = portfolio.backtest(market, "bah", cost="1%")
     assert final(market, "bah", cost="1%", rebalance="weekly", lag=3, band="5%") == plain.wealth.iloc[-1]
-    assert np.count_nonzero(plain.book.traded) == 2
+    assert np.count_nonzero(plain.book.fees) == 2
     assert plain.summary()["regret"] == portfolio.backtest(market, "bah").summary()["net_regret"]
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import portfolio
-from portfolio.analysis import hindsight
 from portfolio.numerics import log_optimal
 from portfolio.numerics.convex import CappedSolver
 from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import decay
+from portfolio.theory import comparators
 from tests import literal
 from tests.markets import targets, walk
 
@@ -59,7 +59,7 @@ def test_a_cap_binds():
 def test_every_point_of_a_regret_curve_is_solved_exactly():
     ratios, dates = walk(60, 5, 4, 0.1), np.array([1, 2, 7, 30, 60])
     expected = [np.log(ratios[:date] @ literal.best_constant(ratios[:date])).sum() for date in dates]
-    found = hindsight.best_constant(portfolio.Market.from_ratios(ratios), dates).log_wealth
+    found = comparators.best_constant(portfolio.Market.from_ratios(ratios), dates).log_wealth
     np.testing.assert_allclose(found, expected, atol=1e-7)
 
 
@@ -91,7 +91,7 @@ def test_ons_steps_stay_exact_while_many_weights_sit_at_zero():
 def test_a_million_rank_one_updates_agree_with_a_fresh_factorisation(spec):
     ratios = walk(1_000_000, 6, 6, 0.01)
     ratios /= ratios.prod(axis=0) ** 1e-6  # no asset wins, so the optimum is inside the simplex
-    weights = portfolio.backtest(portfolio.Market.from_ratios(ratios), spec).raw_targets
+    weights = portfolio.backtest(portfolio.Market.from_ratios(ratios), spec).decisions.targets
     gradients = ratios / (ratios * weights[:-1]).sum(axis=1, keepdims=True)
     system = np.block([[np.eye(6) + gradients.T @ gradients, np.ones((6, 1))], [np.ones(6), 0]])
     assert weights[-1].min() > 0

@@ -6,7 +6,9 @@ import pytest
 import portfolio
 from portfolio.arrays import frozen
 from portfolio.engine import runners
+from portfolio.engine.observation import Feed
 from portfolio.strategies import CLASSES
+from portfolio.strategies.base import Context
 from portfolio.strategies.specs import as_strategy
 from tests.markets import alternating, final, walk, walk_prices
 
@@ -48,9 +50,10 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
                 return room
             return part
 
-        runner, weights = runners.start(as_strategy(spec), n_assets), np.empty((30, n_assets))
+        runner = runners.start_learner(spec, as_strategy(spec).bind(Context.of(n_assets)))
+        runner.holdings[:], weights = runner.weights, np.empty((30, n_assets))
         runner.weights, runner.state = moved((runner.weights, runner.state))
-        runner.advance(frozen(walk(30, n_assets)), 0, weights)
+        runner.advance(Feed(frozen(walk(30, n_assets)), np.zeros((1, n_assets), np.int8)), 1, weights)
         return weights.tolist()
 
     assert run(0, 1) == run(0, -1) == run(500, 1)
@@ -69,7 +72,7 @@ def test_order_of_rows_and_columns_does_not_matter(spec):
 @pytest.mark.parametrize("cut", [10, 70])
 def test_next_weights_of_a_cut_market_are_the_full_runs_target(spec, cut):
     prices = walk_prices(90, 4)
-    prices.iloc[:30, 1] = np.nan
+    prices.iloc[:10, 1] = np.nan
     full = portfolio.backtest(portfolio.Market.from_prices(prices), spec)
     part = portfolio.backtest(portfolio.Market.from_prices(prices.iloc[: cut + 1]), spec)
     np.testing.assert_allclose(part.next_weights, full.targets.iloc[cut], atol=1e-12)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import portfolio
@@ -69,6 +70,8 @@ def test_code_that_numba_cannot_compile_is_named():
         (lambda ratios, weights: np.array([1.5, -0.5, 0, 0]), "least is -0.5"),
         (lambda ratios, weights: weights * np.nan, "NaN"),
         (lambda ratios, weights: 0.25, "one weight for each asset"),
+        (lambda ratios, weights: {"s0": 1.0}, "no asset 's0'. Did you mean 'S0'"),
+        (lambda ratios, weights: pd.Series(0.5, ["S0", "S0"]), "named twice"),
         (lambda ratios, weights: {}["missing"], "KeyError: 'missing'"),
     ],
 )
@@ -113,6 +116,27 @@ def test_check_strategy_catches_randomness_and_fragility():
         portfolio.check_strategy(rule(lambda ratios, weights: (1 / ratios) / (1 / ratios).sum()))
 
 
+def test_check_strategy_catches_a_rule_that_writes_to_its_ratios():
+    def centre(ratios, weights):
+        ratios -= 1
+
+    for strategy in (rule(centre), portfolio.strategies.Mix(of=["eg", rule(centre)])):
+        with pytest.raises(portfolio.StrategyError, match="changed the ratios"):
+            portfolio.check_strategy(strategy)
+
+
+@pytest.mark.parametrize("labelled", [{"S2": 1.0}, pd.Series({"S2": 1.0, "S0": 0.0}), pd.Series({2: 1.0})])
+def test_labelled_weights_are_matched_by_label(labelled):
+    class Labelled:
+        def initial_weights(self, n_assets):
+            return labelled
+
+        def update(self, state, ratios, weights):
+            return labelled
+
+    assert final(MARKET, Labelled) == pytest.approx(final(MARKET, "bah:S2=1"), rel=1e-12)
+
+
 def test_stepping_by_hand_takes_ratios_by_name():
     stepper = portfolio.Stepper("ons", MARKET.assets)
     for _, ratios in MARKET.ratios.iterrows():
@@ -120,3 +144,5 @@ def test_stepping_by_hand_takes_ratios_by_name():
     np.testing.assert_array_equal(stepper.weights, portfolio.backtest(MARKET, "ons").next_weights)
     with pytest.raises(portfolio.DataError, match="4 finite price ratios"):
         stepper.step([1, 1, np.nan, 1])
+    with pytest.raises(portfolio.DataError, match="no asset 'X'"):
+        stepper.step(pd.Series(1.0, ["S0", "S1", "S2", "X"]))

@@ -11,12 +11,11 @@ from portfolio import parallel, progress
 from portfolio.analysis.metrics import period_sharpe
 from portfolio.analysis.tuning.overfitting import block_edges
 from portfolio.analysis.tuning.windows import Window
-from portfolio.arrays import Codes, Floats
-from portfolio.engine.ledger import keep_book
-from portfolio.engine.targets import make_targets
-from portfolio.engine.trading import Trading
+from portfolio.arrays import Floats
+from portfolio.engine import simulator
 from portfolio.errors import PortfolioError
 from portfolio.market.market import Market
+from portfolio.settings import Trading
 from portfolio.strategies.base import Strategy
 
 _BATCH_CELLS = 1 << 22  # a batch may hold the targets of every candidate in it
@@ -28,8 +27,8 @@ class Setup(NamedTuple):
     market: Market
     strategy: Strategy
     trading: Trading
-    schedule: Codes
     windows: Sequence[Window]
+    risk_free_growth: Floats  # over the tested periods
 
 
 class Record(NamedTuple):
@@ -38,6 +37,11 @@ class Record(NamedTuple):
     log_wealth: float
     sharpe: float  # for one period
     blocks: Floats
+
+
+class Failure(NamedTuple):
+    error: str
+    close: int  # the first that it gave no target for
 
 
 class Leader(NamedTuple):
@@ -49,7 +53,8 @@ class Leader(NamedTuple):
 @dataclass
 class Sweep:
     records: dict[int, Record] = field(default_factory=dict)
-    failures: dict[int, str] = field(default_factory=dict)
+    failures: dict[int, Failure] = field(default_factory=dict)
+    saw_holdings: set[int] = field(default_factory=set)
     leaders: dict[int, Leader] = field(default_factory=dict)  # by window; then the whole tested span
 
     def leads(self, contest: int, score: float, candidate: int) -> bool:
@@ -60,6 +65,7 @@ class Sweep:
     def absorb(self, other: "Sweep") -> None:
         self.records |= other.records
         self.failures |= other.failures
+        self.saw_holdings |= other.saw_holdings
         for contest, leader in other.leaders.items():
             if self.leads(contest, leader.score, leader.candidate):
                 kept = (
@@ -92,29 +98,43 @@ def lagged(targets: Floats, start: int, stop: int, lag: int) -> Floats:
     return targets[np.clip(np.arange(start, stop) - lag, 0, len(targets) - 1)]
 
 
+def run_candidate(running: simulator.Simulator, stop: int | None = None) -> Failure | None:
+    """Run it up to a close. From a failure on, it keeps its last target."""
+    try:
+        running.run(stop)
+    except PortfolioError as error:
+        running.targets[running.closes_done :] = running.targets[running.closes_done - 1]
+        return Failure(str(error), running.closes_done)
+    return None
+
+
 def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
     market, trading, part = setup.market, setup.trading, Sweep()
     first, last = setup.windows[0].start, market.periods
     held = [(window.start, window.stop) for window in setup.windows] + [(first, last)]
-    judged = np.array([(window.train, window.start) for window in setup.windows] + [(first, last)]).T
+    judged = np.array([(window.train, window.choice) for window in setup.windows] + [(first, last)]).T
     edges = np.array(block_edges(first, last))
     for number, params in batch:
         try:
-            strategy = setup.strategy.with_params(params).bind(market.assets, trading.cost)
-            targets = make_targets(strategy, market, jobs=1).weights
+            running = simulator.start(setup.strategy.with_params(params), market, trading, jobs=1)
         except PortfolioError as error:
-            part.failures[number] = str(error)
+            part.failures[number] = Failure(str(error), 0)
             continue
-        book = keep_book(market, targets, trading, setup.schedule)
-        logs = book.log_wealth()
-        scores = _gains(logs, judged[0], judged[1]).tolist()
-        sharpe = period_sharpe(book.growth[first:], trading.risk_free, market.periods_per_year)
-        part.records[number] = Record(
-            scores[-1], math.nan if sharpe is None else sharpe, _gains(logs, edges[:-1], edges[1:])
-        )
-        for contest, score in enumerate(scores):
-            if part.leads(contest, score, number):
-                part.leaders[contest] = Leader(score, number, lagged(targets, *held[contest], trading.lag))
+        failure, logs = run_candidate(running), running.book.log_wealth()
+        scores = _gains(logs, judged[0], judged[1])
+        if failure:
+            part.failures[number] = failure
+        else:
+            sharpe = period_sharpe(running.book.growth[first:] - setup.risk_free_growth)
+            blocks = _gains(logs, edges[:-1], edges[1:])
+            part.records[number] = Record(float(scores[-1]), math.nan if sharpe is None else sharpe, blocks)
+        if running.runner and running.runner.saw_holdings:
+            part.saw_holdings.add(number)
+        # A failure rules it out of later contests only: earlier ones could not have known of it.
+        for contest in np.flatnonzero(judged[1] < running.closes_done).tolist():
+            if part.leads(contest, scores[contest], number):
+                targets = lagged(running.targets, *held[contest], trading.lag)
+                part.leaders[contest] = Leader(scores[contest], number, targets)
     return part
 
 

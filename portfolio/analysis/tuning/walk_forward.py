@@ -1,155 +1,146 @@
-"""Walk-forward tuning, beside hindsight's pick and the default."""
+"""Walk-forward tuning: picks made on the past, and one ledger that trades them."""
 
 import dataclasses
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from portfolio.analysis import metrics
-from portfolio.analysis.tuning import overfitting
 from portfolio.analysis.tuning.grid import Grid, candidates, is_numeric
-from portfolio.analysis.tuning.sweep import Setup, lagged, sweep
-from portfolio.analysis.tuning.windows import walk_forward_windows
-from portfolio.arrays import Codes, Floats
-from portfolio.engine.ledger import Book, keep_book
-from portfolio.engine.targets import make_targets
-from portfolio.engine.trading import FORCED, Trading
+from portfolio.analysis.tuning.result import Tuning
+from portfolio.analysis.tuning.sweep import Leader, Setup, Sweep, lagged, run_candidate, sweep
+from portfolio.analysis.tuning.windows import Window, walk_forward_windows
+from portfolio.arrays import Codes
+from portfolio.engine import loop, simulator
+from portfolio.engine.ledger import Book, Ledger, hand_over, new_ledger
+from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, first_close, schedule
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.market.market import Market
-from portfolio.market.overview import describe_market
+from portfolio.settings import Trading, Windows
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import spell_all
 
 
-class WalkForward:
-    """Three books over the same dates, each bought from cash at the first test close."""
-
-    def __init__(
-        self,
-        market: Market,
-        strategy: Strategy,
-        grid: Grid,
-        trading: Trading,
-        *,
-        train: str | int,
-        test: str | int,
-        jobs: int | None = None,
-        scheduler: str | None = None,
-    ) -> None:
-        if strategy.hindsight or strategy.holds:
-            why = "uses hindsight" if strategy.hindsight else "never trades"
-            raise SettingError(f"{strategy} {why}, so it cannot be tuned walk-forward.")
-        self.market = market = trading.market_for(market)
-        self.strategy, self.grid, self.trading, self.candidates = strategy, grid, trading, candidates(grid)
-        self.windows, schedule = walk_forward_windows(market, train, test), trading.schedule(market)
-        self._first = self.windows[0].start
-        self._sweep = sweep(
-            Setup(market, strategy, trading, schedule, self.windows), self.candidates, jobs, scheduler
+def tune(
+    market: Market,
+    strategy: Strategy,
+    grid: Grid,
+    trading: Trading,
+    lengths: Windows,
+    jobs: int | None,
+    scheduler: str | None,
+) -> Tuning:
+    market, tried = simulator.traded_market(market, trading), candidates(grid)
+    if strategy.first_date is not None:
+        raise SettingError(
+            f"{strategy} follows a table of weights, so it cannot be tuned. Backtest it instead."
         )
-        if not self._sweep.records:
-            raise SettingError(f"Every candidate failed. The first: {self._sweep.failures[0]}")
-        *picks, self._best = (self._sweep.leaders[contest] for contest in range(len(self.windows) + 1))
-        self._picks = [pick.candidate for pick in picks]
-        switching = schedule.copy()
-        switching[
-            np.array([window.start for window in self.windows[1:]], dtype=int)[np.diff(self._picks) != 0]
-        ] = FORCED
-        self.books = {
-            "walk_forward": self._book(np.vstack([pick.targets for pick in picks]), switching),
-            "hindsight": self._book(self._best.targets, schedule),
-        }
-        self.notes = list(self._warnings())
-        try:
-            targets = make_targets(strategy.bind(market.assets, trading.cost), market, jobs=jobs).weights
-            self.books["default"] = self._book(
-                lagged(targets, self._first, market.periods, trading.lag), schedule
+    windows = walk_forward_windows(market, lengths, trading.lag, first_close(market, trading.trade_from))
+    # Candidates are judged on paper from the first row, whenever the money goes in.
+    on_paper, tested = dataclasses.replace(trading, trade_from=None), market.since(windows[0].start)
+    setup = Setup(market, strategy, on_paper, windows, tested.interest(trading.risk_free_rate))
+    due = schedule(market, trading.rebalance, 0, trading.lag)[:-1]
+    default = _default(setup, due, jobs)
+    swept = sweep(setup, tried, jobs, scheduler)
+    if not swept.records:
+        raise SettingError(f"Every candidate failed. The first: {swept.failures[0].error}")
+
+    *picks, best = (swept.leaders[contest] for contest in range(len(windows) + 1))
+    whole_span = windows[0]._replace(stop=market.periods)
+    books = {
+        "walk_forward": _trade_picks(setup, tried, swept, due, list(zip(windows, picks, strict=True))),
+        "hindsight": _trade_picks(setup, tried, swept, due, [(whole_span, best)]),
+    }
+    picked = [pick.candidate for pick in picks]
+    notes = [*_failure_notes(market, tried, swept), *_edge_notes(grid, tried, swept, picked)]
+    if isinstance(default, Book):
+        books["default"] = default
+    else:
+        notes.append(f"There is no default result. {default}")
+    return Tuning(setup, trading, grid, swept, picked, best.candidate, books, notes)
+
+
+def _bought_at(due: Codes, close: int) -> Codes:
+    buying = due.copy()
+    buying[close] = FIRST_PURCHASE
+    return buying
+
+
+def _default(setup: Setup, due: Codes, jobs: int | None) -> Book | PortfolioError:
+    """The strategy as it was given, bought at the first test close; or why it cannot be run."""
+    simulator.require_online(setup.strategy, setup.strategy, "be tuned")
+    try:
+        running = simulator.start(setup.strategy, setup.market, setup.trading, jobs)
+    except PortfolioError as error:
+        return error
+    simulator.require_online(setup.strategy, running.strategy, "be tuned")
+    if running.decisions.own_calendar is not None:
+        raise SettingError(f"{setup.strategy} never trades, so it cannot be tuned walk-forward.")
+    running.ledger.schedule[:] = _bought_at(due, setup.windows[0].start)
+    try:
+        running.run()
+    except PortfolioError as error:
+        return error
+    return running.book.since(setup.windows[0].start)
+
+
+def _trade_picks(
+    setup: Setup, tried: Sequence[dict[str, Any]], swept: Sweep, due: Codes, held: list[tuple[Window, Leader]]
+) -> Book:
+    """One ledger, bought from cash at the first test close, that pays for each switch when it happens."""
+    first, due = held[0][0].start, _bought_at(due, held[0][0].start)
+    for (_, earlier), (window, pick) in itertools.pairwise(held):
+        if pick.candidate != earlier.candidate:
+            due[window.start] = FORCED
+    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due)
+    targets = np.empty(setup.market.table.shape)  # already lagged; the rows before `first` are never touched
+    last_held = {pick.candidate: window for window, pick in held}
+    rerun: dict[int, simulator.Simulator] = {}
+    for window, pick in held:
+        closes = slice(window.start, window.stop)
+        if pick.candidate in swept.saw_holdings:
+            if pick.candidate not in rerun:
+                candidate = setup.strategy.with_params(tried[pick.candidate])
+                rerun[pick.candidate] = simulator.start(candidate, setup.market, setup.trading)
+            running = (
+                rerun.pop(pick.candidate) if last_held[pick.candidate] == window else rerun[pick.candidate]
             )
-        except PortfolioError as error:
-            self.notes.append(f"There is no default result. {error}")
+            _decide_on(ledger, running, window)
+            targets[closes] = lagged(running.targets, window.start, window.stop, setup.trading.lag)
+        else:
+            targets[closes] = pick.targets
+        loop.replay(ledger, targets, window.start, window.stop)
+    return ledger.book.since(first)
 
-    def __repr__(self) -> str:
-        finals = ", ".join(f"{name} {wealth:.6g}" for name, wealth in self.wealth.iloc[-1].items())
-        return f"<Tuning of {self.strategy}: {finals}>"
 
-    @property
-    def log_wealth(self) -> pd.DataFrame:
-        logs = {name: book.log_wealth() for name, book in self.books.items()}
-        return pd.DataFrame(logs, index=self.market.index[self._first :])
+def _decide_on(ledger: Ledger, running: simulator.Simulator, window: Window) -> None:
+    """Show a candidate the real ledger while it is held, in place of its own on paper."""
+    if run_candidate(running, window.start) is None:
+        running.ledger.schedule[window.start] = ledger.schedule[window.start]
+        if ledger.invested[0]:
+            hand_over(ledger, running.ledger)
+        run_candidate(running, window.stop)
 
-    @property
-    def wealth(self) -> pd.DataFrame:
-        """Columns `walk_forward`, `hindsight` and `default`."""
-        return metrics.wealth(self.log_wealth)
 
-    @property
-    def scores(self) -> pd.DataFrame:
-        """Each candidate's log wealth over the tested dates, and how often it was picked."""
-        records, numbers = self._sweep.records, range(len(self.candidates))
-        index = pd.MultiIndex.from_product(list(self.grid.values()), names=list(self.grid))
-        logs = [records[number].log_wealth if number in records else np.nan for number in numbers]
-        return pd.DataFrame(
-            {"log_wealth": logs, "picks": np.bincount(self._picks, minlength=len(logs))}, index=index
-        )
+def _failure_notes(market: Market, tried: Sequence[dict[str, Any]], swept: Sweep) -> Iterator[str]:
+    failures = sorted(swept.failures.items())
+    for number, failure in failures[:5]:
+        since = f"from {market.label(failure.close)} on" if failure.close else "altogether"
+        yield f"Candidate {spell_all(tried[number])} failed, and is left out {since}. {failure.error}"
+    if len(failures) > 5:
+        yield f"{len(failures) - 5:,} more candidates failed; --json lists them."
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        market, label = self.market, self.market.label
-        results: dict[str, Any] = {"default": None} | {
-            name: metrics.performance(book, market, self.trading.risk_free)
-            for name, book in self.books.items()
-        }
-        results["hindsight"]["params"] = self.candidates[self._best.candidate]
-        records = [record for _, record in sorted(self._sweep.records.items())]
-        growth = self.books["hindsight"].growth
-        sharpe = metrics.period_sharpe(growth, self.trading.risk_free, market.periods_per_year)
-        return {
-            "data": describe_market(market),
-            "trading": self.trading.options(),
-            "strategy": str(self.strategy),
-            "grid": self.grid,
-            "start": label(self._first),
-            "end": label(-1),
-            **{name: results[name] for name in ("walk_forward", "hindsight", "default")},
-            "picks": [
-                {
-                    "train_start": label(window.train),
-                    "start": label(window.start),
-                    "end": label(window.stop),
-                    "params": self.candidates[pick],
-                }
-                for window, pick in zip(self.windows, self._picks, strict=True)
-            ],
-            "overfitting_probability": overfitting.overfitting_probability(
-                np.array([record.blocks for record in records])
-            ),
-            "deflated_sharpe": overfitting.deflated_sharpe(
-                growth, sharpe, np.array([record.sharpe for record in records])
-            ),
-            "failures": [
-                {"params": self.candidates[number], "error": error}
-                for number, error in sorted(self._sweep.failures.items())
-            ],
-            "notes": self.notes,
-        }
 
-    def _book(self, targets: Floats, schedule: Codes) -> Book:
-        already_lagged = dataclasses.replace(self.trading, lag=0)
-        return keep_book(self.market, targets, already_lagged, schedule, first=self._first)
-
-    def _warnings(self) -> Iterator[str]:
-        failures = sorted(self._sweep.failures.items())
-        for number, error in failures[:5]:
-            yield f"Candidate {spell_all(self.candidates[number])} failed and was left out. {error}"
-        if len(failures) > 5:
-            yield f"{len(failures) - 5:,} more candidates failed; --json lists them."
-        for name, values in self.grid.items():
-            if len(values) > 1 and is_numeric(values):
-                ran = [self.candidates[number][name] for number in self._sweep.records]
-                on_edge = sum(self.candidates[pick][name] in (min(ran), max(ran)) for pick in self._picks)
-                if on_edge and len(set(ran)) > 1:
-                    yield (
-                        f"{on_edge} of {len(self._picks)} picks sit on the edge of the grid for {name}: "
-                        "better values may lie outside it."
-                    )
+def _edge_notes(
+    grid: Grid, tried: Sequence[dict[str, Any]], swept: Sweep, picked: list[int]
+) -> Iterator[str]:
+    for name, values in grid.items():
+        if len(values) > 1 and is_numeric(values):
+            ran = [tried[number][name] for number in swept.records]
+            on_edge = sum(tried[pick][name] in (min(ran), max(ran)) for pick in picked)
+            if on_edge and len(set(ran)) > 1:
+                yield (
+                    f"{on_edge} of {len(picked)} picks sit on the edge of the grid for {name}: "
+                    "better values may lie outside it."
+                )

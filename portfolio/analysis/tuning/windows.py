@@ -7,38 +7,47 @@ import pandas as pd
 
 from portfolio.errors import SettingError
 from portfolio.market.market import Market
+from portfolio.settings import Windows
 
 _UNITS = {"y": ("years", 1), "m": ("months", 12), "w": ("weeks", 365.25 / 7), "d": ("days", 365.25)}
 
 
 class Window(NamedTuple):
-    """Closes: train from `train` to `start`, then hold from `start` to `stop`."""
+    """Closes: a pick is made on the growth from `train` to `choice`, and held from `start` to `stop`."""
 
     train: int
+    choice: int
     start: int
     stop: int
 
 
-def walk_forward_windows(market: Market, train: str | int, test: str | int) -> list[Window]:
-    """Rolling windows whose test parts follow each other up to the last close."""
-    training, testing = _length(market, train, "train"), _length(market, test, "test")
-    start = _shifted(market, 0, training, 1)
-    if start >= market.periods:
+def walk_forward_windows(market: Market, lengths: Windows, lag: int, not_before: int) -> list[Window]:
+    """Rolling windows whose test parts follow each other, from close `not_before` or later up to the last.
+
+    A pick is a decision like any other, so it is traded `lag` closes after the close that chose it.
+    """
+    training, testing = _length(market, lengths.train, "train"), _length(market, lengths.test, "test")
+    first = choice = max(_shifted(market, 0, training, 1), not_before - lag)
+    last = market.periods - lag
+    if first >= last:
+        with_lag = f" with --lag {lag}" if lag else ""
         raise SettingError(
-            f"--train {train} leaves nothing to test on: the data has {market.periods:,} periods. Shorten it."
+            f"--train {lengths.train}{with_lag} leaves nothing to test on: the data has {market.periods:,} "
+            "periods. Shorten it."
         )
-    windows, first, steps = [], start, 0
-    while start < market.periods:
+    windows, steps = [], 0
+    while choice < last:
         steps += 1
-        stop = min(_shifted(market, first, testing, steps), market.periods)
-        if stop > start:
-            windows.append(Window(min(_shifted(market, start, training, -1), start - 1), start, stop))
-            start = stop
+        following = min(_shifted(market, first, testing, steps), last)
+        if following > choice:
+            train = min(_shifted(market, choice, training, -1), choice - 1)
+            windows.append(Window(train, choice, choice + lag, following + lag))
+            choice = following
     return windows
 
 
-def _length(market: Market, text: str | int, option: str) -> int | pd.DateOffset:
-    match = re.fullmatch(r"([1-9][0-9]{0,8})\s*([ymwd]?)", str(text).strip().lower())
+def _length(market: Market, text: str, option: str) -> int | pd.DateOffset:
+    match = re.fullmatch(r"([1-9][0-9]{0,8})\s*([ymwd]?)", text.strip().lower())
     if not match:
         raise SettingError(
             f"--{option} '{text}' is not a length. Write 3y, 6m, 4w, 90d or a number of periods."

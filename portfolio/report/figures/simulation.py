@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from portfolio.analysis.simulation import RegretStudy, fit_growth, fitted_horizons
+from portfolio.analysis.simulation import Simulation, fit_growth, fitted_horizons
 from portfolio.report import formats
 from portfolio.report.figures import canvas
 
 
-def growth(figure: Figure, study: RegretStudy) -> None:
+def growth(figure: Figure, study: Simulation) -> None:
     tables, horizons = study.regret, study.horizons
     legend_rows = -(-(len(tables) + 1) // 2)
     figure.set_size_inches(canvas.WIDTH, 5.0 + 0.2 * legend_rows)

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from portfolio.analysis.tuning.grid import Grid, is_numeric
-from portfolio.analysis.tuning.walk_forward import WalkForward
+from portfolio.analysis.tuning.result import Tuning
 from portfolio.report import formats
 from portfolio.report.figures import canvas
 from portfolio.strategies.parameters import spell
 
 
-def grid(figure: Figure, tuning: WalkForward) -> None:
+def grid(figure: Figure, tuning: Tuning) -> None:
     figure.set_size_inches(canvas.WIDTH, 5)
     shape = [len(values) for values in tuning.grid.values()]
     logs, picks = (tuning.scores[column].to_numpy().reshape(shape) for column in ("log_wealth", "picks"))

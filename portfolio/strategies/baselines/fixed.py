@@ -1,16 +1,17 @@
 """Constant rebalanced portfolios and buy and hold."""
 
-import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
+from portfolio.market.listings import UNLISTED
+from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import drift
-from portfolio.strategies.base import Strategy
+from portfolio.numerics.growth import drift
+from portfolio.strategies.base import Preset, Strategy
 from portfolio.strategies.parameters import parameter, spell_all, to_float
 
 
@@ -25,7 +26,6 @@ class _Allocation(Strategy):
         "a number for each asset name",
         _named_weights,
     )
-    assets: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
     def with_params(self, params: Mapping[str, Any]) -> Self:
         by_name = bool(params) and "weights" not in params
@@ -34,22 +34,51 @@ class _Allocation(Strategy):
     def __str__(self) -> str:
         return f"{self.key}:{spell_all(self.weights)}" if self.weights else self.key
 
-    def bind(self, assets: Sequence[str], cost: float) -> Strategy:
-        return dataclasses.replace(self, assets=tuple(assets))
-
     def initial_weights(self, n_assets: int) -> Floats:
         if self.weights is None:
             return super().initial_weights(n_assets)
         for name in self.weights:
-            if name not in self.assets:
+            if name not in self.context.assets:
                 raise SettingError(
                     f"{self.key} takes weights by asset name, and there is no asset '{name}'. "
-                    + suggestion(name, self.assets)
+                    + suggestion(name, self.context.assets)
                 )
-        weights = np.array([self.weights.get(asset, 0.0) for asset in self.assets])
+        weights = np.array([self.weights.get(asset, 0.0) for asset in self.context.assets])
         if not (weights.min() >= 0 and abs(weights.sum() - 1) <= 1e-6):
             raise SettingError(f"{self}: the weights must be 0 or more and sum to 1, not {weights.sum():g}.")
         return weights / weights.sum()
+
+    def _allocation(self, market: Market, first: int, *, rebalances: bool) -> Floats:
+        """One row of targets. A named asset must be listed, or its weight would go to the others."""
+        weights = self.initial_weights(len(market.assets))
+        if self.weights is not None:
+            for asset in np.flatnonzero(weights):
+                self._require_listed(market, int(asset), first, rebalances and weights[asset] < 1)
+        return weights[None]
+
+    def _require_listed(self, market: Market, asset: int, first: int, buys_again: bool) -> None:
+        listed, name = np.flatnonzero(market.status[:, asset] != UNLISTED), market.assets[asset]
+        opening, last = int(listed[0]), int(listed[-1])
+        if opening > first:
+            problem, remedy = (
+                f"is first quoted on {market.label(opening)}",
+                f"--start {market.label(opening)}",
+            )
+        elif last == market.periods:
+            return
+        elif (
+            market.table[last, asset] == 0
+            and last >= first
+            and (last + 1 == market.periods or not buys_again)
+        ):
+            return  # a total loss is a real result, as long as no money is meant for the asset afterwards
+        else:
+            problem, remedy = f"has no quote after {market.label(last)}", f"--end {market.label(last)}"
+        if not market.dated:
+            remedy = "only the rows in which it is quoted"
+        raise SettingError(
+            f"{self} cannot hold {name} throughout: it {problem}. Use {remedy}, or leave it out."
+        )
 
 
 class CRP(_Allocation):
@@ -60,7 +89,9 @@ class CRP(_Allocation):
 
     key = "crp"
     paper = "Kelly 1956; Cover 1991"
-    constant = True
+
+    def preset(self, market: Market, first: int) -> Preset:
+        return Preset(self._allocation(market, first, rebalances=True))
 
     @staticmethod
     @kernel
@@ -75,7 +106,9 @@ class BAH(_Allocation):
     """
 
     key = "bah"
-    holds = True
+
+    def preset(self, market: Market, first: int) -> Preset:
+        return Preset(self._allocation(market, first, rebalances=False), rebalance="never")
 
     @staticmethod
     @kernel

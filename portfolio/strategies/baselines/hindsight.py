@@ -3,39 +3,54 @@
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.market.listings import UNLISTED
+from portfolio.market.market import Market
+from portfolio.market.overview import describe_asset
 from portfolio.numerics.convex import CappedSolver, require_feasible_cap
-from portfolio.strategies.base import Strategy
+from portfolio.strategies.base import Preset, Strategy
 from portfolio.strategies.parameters import number
-
-
-def log_multiples(ratios: Floats) -> Floats:
-    """Each asset's log wealth over these periods."""
-    with np.errstate(divide="ignore"):
-        blocks = np.array_split(ratios, ratios.size // 2**17 + 1)
-        return np.sum([np.log(block).sum(axis=0) for block in blocks], axis=0)
+from portfolio.theory import comparators
 
 
 class Hindsight(Strategy):
-    """Constant weights chosen from every period's ratios."""
+    """Constant weights chosen from the ratios of every period that is traded."""
 
     hindsight = True
     work = "one pass over the table"
 
-    def choose(self, ratios: Floats) -> Floats:
+    def choose(self, market: Market) -> Floats:
         raise NotImplementedError
+
+    def preset(self, market: Market, first: int) -> Preset:
+        traded = market.since(first)
+        weights = self.choose(traded)
+        notes = (_borrowed_history(traded, int(asset)) for asset in np.flatnonzero(weights > 1e-6))
+        return Preset(weights[None], notes=tuple(filter(None, notes)))
+
+
+def _borrowed_history(market: Market, asset: int) -> str | None:
+    absent = market.status[[0, -2], asset] == UNLISTED
+    if not absent.any():
+        return None
+    about = describe_asset(market, asset)
+    ends = " and ".join(np.array(["before its listing", "after its delisting"])[absent])
+    own = "it has no quotes" if about["multiple"] is None else f"its own multiple is {about['multiple']:.6g}"
+    return f"It holds {about['name']}, equal weight {ends}; {own}."
 
 
 class BestStock(Hindsight):
     """The best single asset, in hindsight.
 
-    Everything in the asset that grew most.
+    Everything in the asset that grew most, of those listed at the first close.
     """
 
     key = "best-stock"
 
-    def choose(self, ratios: Floats) -> Floats:
-        weights = np.zeros(ratios.shape[1])
-        weights[np.argmax(log_multiples(ratios))] = 1.0
+    def choose(self, market: Market) -> Floats:
+        logs = comparators.asset_log_wealth(market, np.array([market.periods]))[0]
+        listed = np.flatnonzero(market.status[0] != UNLISTED)
+        weights = np.zeros(len(logs))
+        weights[listed[logs[listed].argmax()]] = 1.0
         return weights
 
 
@@ -50,6 +65,15 @@ class BCRP(Hindsight):
     work = "a few passes over the table"
     max_weight: float = number(1.0, "cap on any one weight", most=1)
 
-    def choose(self, ratios: Floats) -> Floats:
-        require_feasible_cap(self.max_weight, ratios.shape[1])
-        return CappedSolver(self.max_weight).log_optimal(ratios)
+    def choose(self, market: Market) -> Floats:
+        require_feasible_cap(self.max_weight, len(market.assets))
+        return CappedSolver(self.max_weight).log_optimal(market.table)
+
+
+class Comparator(Hindsight):
+    """The `bcrp` row of a comparison: regret's own comparator, so that cvxpy need not load."""
+
+    key = "bcrp"
+
+    def choose(self, market: Market) -> Floats:
+        return comparators.best_constant(market).weights

@@ -8,8 +8,9 @@ from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import softmax
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.guarantees import Bound, Failure, Play
 from portfolio.strategies.parameters import number
+from portfolio.theory import hedge
+from portfolio.theory.bound import Bound, Trajectory
 
 
 @kernel
@@ -39,12 +40,5 @@ class Hedge(Strategy):
         add_logs(scores, ratios)
         softmax(scores, eta, weights)
 
-    def bounds(self, play: Play) -> list[Bound]:
-        worst = np.full(len(play.dates), math.log(play.n_assets) / self.eta)
-        # The proof is an identity but for this gap of Jensen's inequality, which can be measured.
-        mixed = play.each(lambda g, x: np.log((x * g ** min(self.eta, 1)).sum(axis=1))) / self.eta
-        failure = None if self.eta <= 1 else Failure(0, "it needs eta <= 1")
-        return [
-            Bound("worst_case", worst, failure, "best_asset_regret"),
-            Bound("realised", worst + play.summed(mixed), failure, "best_asset_regret"),
-        ]
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        return hedge.bounds(run, self.eta)

@@ -1,6 +1,5 @@
 """Mirror descent with the logarithmic barrier."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,12 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import inverse_growth
+from portfolio.numerics.growth import inverse_growth
 from portfolio.numerics.vectors import dot, scale, total
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.guarantees import Bound, Failure, Play
 from portfolio.strategies.parameters import whole
+from portfolio.theory import log_barrier
+from portfolio.theory.bound import Bound, Trajectory
 
 
 class LBOMD(Strategy):
@@ -27,15 +27,11 @@ class LBOMD(Strategy):
     guarantee = "2 sqrt(H n ln H) + n ln H + 2 on any data, while T <= H"
     horizon: int = whole(10_000, "the number of periods H that the rate is tuned for", least=2)
 
-    def rate(self, n_assets: int) -> float:
-        root = math.sqrt(n_assets * math.log(self.horizon))
-        return root / (math.sqrt(self.horizon) + root)
-
     def settings(self, n_assets: int) -> dict[str, Any]:
-        return {"horizon": self.horizon, "eta": self.rate(n_assets)}
+        return {"horizon": self.horizon, "eta": log_barrier.tuned_rate(n_assets, self.horizon)}
 
     def init(self, n_assets: int) -> tuple[Floats, float]:
-        return np.zeros(n_assets), self.rate(n_assets)
+        return np.zeros(n_assets), log_barrier.tuned_rate(n_assets, self.horizon)
 
     @staticmethod
     @kernel
@@ -54,19 +50,5 @@ class LBOMD(Strategy):
             shift += (mass - 1.0) * mass / dot(weights, weights)
         raise SolverError("the barrier's normalisation did not converge")
 
-    def bounds(self, play: Play) -> list[Bound]:
-        n, eta, dates = play.n_assets, self.rate(play.n_assets), play.dates
-        size = n * math.log(self.horizon)
-        worst = np.full(len(dates), 2 * math.sqrt(self.horizon * size) + size + 2)
-        outrun = Failure(self.horizon + 1, f"the run outlasted the horizon of {self.horizon:,} periods")
-
-        def stability(gradients: Floats, weights: Floats) -> Floats:
-            step = eta * weights * (gradients - 1)
-            return (-step - np.log1p(-step)).sum(axis=1) / eta
-
-        stretch = dates * eta / max(n - 1, 1)
-        start = (n - 1) * np.log1p(stretch) / eta + dates * np.log1p(1 / stretch)
-        return [
-            Bound("worst_case", worst, outrun if len(play.ratios) > self.horizon else None),
-            Bound("realised", start + play.summed(play.each(stability))),
-        ]
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        return log_barrier.bounds(run, self.horizon)

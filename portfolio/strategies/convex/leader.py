@@ -1,7 +1,6 @@
 """Follow the leader, with and without a regulariser, on the true losses."""
 
-import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +10,10 @@ from portfolio.numerics.compiler import kernel_with
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.convex.regularised import Regularised
 from portfolio.strategies.parameters import choice
+from portfolio.theory import regularised
+from portfolio.theory.bound import Bound, Trajectory
+
+EntropicState: TypeAlias = tuple[entropic.Entropic, float]
 
 
 class State(NamedTuple):
@@ -25,7 +28,7 @@ def follow_leader(state: State, history: Floats, weights: Floats) -> None:
 
 
 @kernel_with(allocates=True)
-def follow_entropic_leader(state: tuple[entropic.Entropic, float], history: Floats, weights: Floats) -> None:
+def follow_entropic_leader(state: EntropicState, history: Floats, weights: Floats) -> None:
     solver, eta = state
     entropic.extend_hessian(solver, history[-1], weights)
     entropic.solve(solver, history, np.arange(len(history)), eta, weights)
@@ -62,17 +65,23 @@ class FTRL(Regularised):
     regularizer: str = choice("the regulariser R", "entropy", "l2")
 
     @property
+    def entropic(self) -> bool:
+        return self.regularizer == "entropy"
+
+    @property
     def update(self) -> object:  # type: ignore[override]
         return follow_entropic_leader if self.entropic else follow_leader
 
-    def init(self, n_assets: int) -> State | tuple[entropic.Entropic, float]:
+    def init(self, n_assets: int) -> State | EntropicState:
         if self.entropic:
             return entropic.new_entropic(n_assets), self.rate(n_assets)
         return State(log_optimal.new_log_optimal(n_assets), 1 / self.rate(n_assets))
 
-    def realised_stability(self, norms: Floats, eta: float) -> Floats:
-        # An answer within `gap` of the optimum lies within sqrt(2 eta gap) of the exact leader.
-        gap = log_optimal.ROUNDING_ALLOWANCE * log_optimal.tolerance(
-            len(norms), 0.0 if self.entropic else 1 / eta
-        )
-        return super().realised_stability(norms, eta) + norms * math.sqrt(2 * eta * gap)
+    def tuned_rate(self, n_assets: int, horizon: int) -> float:
+        return regularised.tuned_rate(n_assets, horizon, self.spread, entropic=self.entropic)
+
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        eta = self.rate(run.n_assets)
+        aim = log_optimal.tolerance(len(run.ratios), 0.0 if self.entropic else 1 / eta)
+        gap = log_optimal.ROUNDING_ALLOWANCE * aim
+        return regularised.bounds(run, eta, self.spread, entropic=self.entropic, gap=gap)

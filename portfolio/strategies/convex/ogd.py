@@ -1,17 +1,18 @@
 """Online gradient descent."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.arrays import Floats, Ints
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import inverse_growth, project
+from portfolio.numerics.growth import inverse_growth
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.convex.shared import spread_parameter
-from portfolio.strategies.guarantees import DIAMETER, Bound, Play, centred, squared_norm
 from portfolio.strategies.parameters import number
+from portfolio.theory import descent
+from portfolio.theory.bound import Bound, Trajectory
 
 
 class State(NamedTuple):
@@ -19,6 +20,7 @@ class State(NamedTuple):
     first_rate: float
     power: float  # the rate in period t is first_rate / t^power
     ridge: float
+    feasible: FeasibleSet
 
 
 class OGD(Strategy):
@@ -43,13 +45,8 @@ class OGD(Strategy):
         return self.ridge or 0.0
 
     def init(self, n_assets: int) -> State:
-        if self.ridge:
-            rate, power = 1 / self.ridge, 1.0
-        elif self.eta:
-            rate, power = self.eta, 0.0
-        else:
-            rate, power = DIAMETER / (self.spread * math.sqrt(n_assets)), 0.5
-        return State(np.zeros(1, dtype=np.int64), rate, power, self.penalty)
+        rate, power = descent.step_sizes(n_assets, self.eta, self.ridge, self.spread)
+        return State(np.zeros(1, dtype=np.int64), rate, power, self.penalty, self.feasible)
 
     @staticmethod
     @kernel
@@ -58,26 +55,7 @@ class OGD(Strategy):
         rate, factor = state.first_rate / state.seen[0] ** state.power, inverse_growth(ratios, weights)
         for i in range(len(weights)):
             weights[i] += rate * (ratios[i] * factor - 1.0 - state.ridge * weights[i])
-        project(weights)
+        state.feasible.project(weights)
 
-    def bounds(self, play: Play) -> list[Bound]:
-        state, ridge = self.init(play.n_assets), self.penalty
-        lipschitz, rates = (
-            self.spread * math.sqrt(play.n_assets),
-            state.first_rate / play.periods**state.power,
-        )
-        realised = play.summed(rates * play.each(lambda g, x: squared_norm(centred(g - ridge * x))) / 2)
-        if ridge:
-            worst = (lipschitz + ridge) ** 2 * (1 + np.log(play.dates)) / (2 * ridge)
-        else:
-            farthest = play.each(lambda _, x: 1 + squared_norm(x) - 2 * x.min(axis=1))
-            realised += play.summed(np.diff(1 / rates, prepend=0) * farthest / 2)
-            if self.eta:
-                worst = (1 - 1 / play.n_assets) / (2 * self.eta) + self.eta * lipschitz**2 * play.dates / 2
-            else:
-                worst = 1.5 * lipschitz * DIAMETER * np.sqrt(play.dates)
-        on = "penalised_regret" if ridge else "regret"
-        return [
-            Bound("worst_case", worst, play.gradient_failure(self.spread), on),
-            Bound("realised", realised, None, on),
-        ]
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        return descent.bounds(run, self.eta, self.ridge, self.spread)

@@ -5,18 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.numerics import quadratic
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, dot
+from portfolio.numerics.growth import gradient
+from portfolio.numerics.quadratic import NO_PATIENCE, Quadratic, add_outer, add_slope
+from portfolio.numerics.vectors import dot
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.convex.ons import NewtonState, learn_curvature, newton_state
 from portfolio.strategies.parameters import number
 
 
 class State(NamedTuple):
-    newton: NewtonState
-    leader: Floats
+    g: Floats
+    curvature: Quadratic  # A
+    leader: Floats  # z
+    centre: Floats
+    step: float
     eta: float
+    feasible: FeasibleSet
 
 
 class ONS2006(Strategy):
@@ -35,16 +40,18 @@ class ONS2006(Strategy):
     eta: float = number(0.0, "share mixed with uniform weights", least=0, most=1)
 
     def init(self, n_assets: int) -> State:
-        newton = newton_state(n_assets, 1.0, self.delta * (1 + 1 / self.beta))
-        return State(newton, np.full(n_assets, 1 / n_assets), self.eta)
+        feasible, step = self.feasible, self.delta * (1 + 1 / self.beta)
+        curvature, centre = feasible.new_curvature(1.0), feasible.centre()
+        return State(np.zeros(n_assets), curvature, centre.copy(), centre, step, self.eta, feasible)
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        newton, leader = state.newton, state.leader
-        learn_curvature(newton, ratios, weights)
-        # The slope at z gains g (g.z - step), and a constant added to a slope changes nothing.
-        add_scaled(newton.projection.slope, 1.0 + dot(newton.excess, leader) - newton.step, newton.excess)
-        quadratic.minimise(newton.projection, leader, quadratic.NO_PATIENCE)
+        g, leader = state.g, state.leader
+        gradient(g, ratios, weights)
+        add_outer(state.curvature, g)
+        # The slope at z gains g (g.z - step), and `gradient` leaves 1 out of each entry.
+        add_slope(state.curvature, 1.0 + dot(g, leader) - state.step, g)
+        state.feasible.minimise(state.curvature, leader, NO_PATIENCE)
         for i in range(len(weights)):
-            weights[i] = (1.0 - state.eta) * leader[i] + state.eta / len(weights)
+            weights[i] = (1.0 - state.eta) * leader[i] + state.eta * state.centre[i]

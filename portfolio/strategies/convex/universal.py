@@ -1,6 +1,7 @@
 """Cover's universal portfolio."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,12 @@ from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SettingError
 from portfolio.numerics import cubature
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import inverse_growth
+from portfolio.numerics.growth import inverse_growth
 from portfolio.numerics.vectors import add_rows, dot, fill, scale, total
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.guarantees import Bound, Failure, Play
 from portfolio.strategies.parameters import choice, whole
+from portfolio.theory import universal
+from portfolio.theory.bound import Bound, Trajectory
 
 _BLOCK = 128  # portfolios handled together, so that the second pass over them comes from cache
 MOST_ASSETS_BY_QUADRATURE = 3
@@ -88,41 +90,7 @@ class UP(Strategy):
         sets = state.wealth.reshape(cubature.REPLICATES, -1).sum(axis=1)
         return {"sampling_error": float(sets.std(ddof=1) / sets.mean() / math.sqrt(len(sets)))}
 
-    def bounds(self, play: Play) -> list[Bound]:
-        n = play.n_assets
-        if self.prior == "uniform":
-            worst, least_density = (n - 1) * np.log(play.dates + 1.0), 0.0
-        else:
-            worst = (n - 1) / 2 * np.log(play.dates + 1.0) + math.log(2)
-            least_density = n / 2 * math.log(n / math.pi) + math.lgamma(n / 2) - math.lgamma(n)
-        # Portfolios a share a of the way from the best one to anywhere fill a^(n-1) of the simplex.
-        shortfall = play.each(lambda g, _: 1 - g.min(axis=1) / g.max(axis=1))
-        shares = np.geomspace(1 / (len(shortfall) + 2), 1 - 1e-9, 40)
-        options = [-(n - 1) * math.log(share) - play.summed(np.log1p(-share * shortfall)) for share in shares]
-        realised = np.min(options, axis=0) - least_density
-        sampled = n > MOST_ASSETS_BY_QUADRATURE
-        failure, on = (None, "exact_integral_regret") if sampled else (self._unresolved(play), "regret")
-        return [Bound("worst_case", worst, failure, on), Bound("realised", realised, failure, on)]
-
-    def _unresolved(self, play: Play) -> Failure | None:
-        """The first date at which a coarser rule disagrees, so that the integral is not exact."""
-        coarse = self._log_integrals(play, self.points // 2)
-        if (np.abs(coarse) <= 1e-6).all():
-            return None
-        # Against the rule itself, not the run: a faulty update must not excuse itself from its bound.
-        agrees = np.abs(coarse - self._log_integrals(play, self.points)) <= 1e-6
-        period = int(np.append(0, play.dates)[agrees.argmin()]) + 1
-        reason = "the quadrature no longer resolves the integral; raise points"
-        return None if agrees.all() else Failure(period, reason)
-
-    def _log_integrals(self, play: Play, count: int) -> Floats:
-        """A rule's log wealth at each date, less the run's."""
-        points, masses = self._rule(play.n_assets, count)
-        log_wealth, integrals, start = np.log(masses), [], 0
-        for stop in play.dates:
-            for gradients, _ in play.blocks(start, stop):
-                for rows in np.array_split(gradients, len(gradients) // 16 + 1):
-                    log_wealth = log_wealth + np.log((rows @ points.T).prod(axis=0))
-            integrals.append(np.logaddexp.reduce(log_wealth))
-            start = stop
-        return np.array(integrals)
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        exact = run.n_assets <= MOST_ASSETS_BY_QUADRATURE
+        rule = partial(self._rule, run.n_assets) if exact else None
+        return universal.bounds(run, self.prior, self.points, rule)

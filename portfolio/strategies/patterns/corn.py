@@ -16,6 +16,19 @@ from portfolio.strategies.patterns import matching
 from portfolio.strategies.winners.mix import held_together
 
 
+@kernel
+def _correlated(past: Floats, latest: Floats, latest_norm: float, rho: float) -> bool:
+    """`latest` is centred, and has this squared norm. A constant window matches nothing."""
+    mass, squares, product = 0.0, 0.0, 0.0
+    for i in range(len(past)):
+        away = past[i] - past[0]
+        mass = plus(mass, away)
+        squares = plus(squares, away * away)
+        product = plus(product, away * latest[i])
+    norm = squares - mass * mass / len(past)
+    return norm > 1e-26 and latest_norm > 0.0 and product >= (rho - 1e-12) * math.sqrt(norm * latest_norm)
+
+
 class RichestTenth(Strategy):
     """Buy and hold among the richest tenth of the experts, and any that tie with them."""
 
@@ -31,7 +44,8 @@ class RichestTenth(Strategy):
             richer = 0
             for j in range(len(weights)):
                 richer += log_wealth[j] > log_wealth[i] + 1e-9
-            weights[i] *= 10 * richer < len(weights)
+            if 10 * richer >= len(weights):
+                weights[i] = 0.0
         scale(weights, 1.0 / total(weights))
 
 
@@ -67,15 +81,7 @@ class CORN(matching.PatternMatcher):
         matches = np.zeros(max(len(history) - window, 0), dtype=np.bool_)
         latest = cells[max(len(cells) - window * n, 0) :].copy()
         latest_norm = centre(latest)
-        for first in range(len(matches) if latest_norm > 0.0 else 0):  # a constant window matches nothing
-            past, mass, squares, product = cells[first * n : (first + window) * n], 0.0, 0.0, 0.0
-            for i in range(len(past)):
-                away = past[i] - past[0]
-                mass = plus(mass, away)
-                squares = plus(squares, away * away)
-                product = plus(product, away * latest[i])
-            norm = squares - mass * mass / len(past)
-            matches[first] = norm > 1e-26 and product >= (expert.threshold - 1e-12) * math.sqrt(
-                norm * latest_norm
-            )
+        for first in range(len(matches)):
+            past = cells[first * n : (first + window) * n]
+            matches[first] = _correlated(past, latest, latest_norm, expert.threshold)
         matching.hold_best(expert, history, matches, weights)

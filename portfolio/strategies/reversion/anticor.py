@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import drift
+from portfolio.numerics.growth import drift
 from portfolio.numerics.vectors import add_scaled, copy, fill, total
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.parameters import whole

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import dot, plus, scale, total
 from portfolio.strategies.base import Strategy
@@ -19,6 +20,7 @@ class State(NamedTuple):
     phi: float
     eps: float
     by_deviation: bool
+    feasible: FeasibleSet
 
 
 @kernel
@@ -46,7 +48,9 @@ class CWMR(Strategy):
 
     def init(self, n_assets: int) -> State:
         variances = np.full(n_assets, 1 / n_assets**2)
-        return State(variances, np.zeros(n_assets), self.phi, self.eps, self.variant == "stdev")
+        return State(
+            variances, np.zeros(n_assets), self.phi, self.eps, self.variant == "stdev", self.feasible
+        )
 
     @staticmethod
     @kernel
@@ -72,7 +76,7 @@ class CWMR(Strategy):
             twice = 2.0 * phi * variance
             length = _largest_root(twice * spread, twice * margin + spread, margin - phi * variance)
             gain = 2.0 * length * phi
-        move(weights, length, state.direction)
+        move(weights, length, state.direction, state.feasible)
         for i in range(len(ratios)):
             variances[i] = max(variances[i] / (1.0 + gain * variances[i] * ratios[i] ** 2), 1e-200)
         scale(variances, 1.0 / (len(ratios) * total(variances)))

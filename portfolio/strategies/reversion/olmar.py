@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import choice, number
@@ -24,6 +25,7 @@ class State(NamedTuple):
     exponential: bool
     eps: float
     alpha: float
+    feasible: FeasibleSet
 
 
 class OLMAR(Strategy):
@@ -42,7 +44,7 @@ class OLMAR(Strategy):
 
     def init(self, n_assets: int) -> State:
         window = new_window(self.window, n_assets)
-        return State(window, np.ones(n_assets), self.average == "ema", self.eps, self.alpha)
+        return State(window, np.ones(n_assets), self.average == "ema", self.eps, self.alpha, self.feasible)
 
     @staticmethod
     @kernel
@@ -54,4 +56,4 @@ class OLMAR(Strategy):
         else:
             moving_average(state.window, ratios)
         if state.exponential or state.window.seen[0] > 1:
-            passive_aggressive(weights, forecast, state.eps)
+            passive_aggressive(weights, forecast, state.eps, state.feasible)

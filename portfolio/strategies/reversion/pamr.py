@@ -7,6 +7,7 @@ import numpy as np
 
 from portfolio import limits
 from portfolio.arrays import Floats, Ints
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled, copy, fill
 from portfolio.strategies.base import Strategy
@@ -21,6 +22,7 @@ class State(NamedTuple):
     eps: float
     longest_step: float
     slack: float
+    feasible: FeasibleSet
 
 
 class PAMR(Strategy):
@@ -44,6 +46,7 @@ class PAMR(Strategy):
             self.eps,
             self.C if self.variant == 1 else math.inf,
             1 / (2 * self.C) if self.variant == 2 else 0.0,
+            self.feasible,
         )
 
     @staticmethod
@@ -56,7 +59,7 @@ class PAMR(Strategy):
         for row in range(count):  # asking x.r <= eps is asking x.(-r) >= -eps
             add_scaled(state.forecast, -1.0 / count, state.recent[row])
         length = aggressiveness(weights, state.forecast, -state.eps, state.slack)
-        move(weights, min(length, state.longest_step), state.forecast)
+        move(weights, min(length, state.longest_step), state.forecast, state.feasible)
 
 
 class WMAMR(PAMR):

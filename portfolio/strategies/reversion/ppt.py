@@ -3,6 +3,7 @@
 import math
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import centre
 from portfolio.strategies.base import Strategy
@@ -23,14 +24,14 @@ class PPT(Strategy):
     eps: float = number(100.0, "length of the step")
     window: int = window_parameter()
 
-    def init(self, n_assets: int) -> tuple[Window, float]:
-        return new_window(self.window, n_assets), self.eps
+    def init(self, n_assets: int) -> tuple[Window, float, FeasibleSet]:
+        return new_window(self.window, n_assets), self.eps, self.feasible
 
     @staticmethod
     @kernel
-    def update(state: tuple[Window, float], ratios: Floats, weights: Floats) -> None:
-        window, eps = state
+    def update(state: tuple[Window, float, FeasibleSet], ratios: Floats, weights: Floats) -> None:
+        window, eps, feasible = state
         peak(window, ratios)
         norm = centre(window.forecast)
         if norm > 0.0:
-            move(weights, eps / math.sqrt(norm), window.forecast)
+            move(weights, eps / math.sqrt(norm), window.forecast, feasible)

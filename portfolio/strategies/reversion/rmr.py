@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled, fill, plus
 from portfolio.strategies.base import Strategy
@@ -21,6 +22,7 @@ class State(NamedTuple):
     ordered: Floats
     pull: Floats
     eps: float
+    feasible: FeasibleSet
 
 
 @kernel
@@ -85,7 +87,7 @@ class RMR(Strategy):
     def init(self, n_assets: int) -> State:
         points, ordered = np.zeros((2, self.window, n_assets))
         window = new_window(self.window, n_assets)
-        return State(window, np.ones(n_assets), points, ordered, np.zeros(n_assets), self.eps)
+        return State(window, np.ones(n_assets), points, ordered, np.zeros(n_assets), self.eps, self.feasible)
 
     @staticmethod
     @kernel
@@ -104,4 +106,4 @@ class RMR(Strategy):
             _geometric_median(state.points, state.pull, forecast)
             for i in range(len(ratios)):
                 forecast[i] /= latest[i]
-        passive_aggressive(weights, forecast, state.eps)
+        passive_aggressive(weights, forecast, state.eps, state.feasible)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
@@ -24,6 +25,7 @@ class State(NamedTuple):
     direction: Floats
     theta: float
     eps: float
+    feasible: FeasibleSet
 
 
 class RPRT(Strategy):
@@ -41,9 +43,8 @@ class RPRT(Strategy):
     window: int = window_parameter()
 
     def init(self, n_assets: int) -> State:
-        return State(
-            new_window(self.window, n_assets), np.ones(n_assets), np.zeros(n_assets), self.theta, self.eps
-        )
+        window = new_window(self.window, n_assets)
+        return State(window, np.ones(n_assets), np.zeros(n_assets), self.theta, self.eps, self.feasible)
 
     @staticmethod
     @kernel
@@ -56,4 +57,4 @@ class RPRT(Strategy):
         moving_average(state.window, ratios)
         for i in range(len(ratios)):
             direction[i] *= state.window.forecast[i]
-        move(weights, length, direction)
+        move(weights, length, direction, state.feasible)

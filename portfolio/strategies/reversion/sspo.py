@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import copy, scale, shrink, total
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
@@ -21,6 +21,7 @@ class State(NamedTuple):
     gamma: float
     eta: float
     zeta: float
+    feasible: FeasibleSet
 
 
 class SSPO(Strategy):
@@ -40,8 +41,8 @@ class SSPO(Strategy):
     window: int = window_parameter()
 
     def init(self, n_assets: int) -> State:
-        window = new_window(self.window, n_assets)
-        return State(window, np.zeros(n_assets), self.lambda_ / self.gamma, self.gamma, self.eta, self.zeta)
+        window, stiffness = new_window(self.window, n_assets), self.lambda_ / self.gamma
+        return State(window, np.zeros(n_assets), stiffness, self.gamma, self.eta, self.zeta, self.feasible)
 
     @staticmethod
     @kernel
@@ -63,4 +64,4 @@ class SSPO(Strategy):
             if abs(mass - 1.0) < 1e-4:
                 break
         scale(weights, state.zeta)
-        project(weights)
+        state.feasible.project(weights)

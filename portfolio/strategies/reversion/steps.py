@@ -1,8 +1,8 @@
 """The passive-aggressive step."""
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import add_scaled, centre, dot
 
 
@@ -15,13 +15,13 @@ def aggressiveness(weights: Floats, forecast: Floats, eps: float, slack: float) 
 
 
 @kernel
-def move(weights: Floats, length: float, direction: Floats) -> None:
+def move(weights: Floats, length: float, direction: Floats, feasible: FeasibleSet) -> None:
     if length > 0.0:
         add_scaled(weights, length, direction)
-        project(weights)
+        feasible.project(weights)
 
 
 @kernel
-def passive_aggressive(weights: Floats, forecast: Floats, eps: float) -> None:
-    """The smallest change that expects a growth of eps, projected on the simplex."""
-    move(weights, aggressiveness(weights, forecast, eps, 0.0), forecast)
+def passive_aggressive(weights: Floats, forecast: Floats, eps: float, feasible: FeasibleSet) -> None:
+    """The smallest change that expects a growth of eps, projected on the feasible set."""
+    move(weights, aggressiveness(weights, forecast, eps, 0.0), forecast, feasible)

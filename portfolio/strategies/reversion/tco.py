@@ -1,14 +1,13 @@
 """Transaction cost optimisation."""
 
-import dataclasses
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import drift, inverse_growth, project
+from portfolio.numerics.growth import inverse_growth
 from portfolio.numerics.vectors import centre, shrink
-from portfolio.strategies.base import Strategy
+from portfolio.strategies.base import Now, Strategy
 from portfolio.strategies.parameters import choice, number
 from portfolio.strategies.reversion.forecasts import (
     Window,
@@ -24,12 +23,13 @@ class State(NamedTuple):
     averaged: bool
     eta: float
     threshold: float
+    feasible: FeasibleSet
 
 
 class TCO(Strategy):
     """Transaction cost optimisation.
 
-    From the drifted weights h, step by eta cen(f / h.f), less a soft threshold that leaves out trades
+    From the real holdings h, step by eta cen(f / h.f), less a soft threshold that leaves out trades
     too small to pay for themselves. The forecast f is 1/r or the moving average.
     """
 
@@ -40,26 +40,25 @@ class TCO(Strategy):
     forecast: str = choice("1/r, or the moving average", "reversal", "sma")
     window: int = window_parameter()
 
-    def bind(self, assets: Sequence[str], cost: float) -> Strategy:
-        return dataclasses.replace(self, threshold=10 * cost) if self.threshold is None else self
+    def settings(self, n_assets: int) -> dict[str, Any]:
+        threshold = 10 * self.context.cost if self.threshold is None else self.threshold
+        return {**super().settings(n_assets), "threshold": threshold}
 
     def init(self, n_assets: int) -> State:
-        return State(
-            new_window(self.window, n_assets), self.forecast == "sma", self.eta, self.threshold or 0.0
-        )
+        window, threshold = new_window(self.window, n_assets), self.settings(n_assets)["threshold"]
+        return State(window, self.forecast == "sma", self.eta, threshold, self.feasible)
 
     @staticmethod
     @kernel
-    def update(state: State, ratios: Floats, weights: Floats) -> None:
+    def update(state: State, ratios: Floats, weights: Floats, now: Now) -> None:
         forecast = state.window.forecast
         if state.averaged:
             moving_average(state.window, ratios)
         else:
             for i in range(len(ratios)):
                 forecast[i] = inverse(ratios[i])
-        drift(weights, ratios)
-        length = state.eta * inverse_growth(forecast, weights)
+        length = state.eta * inverse_growth(forecast, now.holdings)
         centre(forecast)
         for i in range(len(ratios)):
-            weights[i] += shrink(length * forecast[i], state.threshold)
-        project(weights)
+            weights[i] = now.holdings[i] + shrink(length * forecast[i], state.threshold)
+        state.feasible.project(weights)

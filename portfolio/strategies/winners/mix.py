@@ -1,9 +1,10 @@
 """Buy and hold over a list of strategies."""
 
-import dataclasses
 import re
 from collections.abc import Sequence
 from typing import Any
+
+import pandas as pd
 
 from portfolio import limits
 from portfolio.errors import SettingError
@@ -52,8 +53,9 @@ class Mix(Strategy):
     work = "that of its members"
     of: Any = parameter("ons+eg+olmar", "the members", "strategies joined by +, or a list of them", _members)
 
-    def bind(self, assets: Sequence[str], cost: float) -> Strategy:
-        return dataclasses.replace(self, of=[member.bind(assets, cost) for member in self.of])
+    @property
+    def first_date(self) -> pd.Timestamp | None:
+        return max(filter(None, (member.first_date for member in self.of)), default=None)
 
     def ensemble(self) -> Ensemble:
         return held_together(self.of)

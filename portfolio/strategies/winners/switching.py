@@ -2,7 +2,7 @@
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.simplex import drift
+from portfolio.numerics.growth import drift
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
 
@@ -24,8 +24,7 @@ class Switching(Strategy):
     @kernel
     def update(gamma: float, ratios: Floats, weights: Floats) -> None:
         drift(weights, ratios)
-        if len(weights) > 1:
+        others = len(weights) - 1
+        if others:
             for i in range(len(weights)):
-                weights[i] = (1.0 - gamma) * weights[i] + gamma * max(1.0 - weights[i], 0.0) / (
-                    len(weights) - 1
-                )
+                weights[i] = (1.0 - gamma) * weights[i] + gamma * max(1.0 - weights[i], 0.0) / others

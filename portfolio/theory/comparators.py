@@ -9,11 +9,11 @@ import numpy as np
 
 from portfolio import parallel, progress
 from portfolio.arrays import Floats, Ints, frozen
+from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.convex import duality_gap
-from portfolio.strategies.baselines.hindsight import Hindsight, log_multiples
 
 Answer = TypeVar("Answer")
 _answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
@@ -28,30 +28,26 @@ class Best(NamedTuple):
     gap: float  # the most that any constant portfolio could add to its log wealth there
 
 
-class SolvedBCRP(Hindsight):
-    """The `bcrp` benchmark row, from the compiled solver, so that cvxpy need not load."""
-
-    key = "bcrp"
-    weights: Floats
-
-    def choose(self, ratios: Floats) -> Floats:
-        return self.weights
-
-
 def best_constant(market: Market, dates: Ints | None = None, penalty: float = 0.0) -> Best:
     """At the given numbers of periods, by default the last; each period's loss gains penalty |x|^2 / 2."""
     stops = np.array([market.periods]) if dates is None else dates
     return _once(market, ("constant", stops.tobytes(), penalty), lambda: _solve_each(market, stops, penalty))
 
 
-def best_asset(market: Market, dates: Ints) -> Floats:
-    """The log wealth of the best single asset of the periods up to each date."""
+def asset_log_wealth(market: Market, dates: Ints) -> Floats:
+    """By date and asset. Minus infinity for an asset that nobody could buy at the first close."""
 
     def solve() -> Floats:
-        stretches = [log_multiples(stretch) for stretch in np.split(market.table, dates)[:-1]]
-        return np.cumsum(stretches, axis=0).max(axis=1)
+        stretches = [_log_multiples(stretch) for stretch in np.split(market.table, dates)[:-1]]
+        return np.where(market.status[0] == UNLISTED, -np.inf, np.cumsum(stretches, axis=0))
 
-    return _once(market, ("asset", dates.tobytes()), solve)
+    return _once(market, ("assets", dates.tobytes()), solve)
+
+
+def _log_multiples(ratios: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        blocks = np.array_split(ratios, ratios.size // 2**17 + 1)
+        return np.sum([np.log(block).sum(axis=0) for block in blocks], axis=0)
 
 
 def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:

@@ -1,8 +1,9 @@
-"""What a strategy needs in order to state its bounds and check their assumptions."""
+"""A bound on regret, and the run that it is measured on."""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,19 +25,24 @@ class Failure(NamedTuple):
 
 class Bound(NamedTuple):
     kind: Literal["worst_case", "realised"]
-    values: Floats  # at the play's dates
+    values: Floats  # at the trajectory's dates
     failure: Failure | None = None
     on: str = "regret"  # the quantity bounded; only "regret" counts as `regret_bound`
 
 
 @dataclass(frozen=True)
-class Play:
-    """A finished run of targets traded every period at no cost, and the dates to report on."""
+class Trajectory:
+    """A strategy's targets traded in every period at no cost, and the dates to report on."""
 
     ratios: Floats
-    weights: Floats
     growth: Floats
     dates: Ints  # numbers of periods, ascending
+    find_weights: Callable[[], Floats]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Those held over each period."""
+        return self.find_weights()[: len(self.ratios)]
 
     @property
     def n_assets(self) -> int:

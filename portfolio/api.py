@@ -1,57 +1,55 @@
-"""One function for each command. Trading terms are written as on the command line."""
+"""The public Python interface, with one function for each command. `portfolio` exports all of it.
+
+Options are those of the command line, written the same way; `portfolio.settings` declares them.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
-from portfolio.analysis.comparison import Entry
+from portfolio.analysis import comparison, simulation
+from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.analysis.orders import Orders, plan_orders
-from portfolio.analysis.regret import DEFAULT_POINTS
+from portfolio.analysis.result import Result, run
+from portfolio.analysis.simulation import Simulation
+from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
-from portfolio.api.results import Comparison, Result, Simulation, Tuning
-from portfolio.engine.trading import Trading
+from portfolio.analysis.tuning.result import Tuning
+from portfolio.config.plan import read_plan
+from portfolio.data.files import read_holdings
+from portfolio.engine.conformance import check_strategy
+from portfolio.engine.stepper import Stepper
 from portfolio.errors import SettingError
 from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
+from portfolio.settings import Paths, Report, Trading, Windows
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.custom import compiled
 from portfolio.strategies.specs import as_strategy
 
 
-class Terms(TypedDict, total=False):
-    cost: str | float | None
-    rebalance: str | int | None
-    lag: int | None
-    band: str | float | None
-    delisted: str | None
-    cash: str | float | None
-    risk_free: str | float | None
-
-
 def backtest(
-    market: Market | Source,
-    strategy: Any = "ons",
-    *,
-    regret_points: int = DEFAULT_POINTS,
-    **terms: Unpack[Terms],
+    market: Market | Source, strategy: Any = "ons", *, regret_points: int | None = None, **terms: Any
 ) -> Result:
-    """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, or your own class or object."""
+    """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
     name, rule, trading = _entry(strategy, Trading().override(**terms))
-    return Result(_market(market), rule, trading, name, regret_points=regret_points)
+    return run(_market(market), rule, trading, name, regret_points=_points(regret_points))
 
 
 def compare(
     market: Market | Source,
     strategies: Sequence[Any] | Mapping[str, Any],
     *,
-    regret_points: int = DEFAULT_POINTS,
+    regret_points: int | None = None,
     jobs: int | None = None,
-    **terms: Unpack[Terms],
+    **terms: Any,
 ) -> Comparison:
     """Run a list of strategies, or a mapping from names to strategies, beside the benchmarks."""
     trading = Trading().override(**terms)
     entries = _entries(strategies, trading)
-    return Comparison.of(entries, _market(market), trading, regret_points, jobs)
+    return comparison.compare(entries, _market(market), trading, _points(regret_points), jobs)
 
 
 def compare_config(
@@ -61,14 +59,12 @@ def compare_config(
     data: Mapping[str, Any] | None = None,
     regret_points: int | None = None,
     jobs: int | None = None,
-    **terms: Unpack[Terms],
+    **terms: Any,
 ) -> Comparison:
     """Run a TOML config. `strategies`, `data` (options of `load`) and the terms override the file."""
-    from portfolio.config.plan import read_plan
-
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
-    points = next(given for given in (regret_points, plan.regret_points, DEFAULT_POINTS) if given is not None)
-    return Comparison.of(plan.entries, plan.market, plan.trading, points, jobs)
+    points = plan.report.override(regret_points=regret_points).regret_points
+    return comparison.compare(plan.entries, plan.market, plan.trading, points, jobs)
 
 
 def tune(
@@ -76,37 +72,31 @@ def tune(
     strategy: Any,
     grid: Mapping[str, Any] | Sequence[str],
     *,
-    train: str | int = "3y",
-    test: str | int = "1y",
+    train: str | int | None = None,
+    test: str | int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **terms: Unpack[Terms],
+    **terms: Any,
 ) -> Tuning:
     """Pick from the grid on each training window, and hold the pick over the next test window."""
     asked = as_strategy(strategy), parse_grid(grid), Trading().override(**terms)
-    return Tuning(_market(market), *asked, train=train, test=test, jobs=jobs, scheduler=scheduler)
+    return walk_forward.tune(
+        _market(market), *asked, Windows().override(train=train, test=test), jobs, scheduler
+    )
 
 
 def simulate(
     market: str,
     strategies: Sequence[Any] | Mapping[str, Any],
     *,
-    periods: int = 10_000,
-    paths: int | None = None,
-    seed: int = 0,
-    n_assets: int | None = None,
-    volatility: float = Generator.volatility,
-    correlation: float = Generator.correlation,
-    block: int | None = None,
     data: Market | Source | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    **paths: Any,
 ) -> Simulation:
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
-    source = None if data is None else _market(data)
-    generator = Generator(market, periods, n_assets, volatility, correlation, block, source)
-    entries = _entries(strategies, Trading())
-    return Simulation(generator, entries, paths=paths, seed=seed, jobs=jobs, scheduler=scheduler)
+    generator = Generator(market, Paths().override(**paths), None if data is None else _market(data))
+    return simulation.simulate(generator, _entries(strategies, Trading()), jobs, scheduler)
 
 
 def orders(
@@ -116,17 +106,19 @@ def orders(
     *,
     deposit: float = 0.0,
     whole_shares: bool = False,
-    **terms: Unpack[Terms],
+    **terms: Any,
 ) -> Orders:
     """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights."""
     if isinstance(holdings, str | os.PathLike):
-        from portfolio.data.files import read_holdings
-
         holdings = read_holdings(Path(holdings))
     held = {} if holdings is None else dict(holdings)
     return plan_orders(
         _market(market), as_strategy(strategy), held, Trading().override(**terms), deposit, whole_shares
     )
+
+
+def _points(regret_points: int | None) -> int:
+    return Report().override(regret_points=regret_points).regret_points
 
 
 def _market(market: Market | Source) -> Market:
@@ -142,12 +134,14 @@ def _market(market: Market | Source) -> Market:
 
 def _entry(strategy: Any, trading: Trading, name: str | None = None) -> Entry:
     rule = as_strategy(strategy)
-    as_typed = isinstance(strategy, str) and ":" in strategy and ".py" not in strategy  # a path is no name
-    return Entry(name or (strategy.strip() if as_typed else str(rule)), rule, trading)
+    as_typed = isinstance(strategy, str) and strategy.strip().lower().startswith(f"{rule.key}:")
+    return Entry(
+        name or (strategy.strip() if as_typed and ".py" not in strategy else str(rule)), rule, trading
+    )
 
 
 def _entries(strategies: Sequence[Any] | Mapping[str, Any], trading: Trading) -> list[Entry]:
     if isinstance(strategies, Mapping):
         return [_entry(strategy, trading, str(name)) for name, strategy in strategies.items()]
-    listed = [strategies] if isinstance(strategies, str) else strategies
+    listed = [strategies] if isinstance(strategies, str) or hasattr(strategies, "columns") else strategies
     return [_entry(strategy, trading) for strategy in listed]

@@ -1,0 +1,189 @@
+"""One strategy on one market. Everything past the wealth curve is worked out when it is asked for."""
+
+import dataclasses
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from portfolio import progress
+from portfolio.analysis import metrics
+from portfolio.analysis.regret import Regret, measure_regret, solved_dates
+from portfolio.arrays import Floats, Ints
+from portfolio.data.quotes import label
+from portfolio.engine import simulator
+from portfolio.engine.decisions import Decisions
+from portfolio.engine.ledger import Book
+from portfolio.engine.schedule import first_close
+from portfolio.market.market import Market
+from portfolio.settings import Report, Trading
+from portfolio.storage import Folder
+from portfolio.strategies.base import Strategy
+from portfolio.strategies.custom import Custom
+from portfolio.theory import comparators
+from portfolio.theory.bound import Trajectory
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from portfolio.analysis.comparison import Comparison
+
+
+def run(
+    market: Market,
+    strategy: Strategy,
+    trading: Trading,
+    name: str | None = None,
+    *,
+    regret_points: int = Report.regret_points,
+    jobs: int | None = None,
+) -> "Result":
+    """Backtest one strategy."""
+    name, trading = name or str(strategy), from_first_dates(trading, market, [strategy])
+    running = simulator.start(strategy, simulator.traded_market(market, trading), trading, jobs)
+    risk_free = running.decisions.market.since(running.decisions.first).interest(trading.risk_free_rate)
+    with progress.task(name, market.periods + 1) as advance:
+        running.run(progress=advance)
+    asked = name, market, strategy, trading, regret_points
+    return Result(*asked, running.strategy, running.decisions, running.book, risk_free)
+
+
+def from_first_dates(trading: Trading, market: Market, strategies: Iterable[Strategy]) -> Trading:
+    """The terms, with trading put off until every one of the strategies has a target."""
+    latest = max(filter(None, (strategy.first_date for strategy in strategies)), default=None)
+    if latest is None or not market.dated or latest <= market.index[first_close(market, trading.trade_from)]:
+        return trading
+    return dataclasses.replace(trading, trade_from=label(latest))
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A finished backtest."""
+
+    name: str
+    given_market: Market
+    given_strategy: Strategy
+    trading: Trading
+    regret_points: int
+    strategy: Strategy  # as it was bound for this run
+    decisions: Decisions
+    book: Book
+    risk_free_growth: Floats
+
+    def __repr__(self) -> str:
+        name = f"{self.name}, in hindsight" if self.strategy.hindsight else self.name
+        return f"<{name}: wealth {self.wealth.iloc[-1]:.6g} after {self.market.periods:,} periods>"
+
+    @property
+    def market(self) -> Market:
+        """The closes that were traded, with the cash asset if there is one."""
+        return self.decisions.market.since(self.decisions.first)
+
+    @property
+    def log_wealth(self) -> pd.Series:
+        """At each close. It stays exact where wealth is past the range of a float."""
+        return pd.Series(self.book.log_wealth(), index=self.market.index, name=self.name, copy=False)
+
+    @cached_property
+    def wealth(self) -> pd.Series:
+        """At each close, from 1, net of costs."""
+        values = metrics.wealth(self.book.log_wealth())
+        return pd.Series(values, index=self.market.index, name=self.name, copy=False)
+
+    @property
+    def returns(self) -> pd.Series:
+        """Each period's simple return, net of costs, dated by the close that ends it."""
+        return pd.Series(self.book.growth - 1, index=self.market.index[1:], name=self.name, copy=False)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """What the ledger held at the start of each period, dated by the close that ends the period."""
+        return self.market.frame(self.decisions.replay(self.trading, with_weights=True).weights)
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        """What the strategy wanted for each period, before calendar, lag, band and gaps."""
+        return self.market.frame(self.decisions.intended(self.decisions.first)[:-1])
+
+    @cached_property
+    def next_weights(self) -> pd.Series:
+        """The target for the period after the last close."""
+        weights = self.decisions.intended(self.decisions.market.periods)[0].copy()
+        return pd.Series(weights, index=list(self.market.assets), name=self.name)
+
+    @property
+    def regret(self) -> pd.Series:
+        """Against the best constant portfolio of the periods up to each solved date."""
+        return self.regret_table["regret"].rename(self.name)
+
+    @cached_property
+    def regret_table(self) -> pd.DataFrame:
+        """Every kind of regret, and every bound, at each solved date."""
+        return self.regret_at(solved_dates(self.market.periods, self.regret_points)).table
+
+    def regret_at(self, dates: Ints) -> Regret:
+        """Regret after these numbers of periods."""
+        decisions = self.decisions
+        gross = Trajectory(self.market.table, decisions.gross_growth(), dates, decisions.gross_weights)
+        return measure_regret(self.strategy, self.market, gross, self.book, warmed_up=decisions.first > 0)
+
+    def book_with(self, **terms: Any) -> Book:
+        """The book at another cost or lag. A strategy that looks at its holdings is run again."""
+        trading = dataclasses.replace(self.trading, **terms)
+        if self.decisions.saw_holdings:
+            return run(self.given_market, self.given_strategy, trading, self.name).book
+        return self.decisions.replay(trading)
+
+    def summary(self) -> dict[str, Any]:
+        """The figures that `--json` prints for this result."""
+        final, best = self._final_regret, comparators.best_constant(self.market)
+        held = {
+            self.market.assets[asset]: float(best.weights[asset]) for asset in np.flatnonzero(best.weights)
+        }
+        return {
+            "name": self.name,
+            "strategy": self.given_strategy.key,
+            "params": self.given_strategy.params | self.strategy.settings(len(self.market.assets)),
+            "hindsight": self.strategy.hindsight,
+            "trading": self.trading.described(),
+            **metrics.performance(self.book, self.market, self.risk_free_growth),
+            **{name: float(value) for name, value in final.table.iloc[-1].items()},
+            "bounds": final.bounds,
+            **self.decisions.findings,
+            "comparator": {"weights": held, "gap": best.gap},
+            "next_weights": self.next_weights.to_dict(),
+            "notes": self.notes,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of this result should know."""
+        notes, targets = [*self._final_regret.notes, *self.decisions.notes], self.decisions.targets
+        if (error := self.decisions.findings.get("sampling_error")) is not None:
+            notes.append(f"Its wealth has a sampling error of {error:.3%}.")
+        if isinstance(self.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
+            notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
+        if not self.book.growth.all():
+            notes.append(f"It lost everything on {self.market.label(int(self.book.growth.argmin()) + 1)}.")
+        return notes
+
+    def beside_benchmarks(self) -> "Comparison":
+        """This result with `bah`, `crp`, `best-stock` and `bcrp`, on the same terms."""
+        from portfolio.analysis.comparison import beside_benchmarks
+
+        return beside_benchmarks([self], self.given_market, self.trading, self.regret_points)
+
+    def plot(self, chart: str = "wealth", *, benchmark: str = "crp") -> "Figure":
+        """Draw wealth, relative, regret, drawdown or weights."""
+        return self.beside_benchmarks().plot(chart, benchmark=benchmark)
+
+    def save(self, folder: Folder = None) -> Path:
+        """Write a run folder, by default a new one under results/."""
+        return self.beside_benchmarks().save(folder)
+
+    @cached_property
+    def _final_regret(self) -> Regret:
+        return self.regret_at(np.array([self.market.periods]))

@@ -1,0 +1,24 @@
+"""What the results' `plot` methods draw."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from portfolio.analysis.comparison import Comparison
+from portfolio.analysis.simulation import Simulation
+from portfolio.analysis.tuning.result import Tuning
+from portfolio.report.curves import Curves
+from portfolio.report.figures import canvas, charts, simulation, tuning
+
+
+def plot_comparison(comparison: Comparison, chart: str, only: Sequence[str], benchmark: str) -> Figure:
+    return canvas.show(charts.chart(Curves.of(comparison).only(only), chart, benchmark))
+
+
+def plot_tuning(result: Tuning) -> Figure:
+    return canvas.show(partial(tuning.grid, tuning=result))
+
+
+def plot_simulation(study: Simulation) -> Figure:
+    return canvas.show(partial(simulation.growth, study=study))

@@ -1,0 +1,62 @@
+"""The options that shape trading. In a config they go in [trading], and a strategy may override them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from portfolio.settings import values
+from portfolio.settings.option import Settings, Value, option
+
+if TYPE_CHECKING:
+    from portfolio.data.side_tables import SideTable
+
+CALENDARS = (
+    *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
+    *("month-end", "quarter-end", "year-end", "never"),
+)
+
+
+def _calendar(value: Any) -> str | int:
+    if (given := str(value).strip().lower()) in CALENDARS:
+        return given
+    return values.count(1, f"{', '.join(CALENDARS)} or a number of periods").parse(value)
+
+
+@dataclass(frozen=True)
+class Trading(Settings):
+    """Rates are fractions here."""
+
+    cost: float = option(0.0, values.rate("10bp or 0.1%", "bp"), "For each side, as 10bp or 0.1%.")
+    rebalance: str | int = option(
+        "every", Value("WHEN", _calendar, words=CALENDARS), f"{', '.join(CALENDARS)}, or N periods."
+    )
+    lag: int = option(0, values.count(0), "Trade to the target of N closes earlier.")
+    band: float = option(
+        0.0,
+        values.rate("2%", "%", bare_below=0.2),
+        "Trade only if a weight is further than this from its target, as 2%.",
+    )
+    delisted: str = option(
+        "sell", values.word("sell", "zero"), "What becomes of a position when its quotes end."
+    )
+    cash: "float | SideTable | None" = option(
+        None, values.yearly_rate(), "Add a cash asset that earns this yearly rate, as 3%, or dated rates."
+    )
+    risk_free: "float | SideTable | None" = option(
+        None, values.yearly_rate(), "The yearly rate in Sharpe's ratio.  [default: that of --cash, or 0%]"
+    )
+    trade_from: str | None = option(
+        None, values.DATE, "Learn from the first row, but invest and measure from this date."
+    )
+    signals: "SideTable | None" = option(
+        None, values.side_table("read_signals"), "A dated table that strategies see as now.signals."
+    )
+
+    @property
+    def risk_free_rate(self) -> "float | SideTable":
+        if self.risk_free is not None:
+            return self.risk_free
+        return 0.0 if self.cash is None else self.cash
+
+    def described(self) -> dict[str, Any]:
+        """What a result reports: every option as it was used."""
+        return self.spelled() | {"risk_free": self.declared()["risk_free"].value.spell(self.risk_free_rate)}

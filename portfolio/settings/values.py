@@ -1,0 +1,163 @@
+"""The kinds of value that options take."""
+
+import datetime
+import math
+import os
+import re
+from collections.abc import Iterable
+from contextvars import ContextVar
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from portfolio.settings.option import Value
+
+_RATE = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*(%|bps?)?")
+_UNITS = {None: 1, "%": 100, "bp": 10_000, "bps": 10_000}
+
+# Where a relative path starts: a config's folder while that config is read.
+base_folder: ContextVar[Path] = ContextVar("base_folder", default=Path())
+
+
+def located(path: str | os.PathLike[str]) -> Path:
+    """The file that a user means by this path."""
+    written = os.fspath(path)
+    if not written.strip() or "\0" in written:
+        raise ValueError(f"{written!r} is not the name of a file.")
+    folder = base_folder.get()
+    if folder != Path():
+        written = written.replace("\\", "/")  # a config may have been written on Windows
+    return folder / Path(written).expanduser()
+
+
+def _flag(value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"must be true or false, not {value!r}.")
+    return bool(value)
+
+
+FLAG = Value(None, _flag)
+
+
+def text(metavar: str) -> Value:
+    def parse(value: Any) -> str:
+        if not isinstance(value, str):
+            raise ValueError(f"must be text, not {value!r}.")
+        return value
+
+    return Value(metavar, parse)
+
+
+def names(metavar: str) -> Value:
+    """Text with commas, which is kept whole as it may be one name; or a list."""
+
+    def parse(value: Any) -> str | list[str]:
+        if isinstance(value, str):
+            return value
+        if not isinstance(value, Iterable) or not all(isinstance(name, str) for name in value):
+            raise ValueError(f"must be a name or a list of names, not {value!r}.")
+        return list(value)
+
+    return Value(metavar, parse)
+
+
+def word(*words: str) -> Value:
+    def parse(value: Any) -> str:
+        if (given := str(value).strip().lower()) not in words:
+            raise ValueError(f"must be {', '.join(words[:-1])} or {words[-1]}, not '{value}'.")
+        return given
+
+    return Value("|".join(words), parse, words=words)
+
+
+def count(least: int, wanted: str | None = None) -> Value:
+    def parse(value: Any) -> int:
+        written = str(value).strip()
+        if not re.fullmatch(r"[0-9]{1,18}", written) or int(written) < least:
+            raise ValueError(f"must be {wanted or f'a whole number, {least} or more'}, not '{value}'.")
+        return int(written)
+
+    return Value("N", parse)
+
+
+def number(wanted: str, least: float, most: float = math.inf) -> Value:
+    def parse(value: Any) -> float:
+        try:
+            real = float(str(value))
+        except ValueError:
+            real = math.nan
+        if not (least <= real <= most and math.isfinite(real)):
+            raise ValueError(f"must be a number {wanted}, not '{value}'.")
+        return real
+
+    return Value("X", parse)
+
+
+def spell_moment(moment: Any) -> str:
+    """A date, with its time if it has one, as ISO text."""
+    if isinstance(moment, datetime.datetime):
+        return moment.replace(tzinfo=None).isoformat(sep=" ").removesuffix(" 00:00:00")
+    return str(moment).strip()
+
+
+DATE = Value("DATE", spell_moment)
+
+
+def rate(example: str, unit: str, *, least: float = 0.0, bare_below: float = 0.0) -> Value:
+    """A fraction from `10bp` or `0.1%`, or from a bare number too small to be a percentage."""
+
+    def parse(value: Any) -> float:
+        if not (match := _RATE.fullmatch(str(value).strip().lower())):
+            raise ValueError(f"'{value}' is not a rate. Write it as {example}.")
+        amount = Decimal(match[1])
+        if match[2] is None and amount != 0 and abs(amount) >= bare_below:
+            raise ValueError(f"{value} is ambiguous without a unit. Write it as {example}.")
+        fraction = float(amount / _UNITS[match[2]])
+        if not least <= fraction < 1:
+            raise ValueError(f"must be at least {least:.0%} and below 100%, not {value}.")
+        return fraction
+
+    def spell(fraction: float) -> str:
+        return f"{(Decimal(repr(fraction)) * _UNITS[unit]).normalize():f}{unit}"
+
+    return Value("RATE", parse, spell)
+
+
+def side_table(reader: str) -> Value:
+    """A file or a pandas object, read by the function of that name in `data.side_tables`."""
+
+    def parse(value: Any) -> Any:
+        from portfolio.data import side_tables
+
+        if isinstance(value, str | os.PathLike):
+            value = located(value)
+        elif not _is_table(value):
+            raise ValueError(f"must be the name of a file, or a pandas table, not {value!r}.")
+        return getattr(side_tables, reader)(value)
+
+    return Value("FILE", parse, str)
+
+
+def yearly_rate() -> Value:
+    """One rate for all time, or a table of dated ones."""
+    constant = rate("3%, or name a file of dated rates", "%", least=-0.5, bare_below=0.2)
+    dated = side_table("read_rates")
+
+    def parse(value: Any) -> Any:
+        is_path = isinstance(value, os.PathLike) or (
+            isinstance(value, str) and not _RATE.fullmatch(value.strip().lower()) and _names_a_file(value)
+        )
+        return dated.parse(value) if is_path or _is_table(value) else constant.parse(value)
+
+    def spell(value: Any) -> str:
+        return constant.spell(value) if isinstance(value, float) else dated.spell(value)
+
+    return Value("RATE|FILE", parse, spell)
+
+
+def _names_a_file(written: str) -> bool:
+    return bool(re.search(r"\.[A-Za-z]+$", written)) or os.path.exists(located(written))  # noqa: PTH110
+
+
+def _is_table(value: Any) -> bool:
+    return hasattr(value, "to_numpy")

@@ -1,0 +1,48 @@
+"""Exponentiated gradient."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.feasible import FeasibleSet
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.growth import gradient
+from portfolio.numerics.vectors import add_scaled
+from portfolio.strategies.convex.regularised import Regularised
+from portfolio.theory import regularised
+from portfolio.theory.bound import Bound, Trajectory
+
+
+class State(NamedTuple):
+    g: Floats
+    log_weights: Floats  # logs, so that a weight too small for a float can still come back
+    eta: float
+    feasible: FeasibleSet
+
+
+class EG(Regularised):
+    """Exponentiated gradient.
+
+    The next weights are in proportion to x exp(eta g), kept in logs.
+    """
+
+    key = "eg"
+    paper = "Helmbold, Schapire, Singer, Warmuth 1998"
+    guarantee = "ln(n)/eta + eta T (spread - 1)^2 / 8"
+
+    @staticmethod
+    @kernel
+    def update(state: State, ratios: Floats, weights: Floats) -> None:
+        gradient(state.g, ratios, weights)
+        add_scaled(state.log_weights, state.eta, state.g)
+        state.feasible.project_kl(state.log_weights, weights)
+
+    def init(self, n_assets: int) -> State:
+        return State(np.zeros(n_assets), np.zeros(n_assets), self.rate(n_assets), self.feasible)
+
+    def tuned_rate(self, n_assets: int, horizon: int) -> float:
+        return regularised.tuned_eg_rate(n_assets, horizon, self.spread)
+
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        return regularised.eg_bounds(run, self.rate(run.n_assets), self.spread)

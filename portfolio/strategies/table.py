@@ -1,0 +1,85 @@
+"""A dated table of weights, as a strategy."""
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Floats, Ints
+from portfolio.data.quotes import find_asset, label
+from portfolio.data.side_tables import SideTable
+from portfolio.errors import DataError, SettingError
+from portfolio.market.listings import UNLISTED
+from portfolio.market.market import CASH, Market
+from portfolio.strategies.base import Preset, Strategy
+
+ROUNDING = 0.005  # a row this near to 100% is rescaled
+
+
+class WeightsTable(Strategy):
+    """Each row is traded at the first close on or after its date, and nothing between rows."""
+
+    source: SideTable
+
+    @property
+    def key(self) -> str:  # type: ignore[override]
+        return self.source.name
+
+    @property
+    def first_date(self) -> pd.Timestamp:
+        return self.source.table.index[0]
+
+    def preset(self, market: Market, first: int) -> Preset:
+        if not market.dated:
+            raise SettingError(f"{self} is a table of dated weights, and the prices have no dates. Add them.")
+        dates = self.source.table.index
+        closes = market.first_closes(dates)
+        # Where several rows fall on one close, the latest counts.
+        used = (closes <= market.periods) & (np.diff(closes, append=market.periods + 1) > 0)
+        if not used.any():
+            raise DataError(f"{self} begins on {label(dates[0])}, after the last close, {market.label(-1)}.")
+        table, notes = self.source.table[used], []
+        rows = self._whole(self._by_asset(table, market), table.index, market.has_cash)
+        self._require_listed(rows, closes[used], market, first)
+        if late := int((closes > market.periods).sum()):
+            notes.append(f"Rows dated after the last close were not used: {late:,}.")
+        latest = np.searchsorted(closes[used], np.arange(market.periods + 1), side="right")
+        return Preset(np.vstack([self.feasible.centre(), rows])[latest], closes[used], tuple(notes))
+
+    def _by_asset(self, table: pd.DataFrame, market: Market) -> Floats:
+        rows = np.zeros((len(table), len(market.assets)))
+        for name, weights in table.items():
+            if not weights.any():
+                continue
+            try:
+                rows[:, market.assets.index(find_asset(name, market.assets))] += weights.to_numpy()
+            except DataError as error:
+                remedy = "Add --cash 0%, or its yearly rate." if name.lower() == CASH else error
+                raise DataError(f"{self} holds {name} on {label(weights.idxmax())}. {remedy}") from None
+        return rows
+
+    def _whole(self, rows: Floats, dates: pd.Index, has_cash: bool) -> Floats:
+        shortfall = 1 - rows.sum(axis=1)
+        off = np.abs(shortfall) > ROUNDING + 1e-12
+        if has_cash:
+            spare = off & (shortfall > 0)
+            rows[spare, -1] += shortfall[spare]
+            off &= ~spare
+        if off.any():
+            row = int(off.argmax())
+            remedy = ", or add --cash 0% to keep the rest in cash" if shortfall[row] > 0 else ""
+            raise DataError(
+                f"The weights of {self} on {label(dates[row])} sum to {1 - shortfall[row]:.2%}. "
+                f"Make them sum to 100%{remedy}."
+            )
+        return rows / rows.sum(axis=1, keepdims=True)
+
+    def _require_listed(self, rows: Floats, closes: Ints, market: Market, first: int) -> None:
+        """Or the weight would go to the other assets."""
+        counted = slice(max(int(np.searchsorted(closes, first, side="right")) - 1, 0), None)
+        traded_at = np.maximum(closes[counted], first)
+        absent = np.argwhere((rows[counted] > 0) & (market.status[traded_at] == UNLISTED))
+        if len(absent):
+            row, asset = absent[0]
+            raise DataError(
+                f"{self} holds {market.assets[asset]} on {market.label(traded_at[row])}, when it is not "
+                "listed. Give that weight to another asset, or add its prices."
+            )

@@ -1,0 +1,9 @@
+import pytest
+
+import portfolio
+
+
+@pytest.fixture(autouse=True)
+def messages_in_flags(monkeypatch):
+    """These tests read messages as the command line gives them."""
+    monkeypatch.setattr(portfolio.PortfolioError, "speaks_in_flags", True)
