@@ -13,7 +13,7 @@ from portfolio.data.quotes import find_asset
 from portfolio.engine import execution, simulator
 from portfolio.engine.schedule import NO_TRADE, SCHEDULED
 from portfolio.errors import DataError, SettingError
-from portfolio.market.listings import QUOTED, UNLISTED
+from portfolio.market.listings import DISRUPTED, QUOTED, UNLISTED
 from portfolio.market.market import CASH, Market
 from portfolio.numerics.compiler import compiled
 from portfolio.settings import Trading
@@ -86,7 +86,7 @@ def plan_orders(
     movable = np.where(status == UNLISTED, 0.0, values)
     base, after = float(movable.sum()) + deposit, position.holdings
     after[:] = movable / base
-    if not _trade(position, terms, status, True, target, due, deposit / base).made and not deposit:
+    if not _trade(position, terms, status, DISRUPTED, target, due, deposit / base).made and not deposit:
         reason = (
             f"{strategy} never rebalances" if due == NO_TRADE else "no tradable weight is outside the band"
         )

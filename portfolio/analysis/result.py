@@ -12,8 +12,9 @@ import pandas as pd
 from portfolio import progress
 from portfolio.analysis import metrics
 from portfolio.analysis.regret import Regret, measure_regret, solved_dates
-from portfolio.arrays import Floats, Ints
+from portfolio.arrays import Ints
 from portfolio.data.quotes import label
+from portfolio.data.side_tables import SideTable
 from portfolio.engine import simulator
 from portfolio.engine.decisions import Decisions
 from portfolio.engine.ledger import Book
@@ -44,11 +45,12 @@ def run(
     """Backtest one strategy."""
     name, trading = name or str(strategy), from_first_dates(trading, market, [strategy])
     running = simulator.start(strategy, simulator.traded_market(market, trading), trading, jobs)
-    risk_free = running.decisions.market.since(running.decisions.first).interest(trading.risk_free_rate)
+    if isinstance(trading.risk_free, SideTable):  # refused now, if it starts too late
+        running.decisions.market.since(running.decisions.first).interest(trading.risk_free)
     with progress.task(name, market.periods + 1) as advance:
         running.run(progress=advance)
     asked = name, market, strategy, trading, regret_points
-    return Result(*asked, running.strategy, running.decisions, running.book, risk_free)
+    return Result(*asked, running.strategy, running.decisions, running.book)
 
 
 def from_first_dates(trading: Trading, market: Market, strategies: Iterable[Strategy]) -> Trading:
@@ -71,7 +73,6 @@ class Result:
     strategy: Strategy  # as it was bound for this run
     decisions: Decisions
     book: Book
-    risk_free_growth: Floats
 
     def __repr__(self) -> str:
         name = f"{self.name}, in hindsight" if self.strategy.hindsight else self.name
@@ -149,7 +150,7 @@ class Result:
             "params": self.given_strategy.params | self.strategy.settings(len(self.market.assets)),
             "hindsight": self.strategy.hindsight,
             "trading": self.trading.described(),
-            **metrics.performance(self.book, self.market, self.risk_free_growth),
+            **metrics.performance(self.book, self.market, self.market.interest(self.trading.risk_free_rate)),
             **{name: float(value) for name, value in final.table.iloc[-1].items()},
             "bounds": final.bounds,
             **self.decisions.findings,

@@ -10,7 +10,7 @@ import numpy as np
 from portfolio.arrays import Codes, Floats
 from portfolio.engine.costs import after_costs
 from portfolio.engine.schedule import FORCED, NO_TRADE, SCHEDULED
-from portfolio.market.listings import GAP, QUOTED, UNLISTED
+from portfolio.market.listings import DISRUPTED, GAP, QUOTED, SOME_UNLISTED, UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import copy, plus, scale, total
@@ -50,15 +50,19 @@ def empty_position(n_assets: int) -> Position:
 
 @kernel
 def trade(
-    position: Position, terms: Terms, status: Codes, ragged: bool, target: Floats, due: int, deposit: float
+    position: Position, terms: Terms, status: Codes, condition: int, target: Floats, due: int, deposit: float
 ) -> Trade:
-    """Trade towards the target, if that is due. Unless the close is `ragged`, every asset can move."""
+    """Trade towards the target, if that is due. Only a DISRUPTED close may have a deposit."""
     holdings = position.holdings
-    if ragged:
+    if condition == DISRUPTED:
         budget = _plan(position, terms, status, target, _postpone(position, status, due), deposit)
         aim, movable = position.aim, position.movable
     else:
         budget, aim, movable = 0.0, target, holdings
+        if condition == SOME_UNLISTED and due != NO_TRADE:
+            copy(position.aim, target)
+            spread_unlisted(position.aim, status, terms.risky)
+            aim = position.aim
         if _goes_ahead(due, position.waiting[0], aim, movable, terms.band):
             budget, position.waiting[0] = 1.0, 0.0
     if budget <= 0.0:
@@ -66,7 +70,7 @@ def trade(
     kept, amount = after_costs(aim, movable, terms.risky, budget, terms.cost)
     for i in range(len(holdings)):
         holdings[i] = holdings[i] if status[i] == GAP else kept * aim[i]
-    if ragged and total(aim) == 0.0:  # there was nothing to buy
+    if condition == DISRUPTED and total(aim) == 0.0:  # there was nothing to buy
         position.waiting[0] += kept * budget
         _postpone(position, status, SCHEDULED)
     return Trade(True, amount, (1.0 - kept) * budget)

@@ -33,7 +33,7 @@ class Book(NamedTuple):
 class Ledger(NamedTuple):
     ratios: Floats
     status: Codes
-    ragged: Flags
+    conditions: Codes
     schedule: Codes  # for each close that may trade
     lag: int
     terms: Terms
@@ -57,7 +57,7 @@ def new_ledger(market: Market, trading: Trading, schedule: Codes, *, with_weight
     return Ledger(
         market.table,
         market.status,
-        market.ragged,
+        market.conditions,
         schedule,
         trading.lag,
         terms_of(market, trading),
@@ -91,7 +91,7 @@ def settle(ledger: Ledger, targets: Floats, close: int) -> None:
         targets[min(max(close - ledger.lag, 0), len(targets) - 1)],
         position.waiting[0] > 0.0,
     )
-    done = trade(position, ledger.terms, ledger.status[close], ledger.ragged[close], target, due, 0.0)
+    done = trade(position, ledger.terms, ledger.status[close], ledger.conditions[close], target, due, 0.0)
     book.traded[close], book.fees[close] = 0.0 if was_waiting else done.amount, done.fee
     if done.made and due != NO_TRADE:
         fill(ledger.rescalings, 0.0)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,13 @@ class Feed(NamedTuple):
 
 def takes_now(update: Callable[..., Any]) -> bool:
     """Whether there is a fourth parameter, other than an optional one of the rule's own."""
-    parameters = list(inspect.signature(update).parameters.values())[3:4]
+    is_method = inspect.ismethod(update)
+    return _is_now(getattr(update, "__func__", update), 4 if is_method else 3)
+
+
+@lru_cache(maxsize=256)
+def _is_now(function: Callable[..., Any], position: int) -> bool:
+    parameters = list(inspect.signature(function).parameters.values())[position : position + 1]
     return any(
         fourth.kind in (fourth.POSITIONAL_ONLY, fourth.POSITIONAL_OR_KEYWORD)
         and (fourth.name == "now" or fourth.default is fourth.empty)

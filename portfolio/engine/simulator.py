@@ -21,6 +21,7 @@ from portfolio.settings import Trading
 from portfolio.strategies.base import Context, Strategy
 
 _BLOCK_SECONDS = 0.1  # between looks at Ctrl-C and the progress bar
+_FIRST_CELLS = 1 << 12
 
 
 def traded_market(market: Market, trading: Trading) -> Market:
@@ -53,9 +54,14 @@ class Simulator:
     def book(self) -> Book:
         return self.ledger.book.since(self._decisions.first)
 
+    @property
+    def _is_quick(self) -> bool:
+        return isinstance(self.runner, Learner) and self.runner.is_kernel and not self.runner.rereads_history
+
     def run(self, stop: int | None = None, progress: Callable[[int], None] = lambda closes: None) -> None:
         """Decide and trade at each close before `stop`; by default at all of them."""
-        market, block = self._decisions.market, 16
+        market = self._decisions.market
+        block = max(_FIRST_CELLS // len(market.assets), 16) if self._is_quick else 16
         stop = market.periods + 1 if stop is None else stop
         while (start := self.closes_done) < stop:
             parallel.checkpoint()

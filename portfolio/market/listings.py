@@ -11,6 +11,7 @@ from portfolio.data.quotes import Kind, label
 from portfolio.errors import DataError
 
 QUOTED, GAP, UNLISTED = 0, 1, 2
+COMPLETE, SOME_UNLISTED, DISRUPTED = 0, 1, 2  # of a close, over all the assets
 MOST_NOTES_OF_A_KIND = 12
 LATE_CLOSES = 2  # so few blanks at the end of the data are quotes that have not arrived yet
 
@@ -63,6 +64,16 @@ def fill_unlisted(ratios: Floats, status: Codes) -> None:
         listed = (~absent).sum(axis=1)
         mean = np.where(listed > 0, ratios.sum(axis=1, where=~absent) / np.maximum(listed, 1), 1.0)
         np.copyto(ratios, mean[:, None], where=absent)
+
+
+def conditions(status: Codes) -> Codes:
+    """For each close: DISRUPTED by a gap, the end of one or a delisting; else whether all are listed."""
+    if (status == QUOTED).all():
+        return np.full(len(status), COMPLETE, dtype=np.int8)
+    unlisted, gaps = status == UNLISTED, (status == GAP).any(axis=1)
+    disrupted = gaps | unlisted.all(axis=1)
+    disrupted[1:] |= gaps[:-1] | delisting_periods(status).any(axis=1)
+    return np.select([disrupted, unlisted.any(axis=1)], [DISRUPTED, SOME_UNLISTED], COMPLETE).astype(np.int8)
 
 
 def delisting_periods(status: Codes) -> Flags:

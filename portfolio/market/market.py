@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Codes, Flags, Floats, Ints, frozen
+from portfolio.arrays import Codes, Floats, Ints, frozen
 from portfolio.data.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
 from portfolio.data.screening import LARGE, screen_prices
@@ -137,10 +137,9 @@ class Market:
         return pd.DataFrame(by_period, index=self.index[1:], columns=list(self.assets), copy=False)
 
     @cached_property
-    def ragged(self) -> Flags:
-        """For each close, whether some asset has no quote at it or at the one before."""
-        missing = self.status.max(axis=1) != listings.QUOTED
-        return missing | np.append(False, missing[:-1])
+    def conditions(self) -> Codes:
+        """For each close, COMPLETE, SOME_UNLISTED or DISRUPTED: how much care a trade needs there."""
+        return listings.conditions(self.status)
 
     def first_closes(self, dates: pd.DatetimeIndex) -> Ints:
         """For each date, the first close on or after it; one past the last close if there is none."""

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
@@ -100,6 +101,7 @@ class Strategy:
             raise SettingError(f"{self.key}: give {first} or {second}, not both.")
 
     @classmethod
+    @functools.cache
     def declared(cls) -> dict[str, dataclasses.Field[Any]]:
         """The parameters, by the names that users type."""
         return {

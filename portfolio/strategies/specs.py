@@ -43,7 +43,8 @@ def parse_strategy(text: str) -> Strategy:
     name, _, params = text.partition(":")
     if _key(name) not in REGISTRY and re.search(r"\.[A-Za-z]+$", text):
         return WeightsTable(source=read_weights(_path(text)))
-    return strategy_class(name)().with_params(_parse_params(params, text))
+    strategy = strategy_class(name)()
+    return strategy.with_params(_parse_params(params, text)) if params else strategy
 
 
 def strategy_class(name: str) -> type[Strategy]:

@@ -48,7 +48,9 @@ def test_a_days_signal_is_not_known_during_that_day():
 
 class Tilt:
     def update(self, state, ratios, weights, now):
-        tilted = (now.holdings + 0.05) * np.exp(now.tradable * np.nan_to_num(now.signals["mood"]) * np.tanh(ratios))
+        tilted = (now.holdings + 0.05) * np.exp(
+            now.tradable * np.nan_to_num(now.signals["mood"]) * np.tanh(ratios)
+        )
         return dict(zip(now.assets, tilted / tilted.sum(), strict=True))
 
 
