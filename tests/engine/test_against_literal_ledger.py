@@ -1,0 +1,255 @@
+"""The engine equals a literal ledger in shares and money, over random markets, rules and terms."""
+
+import dataclasses
+import re
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import portfolio
+from tests import literal_ledger
+from tests.literal_ledger import Exchange, Terms
+
+SEEDS = range(600)
+CALENDARS = [
+    *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
+    *("month-end", "quarter-end", "year-end", "never", 2, 7),
+]
+
+
+# Rules. Both ledgers run the same objects.
+
+
+class Rule:
+    def initial_weights(self, n_assets):
+        return np.full(n_assets, 1 / n_assets)
+
+
+class Fixed(Rule):
+    def __init__(self, weights):
+        self.weights = np.array(weights)
+
+    def initial_weights(self, n_assets):
+        return self.weights.copy()
+
+    def update(self, state, ratios, weights, now=None):
+        return self.weights.copy()
+
+
+def jump(ratios, weights):
+    """All in one asset, which mostly stays the same. The choice turns on every ratio's digits."""
+    draw = int(1e4 * (ratios @ np.sqrt(np.arange(2, len(ratios) + 2))) + 0.5)
+    return weights.copy() if draw % 3 else np.eye(len(ratios))[draw // 3 % len(ratios)]
+
+
+def tilt(ratios, weights):
+    scores = np.sqrt(weights) * (0.1 + ratios) ** 4
+    return scores / scores.sum()
+
+
+class Sparse(Rule):
+    def initial_weights(self, n_assets):
+        return np.eye(n_assets)[1]
+
+    def update(self, state, ratios, weights):
+        return jump(ratios, weights)
+
+
+class Dense(Rule):
+    def update(self, state, ratios, weights):
+        return tilt(ratios, weights)
+
+
+def lean_on_holdings(state, ratios, weights, now):
+    scores = now.holdings + 0.2 * weights + 0.1 * ratios * now.tradable
+    return scores / scores.sum()
+
+
+class Watchful(Rule):
+    def update(self, state, ratios, weights, now):
+        return lean_on_holdings(state, ratios, weights, now)
+
+
+class CompiledWatchful(Rule):
+    update = portfolio.compiled(lean_on_holdings)
+
+
+class Peeking:
+    """A rule of three parameters, given a fourth: it reads its holdings, and ignores them."""
+
+    def __init__(self, rule):
+        self.rule = rule
+        self.initial_weights = rule.initial_weights
+
+    def update(self, state, ratios, weights, now):
+        assert now.holdings.sum() <= 1 + 1e-9
+        return self.rule.update(state, ratios, weights)
+
+
+# Random cases
+
+
+def pick(random, choices):
+    return choices[random.integers(len(choices))]
+
+
+def random_dates(random):
+    opening = pd.Timestamp("2019-11-20") + pd.Timedelta(days=int(random.integers(420)))
+    closes = random.integers(25, 60)
+    span = pick(random, ["daily", "daily", "intraday", "years"])
+    if span == "daily":
+        steps = np.full(closes, 24)
+    elif span == "intraday":
+        steps = random.choice([1, 2, 6, 17], closes)
+    else:
+        steps = 24 * random.integers(1, 45, closes)
+    return pd.DatetimeIndex(opening + pd.to_timedelta(steps.cumsum(), unit="h"), name="date")
+
+
+def random_prices(random):
+    """A may close for weekends and halts, but stays listed. Anything can befall the others."""
+    dates = random_dates(random)
+    closes, names = len(dates), list("ABCDE"[: random.integers(2, 6)])
+    levels = 100 * np.exp(random.normal(0, 0.06, (closes, len(names))).cumsum(axis=0))
+    holidays = (dates.day_of_week >= 5) | (random.random(closes) < 0.08)
+    for name, prices in zip(names, levels.T, strict=True):
+        if random.random() < 0.4:
+            prices[holidays] = np.nan
+        for _ in range(random.integers(3)):
+            halt = random.integers(1, closes - 9)
+            prices[halt : halt + random.integers(1, 7)] = np.nan
+        if random.random() < 0.2:
+            prices[-random.integers(1, 3) :] = np.nan
+        if name == "A":
+            prices[[0, -3]] = 100.0
+            continue
+        if random.random() < 0.25:
+            prices[: random.integers(1, closes // 3)] = pick(random, [np.nan, 0.0])
+        end = random.integers(closes // 2, closes - 3)
+        fate = pick(random, ["lives", "lives", "delisted", "delisted", "lost"])
+        if fate == "delisted":
+            prices[end:] = np.nan
+        elif fate == "lost":
+            prices[end - random.integers(4) : end] = np.nan
+            prices[end:] = 0.0
+    return pd.DataFrame(levels, dates, names)
+
+
+def random_terms(random, dates):
+    days = pd.date_range(dates[0] - pd.Timedelta(days=1), dates[-1], periods=6).normalize().unique()
+    dated_rates = {day.to_pydatetime(): random.integers(-100, 900) / 1e4 for day in days}
+    trade_from = pd.Timestamp(dates[random.integers(len(dates) // 2)]).normalize().to_pydatetime()
+    return Terms(
+        cost=pick(random, [0.0, 0.001, 0.02]),
+        rebalance=pick(random, CALENDARS),
+        lag=pick(random, [0, 0, 1, 3]),
+        band=pick(random, [0.0, 0.0, 0.013, 0.17]),
+        cash=pick(random, [None, None, 0.04, dated_rates]),
+        delisted=pick(random, ["sell", "sell", "zero"]),
+        trade_from=pick(random, [None, None, trade_from]),
+    )
+
+
+def random_weights(random, assets):
+    """On some of the assets."""
+    chosen = random.choice(assets, random.integers(1, len(assets) + 1), replace=False)
+    return dict(zip(map(str, chosen), random.dirichlet(np.ones(len(chosen))).tolist(), strict=True))
+
+
+def random_table(random, exchange, terms):
+    """Rows fall on closes and between them. Some need rescaling, and some leave a part in cash."""
+    first, dates = random.integers(len(exchange.dates) // 3), exchange.dates
+    start = exchange.first_close_from(terms.trade_from or dates[0])
+    rows = {}
+    for close in [first, *random.integers(first + 1, len(dates), 6)]:
+        date = dates[close]
+        if close > 0:
+            date -= (date - dates[close - 1]) * pick(random, [0, 0, 0.5])
+        listed = set(exchange.stocks) & set(exchange.listed(close)) & set(exchange.listed(max(close, start)))
+        total = pick(random, [1, 1, 0.997, 1.003, 0.7 if "cash" in exchange.assets else 1])
+        rows[date] = {asset: total * part for asset, part in random_weights(random, sorted(listed)).items()}
+    return pd.DataFrame(list(rows.values()), list(rows)).sort_index()
+
+
+class Case(NamedTuple):
+    prices: pd.DataFrame
+    terms: Terms
+    strategy: object  # for the engine
+    expected: literal_ledger.Record
+
+
+@cache
+def random_case(seed):
+    random = np.random.default_rng(seed)
+    prices = random_prices(random)
+    terms = random_terms(random, Exchange(prices, Terms(), Counter()).dates)
+    exchange = Exchange(prices, terms, Counter())
+    assets, literal_terms = exchange.assets, terms
+
+    kind = pick(random, ["crp", "bah", "named", "sparse", "sparse", "dense", "watchful", "compiled", "table"])
+    if kind in ("crp", "bah"):
+        strategy, literal = kind, Fixed([1 / len(assets)] * len(assets))
+    elif kind == "named":
+        throughout = [a for a in assets if all(a in exchange.listed(c) for c in range(len(exchange.dates)))]
+        weights = random_weights(random, throughout or ["A"])
+        strategy = pick(random, ["crp:", "bah:"]) + ",".join(f"{a}={w!r}" for a, w in weights.items())
+        literal = Fixed([weights.get(asset, 0.0) for asset in assets])
+    elif kind in ("sparse", "dense"):
+        strategy = Sparse() if kind == "sparse" else Dense()
+        literal = Peeking(strategy)
+    elif kind in ("watchful", "compiled"):
+        strategy, literal = (Watchful() if kind == "watchful" else CompiledWatchful()), Watchful()
+    else:
+        strategy = literal = random_table(random, exchange, terms)
+    if isinstance(strategy, str) and strategy.startswith("bah"):
+        literal_terms = dataclasses.replace(terms, rebalance="never")
+    return Case(prices, terms, strategy, literal_ledger.backtest(prices, literal, literal_terms))
+
+
+def run_engine(prices, strategy, terms):
+    options = dataclasses.asdict(terms) | {"cost": f"{terms.cost:%}"}
+    if isinstance(terms.cash, dict):
+        options["cash"] = 100 * pd.Series(terms.cash, name="rate")
+    if terms.trade_from:
+        options["trade_from"] = f"{terms.trade_from:%Y-%m-%d}"
+    return portfolio.backtest(portfolio.Market.from_prices(prices), strategy, regret_points=2, **options)
+
+
+def assert_close(found, expected):
+    assert list(found.index) == list(expected.index)
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_engine_equals_the_literal_ledger(seed):
+    prices, terms, strategy, expected = random_case(seed)
+    result = run_engine(prices, strategy, terms)
+    assert_close(result.wealth, expected.wealth)
+    assert_close(result.weights, expected.weights)
+    summary = result.summary()
+    for figure in ("turnover", "annual_turnover", "costs"):
+        assert summary[figure] == pytest.approx(getattr(expected, figure), rel=1e-9, abs=1e-11), figure
+
+
+def test_the_cases_reach_every_rare_branch():
+    source = Path(literal_ledger.__file__).read_text(encoding="utf-8")
+    branches = set(re.findall(r'events\["(.+?)"\] \+= 1', source))
+    reached = Counter(event for seed in SEEDS for event in random_case(seed).expected.events)
+    assert set(reached) == branches
+    assert min(reached.values()) >= 3, reached
+
+
+@pytest.mark.parametrize("rule", [Sparse(), Dense()], ids=["sparse", "dense"])
+@pytest.mark.parametrize("seed", SEEDS[:50])
+def test_replayed_targets_equal_deciding_beside_the_ledger(seed, rule):
+    prices, terms, *_ = random_case(seed)
+    replayed, stepped = run_engine(prices, rule, terms), run_engine(prices, Peeking(rule), terms)
+    for table in ("wealth", "weights", "targets"):
+        assert getattr(replayed, table).equals(getattr(stepped, table)), table
+    for figure in ("turnover", "costs", "regret", "net_regret"):
+        np.testing.assert_equal(replayed.summary()[figure], stepped.summary()[figure], figure)
