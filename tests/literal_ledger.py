@@ -281,6 +281,9 @@ class Account:
             self.rebalance(target)
         if any(self.values("delisted").values()):
             self.reinvest_delisted(target)
+        if back and self.money_waits and in_gap - self.awaited:
+            self.events["a repeat leaves money waiting for another asset"] += 1
+            self.awaited |= in_gap
 
     def note_repeat(self, back, in_gap):
         self.events["a trade is done again"] += 1
@@ -345,8 +348,9 @@ class Account:
     def fill(self, held, aims, fee):
         """Buy and sell until each asset in `held` is worth its aim."""
         orders = {asset: aims.get(asset, 0) - value for asset, value in held.items()}
-        if not self.money_waits:
-            self.turnover += sum(abs(orders[asset]) for asset in orders if asset != CASH) / 2 / self.wealth
+        invested = max(sum(orders.values()) + fee, 0)
+        traded = sum(abs(orders[asset]) for asset in orders if asset != CASH)
+        self.turnover += max(traded - invested, 0) / 2 / self.wealth
         self.kept *= 1 - fee / self.wealth
         wealth = self.wealth
         self.money -= sum(orders.values()) + fee

@@ -27,6 +27,7 @@ def test_trading_options_spell_themselves():
             "Use --start 2020-01-02, or check --date-format.",
             'Use start="2020-01-02", or check `date_format`.',
         ),
+        ("Use --start 2024-01-10 08:00:00.", 'Use start="2024-01-10 08:00:00".'),
         ("--lag must be 0 or more, not '--lag'.", "`lag` must be 0 or more, not '--lag'."),
         ("Run `pip download --no-deps x` on a--b.csv", "Run `pip download --no-deps x` on a--b.csv"),
     ],

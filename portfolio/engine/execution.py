@@ -35,7 +35,7 @@ class Position(NamedTuple):
 
 class Trade(NamedTuple):
     made: bool
-    amount: float  # purchases plus sales
+    amount: float  # purchases plus sales, less the money that was invested or withdrawn
     fee: float
 
 
@@ -53,9 +53,12 @@ def trade(
     position: Position, terms: Terms, status: Codes, condition: int, target: Floats, due: int, deposit: float
 ) -> Trade:
     """Trade towards the target, if that is due. Only a DISRUPTED close may have a deposit."""
-    holdings = position.holdings
+    holdings, waiting = position.holdings, position.waiting[0]
     if condition == DISRUPTED:
-        budget = _plan(position, terms, status, target, _postpone(position, status, due), deposit)
+        due = _postpone(position, status, due)
+        budget = _plan(position, terms, status, target, due, deposit)
+        if due != NO_TRADE and position.waiting[0] > 0.0:
+            _postpone(position, status, SCHEDULED)
         aim, movable = position.aim, position.movable
     else:
         budget, aim, movable = 0.0, target, holdings
@@ -63,17 +66,22 @@ def trade(
             copy(position.aim, target)
             spread_unlisted(position.aim, status, terms.risky)
             aim = position.aim
-        if _goes_ahead(due, position.waiting[0], aim, movable, terms.band):
+        if _goes_ahead(due, waiting, aim, movable, terms.band):
             budget, position.waiting[0] = 1.0, 0.0
     if budget <= 0.0:
         return Trade(False, 0.0, 0.0)
     kept, amount = after_costs(aim, movable, terms.risky, budget, terms.cost)
-    for i in range(len(holdings)):
-        holdings[i] = holdings[i] if status[i] == GAP else kept * aim[i]
-    if condition == DISRUPTED and total(aim) == 0.0:  # there was nothing to buy
-        position.waiting[0] += kept * budget
-        _postpone(position, status, SCHEDULED)
-    return Trade(True, amount, (1.0 - kept) * budget)
+    invested = waiting + deposit - position.waiting[0]
+    if condition == DISRUPTED:
+        for i in range(len(holdings)):
+            holdings[i] = holdings[i] if status[i] == GAP else kept * aim[i]
+        if total(aim) == 0.0:  # there was nothing to buy
+            position.waiting[0] += kept * budget
+            _postpone(position, status, SCHEDULED)
+    else:
+        for i in range(len(holdings)):
+            holdings[i] = kept * aim[i]
+    return Trade(True, max(amount - abs(invested), 0.0), (1.0 - kept) * budget)
 
 
 @kernel

@@ -18,7 +18,7 @@ class Book(NamedTuple):
     """By period, with the trade at the close that opens it. Amounts are shares of wealth."""
 
     growth: Floats  # net of fees; 0 in the period of ruin, and 1 after it
-    traded: Floats  # 0 for a trade that invests waiting money, as the first purchase does
+    traded: Floats  # purchases plus sales, without the money that was waiting to be invested
     fees: Floats
     weights: Floats  # as held over each period; empty unless asked for
 
@@ -87,12 +87,9 @@ def settle(ledger: Ledger, targets: Floats, close: int) -> None:
     if not ledger.invested[0]:
         return
 
-    target, was_waiting = (
-        targets[min(max(close - ledger.lag, 0), len(targets) - 1)],
-        position.waiting[0] > 0.0,
-    )
+    target = targets[min(max(close - ledger.lag, 0), len(targets) - 1)]
     done = trade(position, ledger.terms, ledger.status[close], ledger.conditions[close], target, due, 0.0)
-    book.traded[close], book.fees[close] = 0.0 if was_waiting else done.amount, done.fee
+    book.traded[close], book.fees[close] = done.amount, done.fee
     if done.made and due != NO_TRADE:
         fill(ledger.rescalings, 0.0)
     else:

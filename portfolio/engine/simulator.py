@@ -115,7 +115,7 @@ class _Setup:
     jobs: int | None
 
     def prepare(self, given: Strategy) -> tuple[Strategy, Runner | Decisions]:
-        strategy = bind(given, Context.of(self.market.assets, self.trading.cost))
+        strategy = bind(given, Context.of(self.market.assets, self.trading.cost, self.trading.lag))
         if preset := strategy.preset(self.market, self.first):
             targets = frozen(preset.targets)
             return strategy, Decisions(self.market, self.first, targets, preset.rebalance, notes=preset.notes)

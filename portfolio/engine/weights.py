@@ -69,10 +69,11 @@ def _compiled_adopt(weights: Any, returned: Any, assets: Any) -> Callable[..., N
 @kernel
 def record(targets: Floats, row: int, weights: Floats) -> None:
     """Store the weights as a row of targets, mended if they are off the simplex only by rounding."""
-    target, mass, negative = targets[row], 0.0, 0.0
+    target, mass, size = targets[row], 0.0, 0.0
     for i in range(len(weights)):
         mass = plus(mass, weights[i])
-        negative = plus(negative, abs(weights[i]) - weights[i])
+        size = plus(size, abs(weights[i]))
+    negative = size - mass
     if not (abs(mass - 1.0) <= TOLERANCE and negative <= TOLERANCE):
         raise NotAPortfolio
     for i in range(len(weights)):

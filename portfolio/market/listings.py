@@ -34,7 +34,7 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
         _refuse_impossible(window, closes, assets, kind)
     with np.errstate(all="ignore"):
         ratios = np.divide(window[1:], window[:-1], order="C") if kind == "prices" else window[1:].copy()
-    status = np.zeros(window.shape, dtype=np.int8)
+    status = np.full(window.shape, QUOTED, dtype=np.int8)
     events: dict[str, list[str]] = {}
     for asset in irregular:
         name, column = assets[asset], np.ascontiguousarray(values[:, asset])
@@ -59,7 +59,7 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
 
 def fill_unlisted(ratios: Floats, status: Codes) -> None:
     """Give each asset that is not listed the mean ratio of those that are, in place."""
-    if status.max() == UNLISTED:
+    if (status == UNLISTED).any():
         absent = status[:-1] == UNLISTED
         listed = (~absent).sum(axis=1)
         mean = np.where(listed > 0, ratios.sum(axis=1, where=~absent) / np.maximum(listed, 1), 1.0)

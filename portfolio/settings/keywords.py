@@ -7,7 +7,8 @@ from portfolio.settings import GROUPS
 # Quoted text is a user's own, or a command to type, and stays as it is.
 _FLAG_OR_QUOTATION = re.compile(
     r"`[^`]*`|(?<!\w)'[^']*'(?!\w)"
-    r"|(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?: (?P<next>[^\s']\S*?)(?=[.,;:]?(?:\s|$)))?"
+    r"|(?<![\w-])(?P<flag>--[a-z][a-z-]*)"
+    r"(?: (?P<next>[^\s']\S*?(?: \d\d:[\d:.]*\d)?)(?! \d\d:)(?=[.,;:]?(?:\s|$)))?"
 )
 
 

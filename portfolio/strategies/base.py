@@ -22,12 +22,13 @@ class Context(NamedTuple):
     assets: tuple[str, ...]
     feasible: FeasibleSet
     cost: float = 0.0
+    lag: int = 0
 
     @classmethod
-    def of(cls, assets: int | Sequence[str], cost: float = 0.0) -> "Context":
+    def of(cls, assets: int | Sequence[str], cost: float = 0.0, lag: int = 0) -> "Context":
         """On the whole simplex. `assets` is their number or their names."""
         names = tuple(map(str, range(assets) if isinstance(assets, int) else assets))
-        return cls(names, Simplex(len(names)), cost)
+        return cls(names, Simplex(len(names)), cost, lag)
 
 
 class Now(NamedTuple):

@@ -38,7 +38,7 @@ class WeightsTable(Strategy):
             raise DataError(f"{self} begins on {label(dates[0])}, after the last close, {market.label(-1)}.")
         table, notes = self.source.table[used], []
         rows = self._whole(self._by_asset(table, market), table.index, market.has_cash)
-        self._require_listed(rows, closes[used], market, first)
+        self._require_listed(rows, closes[used] + min(self.context.lag, market.periods + 1), market, first)
         if late := int((closes > market.periods).sum()):
             notes.append(f"Rows dated after the last close were not used: {late:,}.")
         latest = np.searchsorted(closes[used], np.arange(market.periods + 1), side="right")
@@ -74,7 +74,8 @@ class WeightsTable(Strategy):
 
     def _require_listed(self, rows: Floats, closes: Ints, market: Market, first: int) -> None:
         """Or the weight would go to the other assets."""
-        counted = slice(max(int(np.searchsorted(closes, first, side="right")) - 1, 0), None)
+        begun, ever = np.searchsorted(closes, [first, market.periods], side="right")
+        counted = slice(max(begun - 1, 0), ever)
         traded_at = np.maximum(closes[counted], first)
         absent = np.argwhere((rows[counted] > 0) & (market.status[traded_at] == UNLISTED))
         if len(absent):

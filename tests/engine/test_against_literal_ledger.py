@@ -170,7 +170,8 @@ def random_table(random, exchange, terms):
         date = dates[close]
         if close > 0:
             date -= (date - dates[close - 1]) * pick(random, [0, 0, 0.5])
-        listed = set(exchange.stocks) & set(exchange.listed(close)) & set(exchange.listed(max(close, start)))
+        traded_at = min(max(close + terms.lag, start), len(dates) - 1)
+        listed = set(exchange.stocks) & set(exchange.listed(close)) & set(exchange.listed(traded_at))
         total = pick(random, [1, 1, 0.997, 1.003, 0.7 if "cash" in exchange.assets else 1])
         rows[date] = {asset: total * part for asset, part in random_weights(random, sorted(listed)).items()}
     return pd.DataFrame(list(rows.values()), list(rows)).sort_index()

@@ -67,6 +67,12 @@ def test_bah_ignores_calendar_lag_and_band():
     assert plain.summary()["regret"] == portfolio.backtest(market, "bah").summary()["net_regret"]
 
 
+def test_money_is_not_stranded_when_one_gap_follows_another():
+    market = prices(A=[100, 100, 200, 200, 200], B=[100, GAP, 100, 100, 100], C=[100, 100, GAP, 100, 100])
+    weights = portfolio.backtest(market, "bah", trade_from="2024-01-03").weights
+    assert weights.sum(axis=1).tolist() == pytest.approx([2 / 3, 11 / 12, 1])
+
+
 def test_cash_earns_its_yearly_rate_by_the_calendar():
     table = frame(A=[100, 100, 100])
     table.index = table.index[0] + np.array([0, 6, 365.25 * 24 * 2]).astype("m8[h]")

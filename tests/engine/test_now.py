@@ -123,7 +123,9 @@ def test_an_optional_fourth_parameter_is_the_rules_own():
 
 def test_stepping_by_hand_fills_in_now():
     stepper, held = portfolio.Stepper(Tilt, ["A", "B"]), {"B": 1.0}
-    weights = stepper.step([1.0, 1.0], signals={"mood": np.log(3)}, holdings=held, tradable={"A": True})
+    weights = stepper.step(
+        [1.0, 1.0], signals={"mood": np.log(3) / np.tanh(1)}, holdings=held, tradable={"A": True}
+    )
     np.testing.assert_allclose(weights, [0.15 / 1.2, 1.05 / 1.2])
 
 

@@ -64,6 +64,11 @@ def test_refusals(market, weights, message):
         portfolio.backtest(market, weights)
 
 
+def test_a_lagged_row_must_be_listed_when_it_is_traded():
+    with pytest.raises(portfolio.DataError, match="B on 2024-01-04, when it is not"):
+        portfolio.backtest(prices(B=[100, 100, GAP, GAP, GAP]), table({3: (0, 1)}), lag=1)
+
+
 def test_orders_go_to_the_latest_row():
     plan = portfolio.orders(MARKET, table({3: (1, 0), 9: (0.2, 0.8), 10: (1, 0)}), deposit=1000)
     assert plan.table["value"].to_dict() == pytest.approx({"A": 200, "B": 800})
