@@ -12,12 +12,13 @@ import portfolio
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PROBE = """<script>
 addEventListener("load", () => {
-  const table = document.querySelector(".sortable");
+  const [results, regrets] = document.querySelectorAll(".sortable");
   const name = (row) => row.cells[0].firstChild.data.trim();
-  const names = () => [...table.tBodies].map((body) => [...body.rows].map(name));
-  const click = (column) => (table.tHead.rows[0].cells[column].querySelector("button").click(), names());
+  const names = (table) => [...table.tBodies].map((body) => [...body.rows].map(name));
+  const click = (table, column) =>
+    (table.tHead.rows[0].cells[column].querySelector("button").click(), names(table));
   document.title = JSON.stringify({
-    down: click(1), up: click(1), bounds: click(9),
+    down: click(results, 1), up: click(results, 1), bounds: click(regrets, 2),
     images: [...document.images].map((image) => image.naturalWidth > 0),
     fetched: performance.getEntriesByType("resource").length,
   });
