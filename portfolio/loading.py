@@ -73,7 +73,9 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
 
         if saved := read_snapshot(paths[0]):
             return _resampled(saved, data)
-    return read_quotes(paths, resample=data.resample, **{name: getattr(data, name) for name in FILE_OPTIONS})
+    reading = {name: getattr(data, name) for name in (*FILE_OPTIONS, "resample")}
+    named = [data.assets, *_names(data.assets)] if isinstance(data.assets, str) else data.assets
+    return read_quotes(paths, assets=named or (), **reading)
 
 
 def _resampled(quotes: Quotes, data: Data) -> Quotes:

@@ -1,9 +1,9 @@
 """A table as its source gave it: what every reader returns and every Market is built from."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,21 @@ from portfolio import limits
 from portfolio.errors import DataError, listing, suggestion
 
 Kind = Literal["prices", "ratios"]
+
+
+class ColumnRole(NamedTuple):
+    file: str
+    heading: str
+    role: str  # what the column was taken for, in a few words
+
+
+class Mismatch(NamedTuple):
+    """A move in adjusted prices that the source's own dividends and splits do not bear out."""
+
+    asset: str
+    date: pd.Timestamp
+    factor: float  # the move as given, over the move that they imply
+    reason: str  # a clause that says what was found
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +40,11 @@ class Quotes:
     kind: Kind
     notes: tuple[str, ...] = ()
     periods_per_year: float | None = None
+    adjusted: frozenset[str] = frozenset()  # the assets that a heading or the source says allow for splits
+    currencies: Mapping[str, str] = field(default_factory=dict)  # by asset, where the source names one
+    traded: pd.DataFrame | None = None  # closes as traded, for the assets that have them beside adjusted ones
+    roles: tuple[ColumnRole, ...] = ()
+    mismatches: tuple[Mismatch, ...] = ()
 
     @property
     def dated(self) -> bool:

@@ -39,14 +39,22 @@ class Data(Settings):
         "--data",
     )
     kind: str | None = option(
-        None, values.word("prices", "ratios", "returns", "percent"), "What the numbers are."
+        None, values.word("prices", "ratios", "returns", "percent", "log-returns"), "What the numbers are."
     )
     column: str | None = option(None, values.text("NAME"), "The price column of an OHLCV or long table.")
+    date_column: str | None = option(None, values.text("NAME"), "The column of dates.")
+    asset_column: str | None = option(
+        None, values.text("NAME"), "The column that names a long table's assets."
+    )
     date_format: str | None = option(
         None, values.text("FORMAT"), "Such as %d/%m/%Y, where the dates are ambiguous."
     )
     decimal: str | None = option(
         None, values.text("MARK"), "The decimal mark, . or , where the numbers are ambiguous."
+    )
+    sheet: str | None = option(None, values.text("NAME"), "The sheet of a workbook.")
+    encoding: str | None = option(
+        None, values.text("NAME"), "Such as shift_jis, for text that is not Western."
     )
     assets: str | list[str] | None = option(None, values.names("A,B"), "Only these assets.")
     resample: str | None = option(
@@ -63,7 +71,17 @@ class Data(Settings):
     offline: bool = option(False, values.FLAG, "Use only what is cached.")
     start: str | None = option(None, values.DATE, "First date, inclusive.")
     end: str | None = option(None, values.DATE, "Last date, inclusive.")
-    allow_jumps: bool = option(False, values.FLAG, "Accept 100-fold moves that look like a change of unit.")
+    allow_jumps: bool = option(False, values.FLAG, "Accept moves that look like faults as real.")
+    repair: bool = option(False, values.FLAG, "Blank spikes, and divide out splits and changes of unit.")
 
 
-FILE_OPTIONS = ("kind", "column", "date_format", "decimal")
+FILE_OPTIONS = (
+    "kind",
+    "column",
+    "date_column",
+    "asset_column",
+    "date_format",
+    "decimal",
+    "sheet",
+    "encoding",
+)

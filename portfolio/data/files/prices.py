@@ -31,6 +31,11 @@ def read_quotes(
     column: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
+    date_column: str | None = None,
+    asset_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    assets: Sequence[str] = (),
     resample: str | None = None,
 ) -> Quotes:
     """The prices or ratios in these files and folders, in order and joined on their dates."""
@@ -44,12 +49,12 @@ def read_quotes(
         with text.reading(path):
             grid = read_grid(path, find_price_header, limits.FILE_BYTES)
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
-            sheet = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
+            laid_out = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
             del grid  # the text is several times the size of its numbers
-            if sheet.table.size > LARGE_CELLS:
+            if laid_out.table.size > LARGE_CELLS:
                 pa.default_memory_pool().release_unused()
-            quotes = _by_day(Quotes(sheet.table, "prices", sheet.notes).in_order())
-            files[path], offsets[path] = as_kind(quotes, sheet, kind), sheet.offsets
+            quotes = _by_day(Quotes(laid_out.table, "prices", laid_out.notes).in_order())
+            files[path], offsets[path] = as_kind(quotes, laid_out, kind), laid_out.offsets
             if resample is not None:
                 require_resamplable(files[path], resample)
             cells += quotes.table.size
