@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from portfolio.data import gate
 from portfolio.data.files import read_quotes
 from portfolio.data.named import named_quotes
 from portfolio.data.quotes import Quotes
@@ -51,7 +52,7 @@ def _download(symbols: list[str], data: Data) -> Quotes:
     quotes = fetch_quotes(
         symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
     )
-    return _resampled(quotes, data)
+    return _prepared(quotes, data)
 
 
 def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
@@ -62,7 +63,7 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
             raise SettingError(f"The named set '{names[0]}' cannot be joined with other data.")
         unless_true = replace(data, kind=None) if data.kind == "prices" else data
         _refuse(unless_true, FILE_OPTIONS, f"the named set '{names[0]}'")
-        return _resampled(named_quotes(names[0], offline=data.offline), data)
+        return _prepared(replace(named_quotes(names[0], offline=data.offline), exempt=True), data)
     for path in paths:
         if str(path) == path.stem and not path.exists():
             raise DataError(
@@ -72,13 +73,16 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
         from portfolio.data.snapshot import read_snapshot
 
         if saved := read_snapshot(paths[0]):
-            return _resampled(saved, data)
+            return _prepared(saved, data)
     reading = {name: getattr(data, name) for name in (*FILE_OPTIONS, "resample")}
     named = [data.assets, *_names(data.assets)] if isinstance(data.assets, str) else data.assets
-    return read_quotes(paths, assets=named or (), **reading)
+    quotes = read_quotes(paths, assets=named or (), **reading)
+    return gate.repaired(quotes) if data.repair else quotes
 
 
-def _resampled(quotes: Quotes, data: Data) -> Quotes:
+def _prepared(quotes: Quotes, data: Data) -> Quotes:
+    if data.repair:
+        quotes = gate.repaired(quotes)
     return resampled(quotes, data.resample) if data.resample else quotes
 
 

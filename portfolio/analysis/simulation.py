@@ -158,7 +158,7 @@ def _market(generator: Generator, strategy: Strategy, path: int) -> Market:
         ratios = generator.ratios_against(stepper.weights, stepper.step, random)
     else:
         ratios = generator.ratios(random)
-    return Market.from_ratios(pd.DataFrame(ratios, columns=generator.assets, copy=False))
+    return Market.generated(pd.DataFrame(ratios, columns=generator.assets, copy=False))
 
 
 def _run_path(setup: Setup, task: tuple[int, list[int]]) -> Floats:

@@ -20,7 +20,7 @@ def data_commands() -> None:
 @options.data
 @options.as_json
 def show(paths: tuple[str, ...], data: Any, as_json: bool) -> None:
-    """List the assets, their spans, gaps, extremes and multiples, and every note."""
+    """List the assets, their spans, gaps, extremes and multiples, each column's role, and every note."""
     with output.working("Reading"):
         from portfolio.loading import load
         from portfolio.market.overview import describe_assets, describe_market
@@ -28,6 +28,7 @@ def show(paths: tuple[str, ...], data: Any, as_json: bool) -> None:
         market = load(**{**data, "source": [*paths, *data.get("source", ())]})
         summary = {
             "assets": describe_assets(market),
+            "columns": [role._asdict() for role in market.origin.quotes.roles],
             "notes": list(market.notes),
             "data": describe_market(market),
         }

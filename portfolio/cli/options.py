@@ -77,7 +77,9 @@ jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Threads to use.
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 
 data = _derived("data", Data)
-yahoo = _derived("data", Data, ("tickers", "currency", "refresh", "offline", "start", "end", "allow_jumps"))
+yahoo = _derived(
+    "data", Data, ("tickers", "currency", "refresh", "offline", "start", "end", "allow_jumps", "repair")
+)
 trading = _derived("terms", Trading)
 report = _derived("report", Report)
 windows = _derived("windows", Windows)

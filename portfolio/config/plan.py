@@ -101,7 +101,7 @@ def _market(config: Config, path: Path, given: Mapping[str, Any]) -> Market:
     with _reading(path):
         data = Data().override(**written)
     market = load_market(replace(data, **given))
-    same_data = not given.keys() & {"source", "tickers", "assets", "resample"}
+    same_data = not given.keys() & {"source", "tickers", "assets", "resample", "repair"}
     if config.sha256 and same_data and market.origin.quotes.digest() != config.sha256:
         raise DataError(
             f"The data is not the one whose sha256 {path} records. Remove that line to run on it anyway."

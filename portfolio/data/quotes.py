@@ -45,6 +45,8 @@ class Quotes:
     traded: pd.DataFrame | None = None  # closes as traded, for the assets that have them beside adjusted ones
     roles: tuple[ColumnRole, ...] = ()
     mismatches: tuple[Mismatch, ...] = ()
+    from_returns: bool = False  # the ratios were written as returns
+    exempt: bool = False  # from the gate on moves
 
     @property
     def dated(self) -> bool:

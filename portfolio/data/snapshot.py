@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from portfolio import limits
-from portfolio.data.quotes import Quotes
+from portfolio.data.quotes import Mismatch, Quotes
 from portfolio.errors import DataError
 from portfolio.storage import FORMAT_VERSION
 
@@ -24,6 +25,11 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
         "dated": quotes.dated,
         "notes": quotes.notes,
         "periods_per_year": quotes.periods_per_year,
+        "adjusted": sorted(quotes.adjusted),
+        "currencies": dict(quotes.currencies),
+        "mismatches": [each._replace(date=each.date.isoformat()) for each in quotes.mismatches],
+        "from_returns": quotes.from_returns,
+        "exempt": quotes.exempt,
     }
     columns = list(quotes.table.to_numpy().T)
     if quotes.dated:
@@ -53,8 +59,21 @@ def read_snapshot(path: Path) -> Quotes | None:
             table: pd.DataFrame = file.read().to_pandas()
             if about["dated"]:
                 table = table.set_index(table.columns[0]).rename_axis(None)
-            return Quotes(
-                table.astype(float), about["kind"], tuple(about["notes"]), about["periods_per_year"]
-            )
+            return _described(table.astype(float), about)
         except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
             raise DataError(f"The saved prices in {path} cannot be read: {error}.") from None
+
+
+def _described(table: pd.DataFrame, about: dict[str, Any]) -> Quotes:
+    mismatches = [Mismatch(*each) for each in about.get("mismatches", ())]
+    return Quotes(
+        table,
+        about["kind"],
+        tuple(about["notes"]),
+        about["periods_per_year"],
+        adjusted=frozenset(about.get("adjusted", ())),
+        currencies=about.get("currencies", {}),
+        mismatches=tuple(each._replace(date=pd.Timestamp(each.date)) for each in mismatches),
+        from_returns=about.get("from_returns", False),
+        exempt=about.get("exempt", True),  # one that does not say has lost the evidence that the gate needs
+    )

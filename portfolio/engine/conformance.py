@@ -78,7 +78,7 @@ class _Trial:
 
     def market(self, ratios: Floats) -> Market:
         table = pd.DataFrame(ratios, self.signals.index[1:], self.assets[: ratios.shape[1]])
-        return Market.from_ratios(table.reindex(self.signals.index))
+        return Market.generated(table.reindex(self.signals.index))
 
     def targets(self, ratios: Floats, situation: str) -> Floats:
         """Those that follow each period."""

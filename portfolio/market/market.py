@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Floats, Ints, frozen
+from portfolio.data import gate, jumps
 from portfolio.data.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
-from portfolio.data.screening import LARGE, screen_prices
 from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
@@ -47,17 +47,34 @@ class Market:
 
     @classmethod
     def from_prices(
-        cls, prices: object, *, periods_per_year: float | None = None, allow_jumps: bool = False
+        cls,
+        prices: object,
+        *,
+        periods_per_year: float | None = None,
+        allow_jumps: bool = False,
+        repair: bool = False,
     ) -> "Market":
         """From a frame with a row for each close and a column for each asset."""
-        return cls.build(
-            Origin(quotes_from_frame(prices, "prices", periods_per_year), allow_jumps=allow_jumps)
-        )
+        quotes = quotes_from_frame(prices, "prices", periods_per_year)
+        return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
 
     @classmethod
-    def from_ratios(cls, ratios: object, *, periods_per_year: float | None = None) -> "Market":
+    def from_ratios(
+        cls,
+        ratios: object,
+        *,
+        periods_per_year: float | None = None,
+        allow_jumps: bool = False,
+        repair: bool = False,
+    ) -> "Market":
         """From a frame with a row for each period, holding close / previous close."""
-        return cls.build(Origin(quotes_from_frame(ratios, "ratios", periods_per_year)))
+        quotes = quotes_from_frame(ratios, "ratios", periods_per_year)
+        return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
+
+    @classmethod
+    def generated(cls, ratios: pd.DataFrame) -> "Market":
+        """From ratios that were made up, so that no move can be a fault."""
+        return cls.build(Origin(Quotes(ratios, "ratios", exempt=True)))
 
     @classmethod
     def build(cls, origin: Origin, *, common_start: bool = True) -> "Market":
@@ -89,12 +106,8 @@ class Market:
         ratios, status, events, largest_moves = listings.resolve(values, index, assets, quotes.kind, rows)
         if (status[0] == listings.UNLISTED).all():
             raise DataError(f"No asset has a price above zero on {label(index[low])}.")
-        if quotes.kind == "prices":
-            moved = np.flatnonzero(largest_moves > LARGE)
-            prices = pd.DataFrame(
-                values[rows, moved], index=index[rows], columns=[assets[i] for i in moved], copy=False
-            )
-            events += screen_prices(prices, allow_jumps=origin.allow_jumps)
+        movers = [assets[asset] for asset in np.flatnonzero(largest_moves > jumps.SMALLEST)]
+        events += gate.check_moves(quotes, movers, index[rows], allow_jumps=origin.allow_jumps)
         listings.fill_unlisted(ratios, status)
         return cls(assets, index[rows], frozen(ratios), status, (*notes, *events), origin)
 

@@ -1,5 +1,6 @@
 """What a market holds, asset by asset."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def describe_market(market: Market) -> dict[str, Any]:
 
 def describe_assets(market: Market) -> list[dict[str, Any]]:
     """Each asset from its own first quote, even where a backtest starts a few days later."""
-    whole = Market.build(market.origin, common_start=False) if market.dated else market
+    whole = (
+        Market.build(replace(market.origin, allow_jumps=True), common_start=False) if market.dated else market
+    )
     return [describe_asset(whole, asset) for asset in range(len(whole.assets))]
 
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from portfolio.errors import printable
+from portfolio.errors import listing, printable
 from portfolio.report import columns, formats
 from portfolio.report.catalogue import spell_default
 from portfolio.strategies.parameters import spell_all
@@ -171,6 +171,13 @@ def print_assets(summary: Mapping[str, Any]) -> None:
         for asset in summary["assets"]
     ]
     table(["asset", "first", "last", "quotes", "gaps", "multiple", "worst move", "best move"], rows)
+    by_role: dict[tuple[str, str], list[str]] = {}
+    for column in summary["columns"]:
+        by_role.setdefault((column["file"], column["role"]), []).append(column["heading"])
+    if by_role:
+        line()
+        roles = [[file, listing(headings, 12), role] for (file, role), headings in by_role.items()]
+        table(["file", "columns", "read as"], roles, numbers=False)
     for note in summary["notes"]:
         line(f"Note: {note}")
 
