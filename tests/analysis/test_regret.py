@@ -59,7 +59,8 @@ def ratios_for(kind, strategy, n_assets, random):
 
 def assert_bounds_hold(strategy, ratios):
     """Returns the number of dates and bounds that were checked."""
-    table, checked = portfolio.backtest(portfolio.Market.from_ratios(ratios), strategy).regret_table, 0
+    market = portfolio.Market.from_ratios(ratios, allow_jumps=True)
+    table, checked = portfolio.backtest(market, strategy).regret_table, 0
     assert len(table) == len(ratios)
     for column in table.filter(like="_bound"):
         quantity = column.partition("_on_")[2] or "regret"
