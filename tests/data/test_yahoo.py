@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 import requests
 
+import portfolio
 from portfolio.data.yahoo import OutageError, RateLimitError, UnknownTickerError, download, fetch_quotes
 from portfolio.errors import DataError, SettingError
-from tests.fake_yahoo import RATE_LIMIT, SERVER_ERROR, FakeYahoo, chart_error
+from tests.fake_yahoo import DROPPED, RATE_LIMIT, SERVER_ERROR, chart_error
 
 day = pd.Timestamp
 
@@ -80,8 +81,7 @@ def test_other_bar_sizes_are_refused(yahoo):
 def test_a_missing_dividend_adjustment_is_noted(yahoo):
     yahoo.add("AAA", [1, 2, 3])
     chart = yahoo.charts["AAA"]
-    paid = chart["timestamp"][1]
-    chart["events"] = {"dividends": {str(paid): {"amount": 0.1, "date": paid}}}
+    yahoo.add_event("AAA", "dividends", 1, 0.1)
     assert "dividends" not in " ".join(fetch_quotes(["AAA"]).notes)
     del chart["indicators"]["adjclose"]
     for refresh in (True, False):
@@ -166,17 +166,73 @@ def test_bad_settings_are_refused_before_any_request(yahoo, tickers, options, me
     assert not yahoo.asked
 
 
-def test_a_given_session_is_used_and_yfinance_is_left_as_found(yahoo):
+def test_yfinance_is_left_as_found(yahoo):
     import yfinance
 
-    other = FakeYahoo()
-    other.add("AAA")
     with pytest.raises(UnknownTickerError, match="for NOPE:"):
-        fetch_quotes(["AAA", "NOPE"], session=other)
-    assert not yahoo.asked
-    assert yfinance.data.YfData()._session is yahoo
+        fetch_quotes(["NOPE"])
     assert yfinance.config.debug.hide_exceptions is True
     assert logging.getLogger("yfinance").level == logging.NOTSET
+
+
+@pytest.mark.parametrize("blank", [np.nan, 0])
+@pytest.mark.parametrize("count", [1, 3])
+def test_blank_latest_bars_are_late_data_and_are_asked_for_again(yahoo, blank, count):
+    yahoo.now = day("2020-03-06 23:00", tz="UTC")
+    closes = [10, 10.1, 10.2, 10.3, 10.4]
+    yahoo.add("LIVE", closes, start="2020-03-02")
+    yahoo.add("LATE", closes[:-count] + [blank] * count, start="2020-03-02")
+    for offline in (False, True):
+        quotes = fetch_quotes(["LIVE", "LATE"], offline=offline)
+        assert quotes.table.to_dict("list") == {"LIVE": closes[:-count], "LATE": closes[:-count]}
+        assert "left out, because LATE" in quotes.notes[-1]
+    yahoo.add("LATE", closes, start="2020-03-02")
+    assert fetch_quotes(["LIVE", "LATE"]).table["LATE"].tolist() == closes
+
+
+def test_months_of_blank_bars_do_not_cut_the_others(yahoo):
+    yahoo.now = day("2020-12-31 23:00", tz="UTC")
+    closes = yahoo.add("LIVE")
+    yahoo.add("DEAD", closes.where(closes.index < "2020-06-01"))
+    assert fetch_quotes(["DEAD", "LIVE"]).table.index[-1] == day("2020-12-31")
+
+
+def test_a_zero_is_no_quote(yahoo):
+    yahoo.add("AAA", [10, 0, 11, 12.1])
+    assert "no quote: AAA (first on 2020-01-02)" in fetch_quotes(["AAA"]).notes[-1]
+    assert portfolio.load(tickers=["AAA"]).table[:, 0] == pytest.approx([1.1, 1.1])
+
+
+def test_the_remedies_for_a_negative_close_work(yahoo):
+    yahoo.add("AAA", [10, 11, -3, 10, 12], start="2020-03-02")
+    with pytest.raises(DataError, match="--start after 2020-03-04 or an --end before 2020-03-04"):
+        portfolio.load(tickers=["AAA"])
+    assert portfolio.load(tickers=["AAA"], start="2020-03-05").table[:, 0] == pytest.approx([1.2])
+    assert portfolio.load(tickers=["AAA"], end="2020-03-03").table[:, 0] == pytest.approx([1.1])
+
+
+def test_a_long_list_of_unknown_tickers_is_not_cut_short(yahoo):
+    symbols = [f"NO{number}" for number in range(10)]
+    with pytest.raises(UnknownTickerError, match=", ".join(symbols)):
+        fetch_quotes(symbols)
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (SERVER_ERROR, "HTTP 500"),
+        (chart_error(503, "Not Found", ""), "HTTP 503"),
+        (DROPPED, "ConnectionError"),
+    ],
+)
+def test_an_outage_is_retried_and_its_cause_is_given(yahoo, monkeypatch, failure, cause):
+    yahoo.add("AAA", [1, 2])
+    yahoo.failure = failure
+    with pytest.raises(OutageError, match=cause):
+        fetch_quotes(["AAA"])
+    assert yahoo.waits == [1, 2, 4]
+    monkeypatch.setattr(download, "sleep", lambda seconds: setattr(yahoo, "failure", None))
+    assert fetch_quotes(["AAA"]).table["AAA"].tolist() == [1, 2]
 
 
 def test_a_cached_run_does_not_import_yfinance(yahoo):

@@ -2,10 +2,13 @@
 
 import gzip
 import re
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import portfolio
 from portfolio.data.yahoo import OutageError, cache, fetch_quotes
 from portfolio.errors import DataError
 from tests.fake_yahoo import SERVER_ERROR
@@ -54,6 +57,21 @@ def test_an_old_copy_serves_only_an_end_that_it_reaches(revised):
     assert closes(end=pd.Timestamp("2020-03-04")) == [0.5, 1, 1.5]
 
 
+def test_an_end_given_as_a_date_is_reached_by_that_days_close(revised):
+    assert portfolio.load(tickers=["AAA"], end="2020-03-03").periods == 1
+    assert not revised.asked
+
+
+@pytest.mark.parametrize("options", [{"offline": True}, {"end": pd.Timestamp("2020-03-05")}])
+def test_a_copy_in_format_1_opens_whole(yahoo, options):
+    shutil.copytree(Path(__file__).with_name("yahoo_format_1"), cache.folder())
+    quotes = fetch_quotes(["OLD"], **options)
+    dates = pd.date_range("2020-03-02", "2020-03-05")
+    assert quotes.table["OLD"].to_dict() == dict(zip(dates, [10, 10.5, 10.25, 11], strict=True))
+    assert (quotes.currencies, quotes.traded, yahoo.asked) == ({"OLD": "USD"}, None, [])
+    assert "adjustment is not checked" in quotes.notes[1]
+
+
 def test_refresh_passes_over_a_copy_that_would_do(revised):
     assert closes(end=pd.Timestamp("2020-03-03"), refresh=True) == [0.5, 1, 1.5]
 
@@ -89,7 +107,7 @@ def edited(old, new):
         lambda content: content[:-20],
         lambda content: content[:40] + bytes([content[40] ^ 1]) + content[41:],
         lambda content: gzip.compress(b"[]"),
-        edited(b'"format": 1', b'"format": 2'),
+        edited(b'"format": 2', b'"format": 3'),
         edited(b"AAA", b"BBB"),
         edited(b"[1.0, 2.0]", b"[1.0]"),
     ],

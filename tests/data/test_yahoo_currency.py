@@ -31,6 +31,12 @@ def test_prices_go_into_the_first_tickers_currency_or_the_one_asked(mixed, ticke
         assert fetch_quotes(tickers, currency=currency, offline=offline).table.to_dict("list") == expected
 
 
+def test_traded_closes_are_in_the_tables_currency(mixed):
+    quotes = fetch_quotes(["US", "UK"])
+    assert quotes.currencies == {"US": "USD", "UK": "USD"}
+    assert quotes.traded["UK"].tolist() == pytest.approx([8, 18, 32])
+
+
 def test_the_conversion_is_noted(mixed):
     assert fetch_quotes(["US", "UK"]).notes == (
         "Adjusted daily closes from Yahoo, in USD.",

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.skipif(not REFERENCE, reason="PORTFOLIO_REFERENCE_DIR i
 
 def load(yahoo, name, **options):
     symbol = yahoo.add_recording(Path(REFERENCE, "yahoo", f"{name}.json"))
-    return fetch_quotes([symbol], **options).table[symbol]
+    quotes = fetch_quotes([symbol], **options)
+    assert not quotes.mismatches
+    return quotes.table[symbol]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +49,13 @@ def test_quarterly_bars_are_refused(yahoo):
 def test_a_split_is_no_loss(yahoo):
     closes = load(yahoo, "NVDA_split")
     assert closes["2021-07-20"] / closes["2021-07-19"] == pytest.approx(0.991, abs=0.001)
+
+
+def test_a_split_is_undone_in_the_traded_closes(yahoo):
+    symbol = yahoo.add_recording(Path(REFERENCE, "yahoo", "NVDA_split.json"))
+    traded = fetch_quotes([symbol]).traded[symbol]
+    # The recording allows for the 10-for-1 split of 2024 too, but ends before it is listed.
+    assert (10 * traded["2021-07-19":"2021-07-20"]).tolist() == pytest.approx([751.19, 186.12], abs=0.01)
 
 
 def test_pence_become_pounds(yahoo):

@@ -10,9 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from portfolio import storage
-from portfolio.data.yahoo.history import History
+from portfolio.data.yahoo.history import History, Unadjusted
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TIMES = ("complete_to", "fetched", "expires")
 
 
@@ -28,14 +28,19 @@ def path_of(symbol: str) -> Path:
 
 
 def write(history: History) -> None:
+    assert history.unadjusted is not None  # only downloads are written
     record = {
         "format": FORMAT_VERSION,
         "symbol": history.symbol,
         "currency": history.currency,
         "lacks_dividends": history.lacks_dividends,
         **{name: getattr(history, name).isoformat() for name in _TIMES},
-        "dates": history.closes.index.strftime("%Y-%m-%d").tolist(),
+        "dates": _iso_dates(history.closes),
         "closes": history.closes.tolist(),
+        "unadjusted": {
+            name: {"dates": _iso_dates(series), "values": series.tolist()}
+            for name, series in vars(history.unadjusted).items()
+        },
     }
     with storage.replacing(path_of(history.symbol)) as scratch:
         # gzip is here for its checksum: a changed digit would otherwise still be valid JSON.
@@ -43,14 +48,26 @@ def write(history: History) -> None:
 
 
 def read(symbol: str) -> History | None:
-    """The cached series, or None if it is absent, damaged or in another format."""
+    """The cached series, or None if it is absent, damaged or in an unknown format."""
     try:
         record = json.loads(gzip.decompress(path_of(symbol).read_bytes()))
-        if record["format"] != FORMAT_VERSION or record["symbol"] != symbol or not record["closes"]:
+        if record["format"] not in (1, FORMAT_VERSION) or record["symbol"] != symbol or not record["closes"]:
             return None
-        dates = pd.to_datetime(record["dates"], format="%Y-%m-%d").as_unit("ns")
-        closes = pd.Series(record["closes"], index=dates, dtype=float)
+        closes, unadjusted = _series(record["dates"], record["closes"]), None
+        if record["format"] == FORMAT_VERSION:
+            stored = record["unadjusted"]
+            unadjusted = Unadjusted(**{name: _series(**stored[name]) for name in stored})
         times = {name: pd.Timestamp(record[name]) for name in _TIMES}
-        return History(symbol, closes, record["currency"], record["lacks_dividends"], **times)
+        return History(
+            symbol, closes, record["currency"], record["lacks_dividends"], unadjusted=unadjusted, **times
+        )
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
         return None
+
+
+def _iso_dates(series: pd.Series) -> list[str]:
+    return series.index.strftime("%Y-%m-%d").tolist()
+
+
+def _series(dates: list[str], values: list[float]) -> pd.Series:
+    return pd.Series(values, index=pd.to_datetime(dates, format="%Y-%m-%d").as_unit("ns"), dtype=float)

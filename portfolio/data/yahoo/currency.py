@@ -35,11 +35,11 @@ def in_one_currency(
     """Each ticker's closes in `target`, and notes. Every close inside `window` has a rate, or this raises."""
     columns, notes = {}, []
     converted: dict[str, list[str]] = {}
-    wanted, wanted_parts = _split(target)
+    wanted, wanted_parts = split_unit(target)
     for history in histories:
         closes = history.closes
         if history.currency != target:
-            quoted, parts = _split(history.currency)
+            quoted, parts = split_unit(history.currency)
             closes = closes * wanted_parts / parts
             how = f"from {describe(history.currency)} to {target}"
             if quoted != wanted:
@@ -64,7 +64,8 @@ def choose(histories: Sequence[History], asked: str | None) -> str:
     return asked or histories[0].currency
 
 
-def _split(code: str) -> tuple[str, int]:
+def split_unit(code: str) -> tuple[str, int]:
+    """The whole currency, and how many of `code` make one of it."""
     return SUBUNITS.get(code, (code, 1))
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from json import JSONDecodeError
 from time import sleep
 from typing import Any
 
@@ -12,15 +13,17 @@ import pandas as pd
 
 from portfolio import progress
 from portfolio.data.yahoo import history
-from portfolio.data.yahoo.history import History
+from portfolio.data.yahoo.history import History, Unadjusted
 from portfolio.errors import DataError, listing
 
-BACKOFF_SECONDS = (2, 8, 30)
+RATE_LIMIT_WAITS = (2, 8, 30)  # seconds
+OUTAGE_WAITS = (1, 2, 4)  # short, since the cause may be that there is no network
 TIMEOUT_SECONDS = 20
 CHART_URL = "https://query2.finance.yahoo.com/v8/finance/chart/"
 CLOSING_MARGIN = pd.Timedelta(minutes=30)  # closing auctions and delayed quotes
 FRESH_FOR = pd.Timedelta(hours=6)
 DAY = pd.Timedelta(days=1)
+LONGEST_DELAY = 14 * DAY  # a ticker with only blank bars for longer has stopped trading
 
 
 class UnknownTickerError(DataError):
@@ -29,8 +32,9 @@ class UnknownTickerError(DataError):
     @classmethod
     def naming(cls, *symbols: str) -> "UnknownTickerError":
         return cls(
-            f"Yahoo has no prices for {listing(symbols)}: unknown or delisted. Check the spelling on "
-            "finance.yahoo.com; share classes take a dash (BRK-B) and most exchanges a suffix (SAP.DE)."
+            f"Yahoo has no prices for {listing(symbols, len(symbols))}: unknown or delisted. "
+            "Check the spelling on finance.yahoo.com; share classes take a dash (BRK-B) and most "
+            "exchanges a suffix (SAP.DE)."
         )
 
 
@@ -42,37 +46,41 @@ class OutageError(DataError):
     """Yahoo cannot be reached, or its answer cannot be used."""
 
 
-def download(symbol: str, session: Any = None) -> History:
+def download(symbol: str) -> History:
     """Every finished daily close that Yahoo has for `symbol`."""
     # yfinance puts the symbol into a URL unescaped, where "AAPL#2" would fetch AAPL.
     if re.search(r"[/\\?#%\s]|^\.*$", symbol):
         raise UnknownTickerError.naming(symbol)
-    with _configured_yfinance(session):
-        for wait in BACKOFF_SECONDS:
+    rate_limit_waits, outage_waits = list(RATE_LIMIT_WAITS), list(OUTAGE_WAITS)
+    with _raising_yfinance():
+        while True:
             try:
                 return _attempt(symbol)
-            except RateLimitError:
-                progress.say(f"Yahoo is limiting requests; asking for {symbol} again in {wait} s.")
-                sleep(wait)
-        return _attempt(symbol)
+            except (RateLimitError, OutageError) as error:
+                if isinstance(error, RateLimitError):
+                    waits, problem = rate_limit_waits, "is limiting requests"
+                else:
+                    waits, problem = outage_waits, "gave no usable answer"
+                if not waits:
+                    raise
+                progress.say(f"Yahoo {problem}; asking for {symbol} again in {waits[0]} s.")
+                sleep(waits.pop(0))
 
 
 @contextmanager
-def _configured_yfinance(session: Any) -> Iterator[None]:
-    """Make yfinance raise instead of log. Its settings and session are process-wide, so restore them."""
+def _raising_yfinance() -> Iterator[None]:
+    """Make yfinance raise instead of log. Its settings are process-wide, so restore them."""
     import yfinance
 
-    debug, client, logger = yfinance.config.debug, yfinance.data.YfData(), logging.getLogger("yfinance")
-    hid_exceptions, own_session, level = debug.hide_exceptions, client._session, logger.level
+    debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
+    hid_exceptions, level = debug.hide_exceptions, logger.level
     try:
         debug.hide_exceptions = False
         logger.setLevel(level or logging.CRITICAL)
-        yfinance.data.YfData(session=session)
         yield
     finally:
         debug.hide_exceptions = hid_exceptions
         logger.setLevel(level)
-        yfinance.data.YfData(session=own_session)
 
 
 def _attempt(symbol: str) -> History:
@@ -81,7 +89,9 @@ def _attempt(symbol: str) -> History:
     asked_at = history.now()
     try:
         ticker = yfinance.Ticker(symbol)
-        bars = ticker.history(period="max", interval="1d", auto_adjust=False, timeout=TIMEOUT_SECONDS)
+        bars = ticker.history(
+            period="max", interval="1d", auto_adjust=False, keepna=True, timeout=TIMEOUT_SECONDS
+        )
         metadata = ticker.history_metadata
     except Exception as error:  # a bad answer surfaces as almost any type, from KeyError to HTTPError
         # yfinance remembers error responses, and would give the next attempt the same one.
@@ -93,32 +103,38 @@ def _attempt(symbol: str) -> History:
 def _explain(symbol: str, error: Exception) -> DataError:
     from yfinance.exceptions import YFRateLimitError
 
-    # Both transports raise OSErrors, and only those that follow an answer carry its status.
+    # Both transports raise OSErrors. One that follows an answer has its status, or is about its JSON.
     status = getattr(getattr(error, "response", None), "status_code", None)
-    unreachable = isinstance(error, OSError) and not status
+    unreachable = isinstance(error, OSError) and not status and not isinstance(error, JSONDecodeError)
     if not unreachable and not isinstance(error, YFRateLimitError):
         try:
-            if _has_no_prices(symbol):
+            answer = _ask_directly(symbol)
+            status = answer.status_code
+            if status < 500 and _has_no_prices(answer.json()["chart"]):
                 return UnknownTickerError.naming(symbol)
         except Exception as second_error:
             error = second_error
     if isinstance(error, YFRateLimitError):
         return RateLimitError(
-            f"Yahoo is limiting requests and refused {symbol} {len(BACKOFF_SECONDS) + 1} times. "
+            f"Yahoo is limiting requests (HTTP 429) and refused {symbol} {len(RATE_LIMIT_WAITS) + 1} times. "
             "Wait some minutes and run again; the tickers downloaded so far are cached."
         )
+    cause = f"HTTP {status}" if status else type(error).__name__
     return OutageError(
-        f"Yahoo could not be reached or gave no usable answer for {symbol} ({type(error).__name__}). "
+        f"Yahoo could not be reached or gave no usable answer for {symbol} ({cause}). "
         "Check the connection, or try again later."
     )
 
 
-def _has_no_prices(symbol: str) -> bool:
-    """Ask Yahoo directly, because yfinance reports some server errors as "possibly delisted" too."""
+def _ask_directly(symbol: str) -> Any:
+    """yfinance's public errors carry no HTTP status, and call some server errors "possibly delisted"."""
     from yfinance.data import YfData
 
     everything = {"period1": 0, "period2": int(history.now().timestamp()), "interval": "1d"}
-    chart = YfData().get(CHART_URL + symbol, params=everything, timeout=TIMEOUT_SECONDS).json()["chart"]
+    return YfData().get(CHART_URL + symbol, params=everything, timeout=TIMEOUT_SECONDS)
+
+
+def _has_no_prices(chart: Mapping[str, Any]) -> bool:
     if chart.get("error"):
         return chart["error"]["code"] in ("Not Found", "Bad Request")
     return not chart["result"][0].get("timestamp")
@@ -134,15 +150,24 @@ def _to_history(
     # Dropping the zone keeps the exchange's date; converting to UTC would move Berlin back a day.
     bars = bars.tz_localize(None)
     bars = bars.set_axis(bars.index.normalize().as_unit("ns").rename(None))
-    bars = bars[np.isfinite(bars["Adj Close"]) & (bars.index <= finished_to)]
-    if bars.empty:
+    finished = bars[bars.index <= finished_to]
+    quoted = finished[np.isfinite(finished["Adj Close"])]
+    closes = quoted["Adj Close"]
+    if not closes.any():
         raise DataError(f"Yahoo has no finished daily close for {symbol}. Leave it out.")
     # Where Yahoo omits the adjusted series, yfinance passes the plain close off as one.
-    lacks_dividends = bool(bars["Dividends"].iloc[1:].any()) and bars["Adj Close"].equals(bars["Close"])
+    lacks_dividends = bool(quoted["Dividends"].iloc[1:].any()) and closes.equals(quoted["Close"])
     # A dead ticker's latest trading period can be years old, and no close after it is awaited.
     complete_to = finished_to if today - finished_to <= 7 * DAY else today - DAY
+    last_close = closes[closes != 0].index[-1]
+    late = finished.index[finished.index > last_close]
+    if len(late) and today - last_close <= LONGEST_DELAY:
+        complete_to, expires = late[0] - DAY, fetched
+    # From all the bars, because a split in today's unfinished one has already rescaled the closes.
+    events = bars.reindex(columns=["Dividends", "Capital Gains", "Stock Splits"])
+    unadjusted = Unadjusted(quoted["Close"].dropna(), *(column[column > 0] for _, column in events.items()))
     currency = metadata.get("currency") or ""
-    return History(symbol, bars["Adj Close"], currency, lacks_dividends, complete_to, fetched, expires)
+    return History(symbol, closes, currency, lacks_dividends, complete_to, fetched, expires, unadjusted)
 
 
 def _finished_to(

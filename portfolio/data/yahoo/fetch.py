@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from portfolio import limits, progress
-from portfolio.data.quotes import Quotes, label
+from portfolio.data.quotes import Mismatch, Quotes, label
 from portfolio.data.yahoo import currency as currencies
+from portfolio.data.yahoo.audit import audit
 from portfolio.data.yahoo.download import UnknownTickerError
 from portfolio.data.yahoo.history import History
 from portfolio.data.yahoo.source import Source
@@ -24,7 +24,6 @@ def fetch_quotes(
     currency: str | None = None,
     refresh: bool = False,
     offline: bool = False,
-    session: Any = None,
 ) -> Quotes:
     """Each ticker's whole history of adjusted daily closes, in the order given and in one currency.
 
@@ -34,18 +33,32 @@ def fetch_quotes(
         raise SettingError("--refresh downloads and --offline forbids that. Use one of them.")
     symbols, window = _symbols(tickers), slice(start, end)
     asked_currency = None if currency is None else currencies.parse(currency)
-    source = Source(end, refresh, offline, session)
-    histories = _gather(symbols, source)
-    _require_prices(histories, window)
-    histories, end_notes = _end_together(histories, window)
+    source = Source(end, refresh, offline)
+    whole, zero_notes = _positive(_gather(symbols, source), window)
+    _require_prices(whole, window)
+    histories, end_notes = _end_together(whole, window)
     target = currencies.choose(histories, asked_currency)
     with progress.task("Converting currencies"):
         columns, currency_notes = currencies.in_one_currency(histories, target, window, source.get)
     notes = [f"Adjusted daily closes from Yahoo, in {currencies.describe(target)}."]
     if unadjusted := [history.symbol for history in histories if history.lacks_dividends]:
-        notes.append(f"Yahoo did not adjust {listing(unadjusted)} for dividends, so returns are understated.")
+        notes.append(f"Yahoo did not adjust {listing(unadjusted)} for dividends, which understates returns.")
+    if unchecked := [history.symbol for history in histories if history.unadjusted is None]:
+        notes.append(
+            f"The cached prices of {listing(unchecked)} come without dividends and splits, so their "
+            "adjustment is not checked. --refresh downloads those too."
+        )
     table = pd.concat(columns, axis=1, sort=True)
-    return Quotes(table, "prices", (*notes, *source.notes(), *end_notes, *currency_notes))
+    traded, mismatches = _audited(whole, table)
+    return Quotes(
+        table,
+        "prices",
+        (*notes, *source.notes(), *zero_notes, *end_notes, *currency_notes),
+        adjusted=frozenset(symbols),
+        currencies=dict.fromkeys(symbols, target) if target else {},
+        traded=traded,
+        mismatches=mismatches,
+    )
 
 
 def _symbols(tickers: Sequence[str]) -> list[str]:
@@ -75,6 +88,42 @@ def _gather(symbols: Sequence[str], source: Source) -> list[History]:
     if unknown:
         raise unknown.popitem()[1]  # as it is, since it may point to a cached copy
     return histories
+
+
+def _positive(histories: Sequence[History], window: slice) -> tuple[list[History], list[str]]:
+    """Drop the closes that cannot be prices. Zero is Yahoo's blank; a negative one in `window` is refused."""
+    with_zeros = []
+    for history in histories:
+        closes = history.closes.loc[window]
+        negative, zero = closes.index[closes < 0], closes.index[closes == 0]
+        if len(negative):
+            raise DataError(
+                f"Yahoo's adjusted close of {history.symbol} is negative on "
+                f"{listing(map(label, negative), 3)}, so it has no returns there. Use a --start after "
+                f"{label(negative[-1])} or an --end before {label(negative[0])}, or leave it out."
+            )
+        if not (history.closes > 0).any():
+            raise DataError(f"Yahoo has no close above zero for {history.symbol}. Leave it out.")
+        if len(zero):
+            with_zeros.append(f"{history.symbol} (first on {label(zero[0])})")
+    notes = [f"Yahoo's closes of zero are taken as no quote: {listing(with_zeros)}."] if with_zeros else []
+    return [replace(history, closes=history.closes[history.closes > 0]) for history in histories], notes
+
+
+def _audited(
+    histories: Sequence[History], table: pd.DataFrame
+) -> tuple[pd.DataFrame | None, tuple[Mismatch, ...]]:
+    """The closes as traded, on the dates and in the currency of `table`, and the mismatches in it."""
+    traded: dict[str, pd.Series] = {}
+    mismatches: list[Mismatch] = []
+    for history in histories:
+        if history.unadjusted is not None:
+            found = audit(history.symbol, history.closes, history.unadjusted, history.currency)
+            converted = table[history.symbol].dropna()
+            traded[history.symbol] = found.traded * (converted / history.closes)
+            first, last = converted.index[[0, -1]]
+            mismatches += [mismatch for mismatch in found.mismatches if first < mismatch.date <= last]
+    return pd.DataFrame(traded, index=table.index) if traded else None, tuple(mismatches)
 
 
 def _require_prices(histories: Sequence[History], window: slice) -> None:

@@ -1,7 +1,6 @@
 """Choose between the cache and a download, and keep account of which was used."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -16,7 +15,6 @@ class Source:
     end: pd.Timestamp | None
     refresh: bool
     offline: bool
-    session: Any
     _seen: dict[str, History] = field(default_factory=dict)
     _from_cache: list[History] = field(default_factory=list)
     _write_error: OSError | None = None
@@ -34,7 +32,7 @@ class Source:
         if self.offline:
             raise DataError(f"{symbol} has no usable copy in {cache.folder()}. Run once without --offline.")
         try:
-            history = download(symbol, self.session)
+            history = download(symbol)
         except DataError as error:
             if cached is None:
                 raise
