@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from portfolio.data.files import words
+from portfolio.data.files.bars import look_like_bars
 from portfolio.data.quotes import Kind, Quotes
-from portfolio.errors import DataError
+from portfolio.errors import DataError, listing
 
 DATE_NAMES = {"date", "datetime", "time", "timestamp"}
+BARS = "This frame holds one asset's open, high, low and close. Pass only its closing prices."
 
 
 def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
@@ -16,14 +19,18 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
     frame = indexed_by_date(frame)
     if {"open", "high", "low", "close"} <= {name.lower() for name in frame.columns}:
-        raise DataError(
-            "This frame holds one asset's open, high, low and close. Pass only its closing prices."
-        )
+        raise DataError(BARS)
     for position, (name, dtype) in enumerate(frame.dtypes.items()):
         if dtype.kind not in "fiu":
             frame.isetitem(position, _numbers(frame.iloc[:, position], name))
     values = frame.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
     table = pd.DataFrame(values, index=_dates(frame.index), columns=frame.columns, copy=False)
+    if set("ohlc") <= {name.lower() for name in table} and look_like_bars(values, list(table)):
+        raise DataError(BARS)
+    sizes = [name for name in table if words.role(name) == "other" and not _has_fractions(table[name])]
+    if sizes and len(sizes) < table.shape[1]:
+        note = f"These columns are not prices and were left out: {listing(sizes)}. Rename one to keep it."
+        return Quotes(table.drop(columns=sizes), kind, (note,), periods_per_year)
     return Quotes(table, kind, periods_per_year=periods_per_year)
 
 
@@ -31,7 +38,10 @@ def indexed_by_date(frame: pd.DataFrame) -> pd.DataFrame:
     """With names as text, and a column of dates in place of an index that only counts."""
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     date_columns = [
-        name for name, dtype in frame.dtypes.items() if dtype.kind == "M" or name.lower() in DATE_NAMES
+        name
+        for name, dtype in frame.dtypes.items()
+        # Under such a name, fractions are an asset's prices.
+        if dtype.kind == "M" or (name.lower() in DATE_NAMES and not _has_fractions(frame[name]))
     ]
     if date_columns and isinstance(frame.index, pd.RangeIndex):
         return frame.set_index(date_columns[0])
@@ -42,6 +52,11 @@ def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
     """The last day of each period, or its start if it is no longer than a day."""
     days = periods.end_time.normalize()
     return days.where(days > periods.start_time, periods.start_time)
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    values = column.to_numpy()
+    return values.dtype.kind == "f" and bool(((values % 1 > 0) & (values < 1e8)).any())
 
 
 def _numbers(column: pd.Series, name: str) -> pd.Series:

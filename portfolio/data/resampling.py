@@ -28,10 +28,14 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
             notes.append(f"A first period that is quoted only in part was left out for {listing(partial)}.")
     days = pd.Series(table.index.normalize(), periods)
     last_quoted = days.where(table.notna().any(axis=1).to_numpy()).groupby(level=0).max()
+    traded = quotes.traded
+    if traded is not None:
+        traded = traded.groupby(traded.index.to_period(FREQUENCIES[frequency])).last().reindex(result.index)
     result.index = pd.DatetimeIndex(last_quoted.fillna(days.groupby(level=0).max()).to_numpy())
     return replace(
         quotes,
         table=result,
+        traded=None if traded is None else traded.set_axis(result.index),
         notes=tuple(dict.fromkeys([*quotes.notes, *notes])),
         periods_per_year=quotes.periods_per_year if len(result) == len(table) else None,
     )

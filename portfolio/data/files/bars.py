@@ -12,8 +12,10 @@ TICKER = r"[A-Z0-9.^=-]{1,6}"
 
 def look_like_bars(values: NDArray[np.float64], headings: list[str]) -> bool:
     """Whether two columns keep between two others that are about one period's move apart."""
-    if {"o", "h", "l", "c"} <= {heading.lower() for heading in headings}:
-        return True
+    letters = dict(zip(map(str.lower, headings), values.T, strict=True))
+    if set("ohlc") <= set(letters) and len(headings) <= 8:
+        middle = np.array([letters["o"], letters["c"]])
+        return bool(np.mean((middle > letters["h"]) | (middle < letters["l"])) < 0.03)
     if not 4 <= len(headings) <= MOST_COLUMNS or all(re.fullmatch(TICKER, name) for name in headings):
         return False
     columns = values[-200:].T

@@ -8,10 +8,10 @@ import pandas as pd
 from portfolio import limits
 from portfolio.data.files import dates, words
 from portfolio.data.files.grid import Grid
-from portfolio.data.files.headers import Rows, find_price_header
+from portfolio.data.files.headers import Rows, find_price_header, with_row_names
 from portfolio.data.files.remarks import SECOND_TABLE
 from portfolio.data.files.sources import parse_grid
-from portfolio.data.files.timeline import Timeline, find_time_columns, mostly
+from portfolio.data.files.timeline import Timeline, find_clock, find_time_columns
 from portfolio.errors import DataError
 
 # The first heading of a table made from a frame. It rules out all guessing about the other headings.
@@ -20,7 +20,7 @@ ENCODED = "date (names are percent-encoded)"
 
 def read_dated(content: bytes, *, period_ends: bool) -> tuple[Grid, Timeline, list[int]]:
     """The cells, each row's date, and the positions of the other columns."""
-    grid = replace(parse_grid(content, _find_header, limits.FILE_BYTES), takes_flags=False)
+    grid = replace(with_row_names(parse_grid(content, _find_header, limits.FILE_BYTES)), takes_flags=False)
     if not len(grid.lines):
         raise DataError("There is a header but no data.")
     for note in grid.notes:
@@ -49,12 +49,10 @@ def _find_header(rows: Rows) -> tuple[int | None, int]:
 
 def _find_columns(grid: Grid) -> tuple[int, int | None, list[int]]:
     """The column of dates, that of times of day if there is one, and those of values."""
-    found = find_time_columns(grid, None)
-    if not found.dates:
+    found, counters = find_time_columns(grid, None)
+    if not found:
         raise DataError("There are no dates. Start each row with one, such as 2024-01-31, under 'date'.")
-    date = found.dates[0]
+    date, clock = found[0], find_clock(grid, found[0])
     others = [p for p in range(len(grid.header)) if p != date and not grid.is_padding(p)]
-    clocks = (p for p in others if words.plain(grid.header[p]) == "time")
-    clock = next((p for p in clocks if mostly(grid, p, "[0-9]{1,2}:[0-9]{2}.*|[0-9]{5,6}")), None)
-    row_numbers = [p for p in found.counters if words.plain(grid.header[p]) in ("", "unnamed 0")]
+    row_numbers = [p for p in counters if words.plain(grid.header[p]) in ("", "unnamed 0")]
     return date, clock, [p for p in others if p != clock and p not in row_numbers]

@@ -52,9 +52,11 @@ def read_dates(
 
     texts, offsets = zones.split_offsets(texts)
     if date_format:
-        if "%" not in date_format:
-            raise SettingError(f"--date-format '{date_format}' has no % codes. Try one like %d/%m/%Y.")
+        _require_sense(date_format)
         dates = _parse(texts, date_format.removesuffix("%z").removesuffix("%Z").strip())
+        if "%y" in date_format and (future := np.asarray(dates.year > date.today().year + 1)).any():
+            complaint = f"would be in {dates[future][0].year} by --date-format."
+            raise refusal(future, complaint, "Leave that out, or write the years with four digits.")
     elif words.is_number(texts[0].as_py()) and not words.is_date(texts[0].as_py()):
         dates = _from_numbers(texts, notes)
         offsets = dates - dates if UTC_NOTE in notes else None
@@ -84,6 +86,16 @@ def read_times(grid: Grid, position: int) -> pd.TimedeltaIndex:
     if times.hasnans:
         raise grid.refusal(int(times.isna()[codes].argmax()), position, "is not a time of day. Correct it.")
     return (times - times.normalize())[codes]
+
+
+def _require_sense(form: str) -> None:
+    """The parser fills in whatever a format leaves out, so each unit needs the larger one."""
+    given = [bool(re.search(f"%-?[{codes}]", form)) for codes in ("YyG", "mbBjUWV", "djuwaA", "HI", "M")]
+    if not given[0] or given != sorted(given, reverse=True):
+        raise SettingError(
+            f"--date-format '{form}' does not spell a date: %Y is the year, %m the month, %d the day, "
+            "%H the hour and %M the minute. Try one like %d/%m/%Y."
+        )
 
 
 def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from portfolio.data.files import words
+from portfolio.data.files.grid import Grid
 from portfolio.errors import DataError
 
 Rows = list[list[str]]
@@ -22,9 +24,27 @@ def find_price_header(rows: Rows) -> tuple[int | None, int]:
     )
     if header is None or (width > 2 and not any(rows[header][1:])):
         return (start, start + 1) if _is_numbered_header(rows[start:]) else (None, start)
+    if _lacks_corner(rows[header], [rows[number] for number in filled if number >= start]):
+        return None, start
     # A row with a value in it is never skipped, so a fault in the first row of data is reported.
     body = (number for number in filled if header < number < start and _holds_values(rows[number]))
     return header, next(body, start)
+
+
+def with_row_names(grid: Grid) -> Grid:
+    """R writes no heading over its row names, which leaves its header among the titles."""
+    if any(grid.header) or not grid.above or not len(grid.lines):
+        return grid
+    if not _lacks_corner(grid.above[-1], [[grid.cell(0, p) or "NA" for p in range(len(grid.header))]]):
+        return grid
+    notes = tuple(note for note in grid.notes if "no header" not in note)
+    return replace(grid, header=["", *map(words.as_name, grid.above[-1])], above=grid.above[:-1], notes=notes)
+
+
+def _lacks_corner(header: list[str], body: Rows) -> bool:
+    row_names = words.is_date(body[0][0]) or body[0][0] == "1"
+    one_short = all(len(row) == len(header) + 1 for row in body[:5]) and any(row[-1] for row in body)
+    return row_names and one_short and len(header) > 1 and all(header) and words.role(header[0]) != "date"
 
 
 def _first_data_row(rows: Rows, filled: list[int]) -> int:
@@ -59,7 +79,7 @@ def _holds_values(row: list[str]) -> bool:
     return words.role(row[0]) is None and any(words.is_number(cell) or words.is_date(cell) for cell in row)
 
 
-def _fitness(row: list[str], width: int) -> tuple[bool, int, bool, bool]:
+def _fitness(row: list[str], width: int) -> tuple[int, ...]:
     """A header has no dates, fills the width, names a date column and has no numbers, in that order."""
     some = row[:50]
     names_dates = any(words.role(cell) == "date" for cell in some)
@@ -68,6 +88,7 @@ def _fitness(row: list[str], width: int) -> tuple[bool, int, bool, bool]:
         min(1 + sum(map(bool, row[1:])), width),
         names_dates and any(row[1:]),
         not any(map(words.is_number, some)),
+        words.plain(row[0]) not in ("code", "currency"),  # Datastream puts these below the names
     )
 
 

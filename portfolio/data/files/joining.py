@@ -1,6 +1,7 @@
 """Several files as one table."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 
@@ -45,7 +46,37 @@ def join(
             remedy = f"Both hold returns of {asset}: keep them in one file only."
             _require_one_calendar({path: files[path] for path in pieces[asset]}, remedy)
     table = pd.DataFrame({asset: _splice(asset, parts).reindex(dates) for asset, parts in pieces.items()})
-    return Quotes(table, kind, tuple(notes))
+    parts = files.values()
+    unadjusted = {asset for quotes in parts for asset in quotes.table if asset not in quotes.adjusted}
+    closes = [quotes.traded for quotes in parts if quotes.traded is not None]
+    return Quotes(
+        table,
+        kind,
+        tuple(notes),
+        adjusted=frozenset(pieces) - unadjusted,
+        currencies=_currencies(files),
+        traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
+        roles=tuple(role for quotes in parts for role in quotes.roles),
+    )
+
+
+def differ_in_month_ends(files: Iterable[Quotes]) -> bool:
+    """Whether all are monthly, and one ends a month on its last trading day, say, and one on its last day."""
+    indexes = [quotes.table.index for quotes in files]
+    if not all(isinstance(index, pd.DatetimeIndex) and len(index) > 1 for index in indexes):
+        return False
+    if any(index[:-1].day.min() < 24 or spacing(index) != "monthly" for index in indexes):
+        return False
+    return len(indexes) > 1 and reduce(pd.Index.union, indexes).to_period("M").has_duplicates
+
+
+def _currencies(files: Mapping[Path, Quotes]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for path, quotes in files.items():
+        for asset, currency in quotes.currencies.items():
+            if found.setdefault(asset, currency) != currency:
+                raise DataError(f"{path} has {asset} in {currency}, another in {found[asset]}. Use one.")
+    return found
 
 
 def _splice(asset: str, parts: Mapping[Path, pd.Series]) -> pd.Series:

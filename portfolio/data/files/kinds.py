@@ -1,7 +1,7 @@
 """Whether a file holds prices, ratios, returns or percent returns."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from portfolio.data.files import words
-from portfolio.data.files.layouts import Sheet
+from portfolio.data.files.headings import PRICE_ROLES
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, listing
 
@@ -18,46 +18,97 @@ KINDS = {
     "ratios": "ratios (1.02 is a gain of 2%)",
     "returns": "returns (0.02 is a gain of 2%)",
     "percent": "percent returns (2 is a gain of 2%)",
+    "log-returns": "log returns (0.0198 is a gain of 2%)",
 }
+UNITS = KINDS | {"bp": "returns in basis points", "log percent": "log returns in percent"}
+SCALES = {"percent": 100, "log percent": 100, "bp": 10_000}
 MISSING_RETURNS = [-99.99, -999.0]  # Kenneth French's library
 ENOUGH = 20  # values, before their pattern counts as evidence
 
 Series = list[NDArray[np.float64]]
 
 
-def as_kind(quotes: Quotes, sheet: Sheet, kind: str | None) -> Quotes:
-    """The sheet's numbers, which `quotes` has in order, as prices or as ratios."""
+@dataclass(frozen=True)
+class Labels:
+    """What a file says about its numbers."""
+
+    field: str  # such as Close; empty in a wide table
+    headings: list[str]
+    title: str
+    percent_signs: bool
+
+    def unit(self) -> str | None:
+        """What the headings, or else the title, say. Plain "returns" may still be in percent."""
+        units = {_unit(f"{heading} {self.field}".strip()): heading for heading in self.headings}
+        if len(units) > 1 and set(units) != {None, "returns"}:
+            raise DataError(
+                f"The headings {listing(map(repr, units.values()))} speak of different kinds of number. "
+                "Name columns of one kind with --assets, or say what all are with --kind."
+            )
+        own = next(filter(None, units), None)
+        titled = _unit(self.title) if re.search(r"(?i)\breturns?\b", self.title) else None
+        return titled or own if own in (None, "returns") else own
+
+
+def as_kind(quotes: Quotes, labels: Labels, kind: str | None) -> Quotes:
+    """Numbers, in order, as prices or as ratios."""
     table, notes = quotes.table, list(quotes.notes)
-    if sheet.percent_signs and kind in ("prices", "ratios"):
+    if labels.percent_signs and kind in ("prices", "ratios"):
         raise DataError(f"The values have % signs, so they are not {kind}. Pass --kind percent for returns.")
     if kind is None:
-        kind, reason = _decide(table, sheet)
-        notes += [f"The numbers were read as {KINDS[kind]}, as {reason}; --kind overrides this."] * bool(
-            reason
-        )
+        kind, reason = _decide(table, labels)
+        if reason:
+            notes.append(f"The numbers were read as {UNITS[kind]}, as {reason}; --kind overrides this.")
     if kind == "prices":
         return replace(quotes, notes=tuple(notes))
     if kind != "ratios" and (coded := np.isin(table.to_numpy(), MISSING_RETURNS)).any():
         table = table.mask(coded)
         notes.append("Returns of -99.99 and -999 were read as missing.")
-    scale = 100 if kind == "percent" or sheet.percent_signs else 1
-    ratios = table if kind == "ratios" else 1 + table / scale
+    if kind == "ratios":
+        ratios = table
+    else:
+        returns = table / (100 if labels.percent_signs else SCALES.get(kind, 1))
+        ratios = np.exp(returns.clip(upper=700)) if kind.startswith("log") else 1 + returns
     if len(negative := np.argwhere(ratios.to_numpy() < 0)):
         row, column = negative[0]
         raise DataError(
             f"{table.columns[column]} has {table.iat[row, column]:.10g} on {label(table.index[row])}, which "
-            f"among {KINDS[kind]} is a loss of more than everything. Correct it, or check --kind."
+            f"among {UNITS[kind]} is a loss of more than everything. Correct it, or check --kind."
         )
     return Quotes(ratios, "ratios", tuple(notes))
 
 
-def _decide(table: pd.DataFrame, sheet: Sheet) -> tuple[str, str]:
+def _unit(heading: str) -> str | None:
+    if not heading.isupper():
+        heading = re.sub(r"^[A-Z]{1,4}(?=[ _.])", "", heading)  # BP, LOG and PCT are tickers too
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading).lower()
+    returns = re.search(r"\b(log|cum)?(returns?|rets?)\b|(mth|dly) ?ret|\w (change|chg)\b", text)
+    percent = re.search(r"(?<![0-9])%|\w.* (pct|percent)\b|\b(pct|percent(age)?) \w", text)
+    log = re.search(r"\b(log ?ret|ln ret|log\b.*\b(ret|price|close)|ret.*\blog\b|logarithmic)", text)
+    if re.search(r"\bcumulat|\bcum ?ret", text):
+        return "cumulative"
+    if log:
+        return "log prices" if not returns else "log percent" if percent else "log-returns"
+    if re.search(r"\(bps?\)|\w.* bps\b|ret.*\bbp\b|basis points", text):
+        return "bp"
+    if percent:
+        return "percent"
+    return "returns" if returns and not re.search(r"return ind", text) else None
+
+
+def _decide(table: pd.DataFrame, labels: Labels) -> tuple[str, str]:
     """The kind and the evidence for it, which is empty for plain prices."""
-    role = words.role(sheet.field)
-    if sheet.percent_signs:
-        return "percent", "they have % signs"
-    if role in words.PRICE_ROLES:
+    role = words.role(labels.field)
+    if role in PRICE_ROLES and not labels.percent_signs:
         return "prices", ""
+    unit = labels.unit()
+    if unit in ("cumulative", "log prices"):
+        raise DataError(
+            "The headings speak of cumulative or logged values, which are not each period's returns. "
+            "Turn them into the worth of a holding (1.05 after a gain of 5%), and pass --kind prices."
+        )
+    if labels.percent_signs:
+        return "log percent" if unit and "log" in unit else "percent", "they have % signs"
     filled = (column[~np.isnan(column)][:5000] for column in table.to_numpy().T)
     series = list(islice((column for column in filled if column.any()), 20))
     if not series:
@@ -66,13 +117,17 @@ def _decide(table: pd.DataFrame, sheet: Sheet) -> tuple[str, str]:
     coded = np.isin(values, MISSING_RETURNS)
     values = values[~coded & (values != 0)]
     size = np.quantile(np.abs(values), 0.5, method="lower") if len(values) else 0
-    said = words.plain(f"{sheet.title} {sheet.field} {' '.join(table.columns[:50])} .")
-    named = role == "return" or (size < 30 and bool(re.search(r"\b(returns?|ret)\b", said)))
-    if named and re.search(r"\blog\b", said):
-        raise DataError("These look like log returns. Convert them to simple returns, or else pass --kind.")
-    if named and (coded.any() or "crsp" in said or "%" in sheet.field) and role != "ratio":
+    named = role == "return" or (size < 30 and unit is not None)
+    falls = bool((values < 0).any())
+    # A yield is in percent too, and log returns this large may be in percent.
+    if unit in UNITS and unit != "returns" and (falls or "ret" in " ".join(labels.headings).lower()):
+        if unit != "log-returns" or size < 0.2:
+            return unit, "the file's headings say so"
+    elif named and role != "ratio" and (coded.any() or "CRSP" in labels.title):
         return "percent", "the file's headings say so"
-    if len(values) and (values < 0).mean() >= 0.1 and (size < 10 or named):
+    if unit not in (None, "returns"):
+        decision = None
+    elif len(values) and (values < 0).mean() >= 0.1 and (size < 10 or named):
         decision = _among_returns(values, size, named=named, intraday=_is_intraday(table.index))
     else:
         decision = _among_levels([column[column > 0] for column in series if (column > 0).any()])

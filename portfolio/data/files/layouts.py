@@ -1,137 +1,222 @@
 """From a grid to one column for each asset: wide, long, one asset's bars, or assets by fields."""
 
-import re
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
+import pyarrow.compute as pc
 
-from portfolio.data.files import words
+from portfolio.data.files import columns, long, words
+from portfolio.data.files.actions import with_actions
 from portfolio.data.files.bars import look_like_bars
-from portfolio.data.files.fields import split_header
+from portfolio.data.files.columns import Flags
+from portfolio.data.files.fields import split_header, stated_currency
 from portfolio.data.files.grid import Grid, as_text, matches
-from portfolio.data.files.long import pivot, ticker_column
+from portfolio.data.files.headings import CRSP, CRSP_CODES, PRICE_ROLES, VALUE_ROLES
+from portfolio.data.files.kinds import Labels, as_kind
 from portfolio.data.files.numbers import read_numbers
-from portfolio.data.files.timeline import read_timeline
-from portfolio.data.quotes import label
-from portfolio.errors import DataError, listing, suggestion
+from portfolio.data.files.timeline import Timeline, holds_dates, in_order, read_timeline
+from portfolio.data.quotes import ColumnRole, Quotes
+from portfolio.errors import DataError, listing
+
+Choice = dict[str, int]  # a column for each asset
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A file's numbers by date and asset, with what the file says about their kind."""
+@dataclass(eq=False)
+class Layout:
+    """Where a grid keeps each asset's fields, and what each column has been used for so far."""
 
-    table: pd.DataFrame
-    field: str  # the heading of the column that was chosen, if one was
-    title: str
-    percent_signs: bool
-    offsets: frozenset[pd.Timedelta]  # from UTC
-    notes: tuple[str, ...]
+    grid: Grid
+    flags: Flags
+    timeline: Timeline
+    notes: list[str]
+    uses: dict[int, str]
+    ticker: int | None = None  # in a long table, whose columns then serve every asset
+    fields: dict[str, dict[int, str]] = field(default_factory=dict)  # by asset and position
+    percent_signs: bool = False
+
+    @cached_property
+    def is_crsp(self) -> bool:
+        return not CRSP.isdisjoint(map(words.plain, self.grid.header))
+
+    def best(self, *roles: str) -> Choice:
+        """The best column in these roles, for each asset that has one."""
+        found = {asset: words.preferred(list(own.values()), *roles) for asset, own in self.fields.items()}
+        return {asset: list(self.fields[asset])[places[0]] for asset, places in found.items() if places}
+
+    def read(self, choice: Choice, use: str) -> Quotes:
+        """These columns by date and asset, in order."""
+        grid, positions = self.grid, list(choice.values())
+        role = words.role(self.fields[next(iter(choice))][positions[0]])
+        if self.is_crsp and role in ("return", "delisting"):
+            grid = _without_codes(grid, positions, self.notes)
+        values, percent_signs = read_numbers(grid, positions, self.flags.decimal)
+        self.percent_signs |= percent_signs
+        if self.is_crsp and role == "price":
+            values = np.where(values == 0, np.nan, np.abs(values))
+        if self.ticker is None:
+            table = pd.DataFrame(values, self.timeline.closes[self.timeline.rows], list(choice), copy=False)
+        else:
+            table = long.pivot(grid, self.timeline, self.ticker, values[:, 0])
+        quotes = in_order(table)
+        self.uses = dict.fromkeys(positions, use) | self.uses
+        return quotes
+
+    def beside(self, table: pd.DataFrame, use: str, *roles: str) -> pd.DataFrame | None:
+        """Another field, on the dates of `table`, if the file has it."""
+        choice = self.best(*roles)
+        return self.read(choice, use).table.reindex_like(table) if choice else None
 
 
-def read_sheet(
-    grid: Grid, name: str, *, column: str | None, date_format: str | None, decimal: str | None
-) -> Sheet:
+def read_table(grid: Grid, name: str, flags: Flags, kind: str | None) -> tuple[Quotes, Timeline]:
     """The grid's assets. One that the file does not name is called `name`."""
+    layout = _find_layout(grid, name, flags)
+    grid, notes = layout.grid, layout.notes
+    choice = {asset: _value_column(layout, asset) for asset in layout.fields}
+    fields = list(dict.fromkeys(layout.fields[asset][position] for asset, position in choice.items()))
+    roles = set(map(words.role, fields))
+    if len(roles) > 1 and not roles <= set(PRICE_ROLES):
+        raise DataError(f"The assets have different fields ({listing(fields)}). Name one with --column.")
+    if any(len(own) > 1 for own in layout.fields.values()):
+        notes.append(f"The column {' or '.join(map(repr, fields))} was used.")
+    quotes = layout.read(choice, "values")
+    names = list(quotes.table.columns)
+    if fields == [""] and not any(map(flags.names, names)) and look_like_bars(quotes.table.to_numpy(), names):
+        raise columns.which_column("These look like one asset's open, high, low and close", names)
+    if kind is None and flags.column and roles == {None} and _is_bar(layout, *next(iter(choice.items()))):
+        kind = "prices"
+    title = " ".join(" ".join(row) for row in grid.above)
+    labels = Labels(fields[0], [grid.header[p] for p in choice.values()], title, layout.percent_signs)
+    if kind is None and layout.is_crsp and roles == {"return"} and labels.unit() == "returns":
+        kind = "returns"
+    quotes = _with_other_fields(layout, as_kind(quotes, labels, kind), choice)
+    currencies = _currencies(layout, choice, quotes.table.columns)
+    unused = [p for p in range(len(grid.header)) if p not in layout.uses and not grid.is_padding(p)]
+    if left_out := [p for p in unused if fields == [""] or not words.role(grid.header[p])]:
+        notes.append(f"These columns were left out: {listing(map(grid.heading, left_out))}.")
+    uses = sorted((layout.uses | dict.fromkeys(unused, "left out")).items())
+    return replace(
+        quotes,
+        notes=tuple(dict.fromkeys([*notes, *quotes.notes])),
+        currencies=currencies,
+        roles=tuple(ColumnRole(name, grid.heading(position), use) for position, use in uses),
+    ), layout.timeline
+
+
+def _find_layout(grid: Grid, name: str, flags: Flags) -> Layout:
     if not len(grid.lines):
         raise DataError("There is a header but no data.")
     if sum(map(words.is_date, grid.header[:4])) > 1:
         raise DataError("The dates run across the top. Transpose the table, so that each date is a row.")
     notes = list(grid.notes)
-    timeline = read_timeline(grid, date_format, notes)
-    positions = [p for p in range(len(grid.header)) if p not in timeline.positions and not grid.is_padding(p)]
+    timeline = read_timeline(grid, flags, notes)
+    dated = isinstance(timeline.closes, pd.DatetimeIndex)
+    uses = dict.fromkeys(timeline.positions, "dates" if dated else "row numbers")
+    positions = [p for p in range(len(grid.header)) if p not in uses and not grid.is_padding(p)]
+    if (ticker := long.ticker_column(grid, timeline, positions, flags)) is not None:
+        grid, uses[ticker] = long.with_names(grid, timeline, ticker, notes), "asset names"
+    other_dates = [p for p in positions if p != ticker and holds_dates(grid, p)]
+    positions = [p for p in positions if p != ticker and p not in other_dates]
+    positions = [p for p in positions if not columns.is_remarks(grid, p)] or positions
     if not positions:
         raise DataError("There is no column of prices beside the dates.")
-    ticker = ticker_column(grid, timeline, positions)
-    positions = [position for position in positions if position != ticker]
-    remarks = [position for position in positions if _is_remarks(grid, position)]
-    if 0 < len(remarks) < len(positions):
-        notes.append(f"Columns of text were skipped: {listing(map(grid.heading, remarks), 3)}.")
-        positions = [position for position in positions if position not in remarks]
-    split = split_header(grid, positions) if ticker is None else None
-    assets, fields = split or (None, [grid.heading(position) for position in positions])
-    field = _choose_field(fields, column, required=bool(assets) or ticker is not None)
-    if field is None:
+    headings = list(map(grid.heading, positions))
+    pairs = None if ticker is not None or any(map(flags.names, headings)) else split_header(grid, positions)
+    if pairs is None and (ticker is not None or columns.are_fields(headings, flags)):
+        pairs = [(name, heading) for heading in headings]
+    elif pairs is None:
+        positions = columns.wide_assets(grid, positions, flags)
+        if not positions:
+            raise columns.which_column("No column is clearly one of prices", headings)
+        if not flags.date_column and (own := [p for p in other_dates if positions[0] < p < positions[-1]]):
+            raise DataError(
+                f"'{grid.heading(own[0])}' is a second column of dates. "
+                "Name the one that dates every asset with --date-column."
+            )
         lone = len(positions) == 1 and not grid.header[positions[0]]
-        names = [name] if lone else fields
-    else:
-        chosen = _of_each_asset(assets or [name] * len(fields), fields, field, named=column is not None)
-        names, positions = list(chosen), [positions[number] for number in chosen.values()]
-        if len(set(fields)) > 1:
-            used = " or ".join(dict.fromkeys(f"'{fields[number]}'" for number in chosen.values()))
-            notes.append(f"The column {used} was used.")
-    values, percent_signs = read_numbers(grid, positions, decimal)
-    if field is None and look_like_bars(values, names):
-        raise _needs_column("These look like one asset's open, high, low and close", fields)
-    if ticker is not None:
-        table = pivot(grid, timeline, ticker, values[:, 0])
-    else:
-        table = pd.DataFrame(values, index=timeline.closes[timeline.rows], columns=names, copy=False)
-    title = " ".join(" ".join(row) for row in grid.above)
-    sheet = Sheet(table, field or "", title, percent_signs, timeline.offsets, tuple(notes))
-    return sheet if isinstance(table.index, pd.DatetimeIndex) else _in_count_order(sheet)
+        pairs = [(name if lone else grid.heading(position), "") for position in positions]
+    layout = Layout(grid, flags, timeline, notes, uses, ticker)
+    for position, (asset, heading) in zip(positions, pairs, strict=True):
+        layout.fields.setdefault(asset, {})[position] = heading
+    return layout
 
 
-def _in_count_order(sheet: Sheet) -> Sheet:
-    index = sheet.table.index
-    if index.has_duplicates:
-        raise DataError(f"{label(index[index.duplicated()][0])} appears more than once. Keep one row for it.")
-    if index.is_monotonic_increasing:
-        return sheet
-    return replace(
-        sheet, table=sheet.table.sort_index(), notes=(*sheet.notes, "The rows were sorted by number.")
-    )
+def _value_column(layout: Layout, asset: str) -> int:
+    own, named = layout.fields[asset], layout.flags.column
+    if named is not None:
+        return columns.find_column(layout.grid, named, own)
+    headings = list(own.values())
+    best = words.preferred(headings, *VALUE_ROLES)
+    if not best and len(set(headings)) > 1:
+        raise columns.which_column("It is not clear which column holds the prices", headings)
+    place = best[0] if best else 0
+    if headings.count(headings[place]) > 1:
+        raise DataError(f"More than one column is named {headings[place] or asset}. Give each its own name.")
+    position = list(own)[place]
+    bounds = [list(own)[found[0]] for role in ("low", "high") if (found := words.preferred(headings, role))]
+    if len(bounds) == 2 and words.role(headings[place]) in ("close", "price"):
+        top = columns.top_rows(layout.grid)
+        if all(words.is_number(cell) for bound in bounds for cell in top.sample(bound)):
+            close, low, high = read_numbers(top, [position, *bounds], layout.flags.decimal)[0].T
+            if np.mean((low > 0) & ((close > 1.1 * high) | (np.abs(close) < 0.9 * low))) > 0.5:
+                raise columns.which_column(f"'{headings[place]}' is not between the low and high", headings)
+    return position
 
 
-def _is_remarks(grid: Grid, position: int) -> bool:
-    """Whether a column has words but not one digit, nor a spreadsheet's #ERROR."""
-    cells, wordy = grid.columns[position], "[^0-9#]*"
-    if not pa.types.is_string(cells.type) or not re.fullmatch(wordy, cells[0].as_py() or ""):
-        return False
-    cells = as_text(cells.drop_null())
-    if not matches(cells.slice(0, 20), wordy).all() or not matches(cells, wordy).all():
-        return False
-    return not all(map(words.is_missing, cells.unique().to_pylist()))
+def _is_bar(layout: Layout, asset: str, position: int) -> bool:
+    """Whether a column under an unknown heading is one of open, high, low and close."""
+    top = columns.top_rows(layout.grid)
+    own = [p for p in layout.fields[asset] if all(map(words.is_number, top.sample(p)))]
+    with suppress(DataError):
+        values = read_numbers(top, own, layout.flags.decimal)[0]
+        is_positive = position in own and not (values[:, own.index(position)] <= 0).any()
+        return is_positive and look_like_bars(values, list(map(top.heading, own)))
+    return False
 
 
-def _choose_field(fields: list[str], column: str | None, *, required: bool) -> str | None:
-    """The heading that holds the values, or None if every column is an asset."""
-    if column is not None:
-        for spelling in (str, words.plain):
-            for field in fields:
-                if spelling(field) in (spelling(column), spelling(f"column {column}")):
-                    return field
-        raise DataError(f"There is no column named '{column}'. {suggestion(column, fields)}")
-    roles = [words.role(field) for field in fields]
-    known = [fields[position] for position in words.preferred(fields, *words.VALUE_ROLES)]
-    # OPEN, LOW and NAV are also tickers, so one such heading among others proves nothing.
-    closes = "adjusted" in roles or "close" in roles
-    company = [field for field in fields if words.role(field) in (*words.VALUE_ROLES, "bar")]
-    bars = [field for field in company if words.role(field) == "bar" and not field.isupper()]
-    if known and (required or bars or company == fields or (closes and len(company) > 1)):
-        return known[0]
-    if required and len(set(fields)) == 1:
-        return fields[0]
-    if required or closes or roles.count("bar") > 2 or "volume" in map(words.plain, fields):
-        raise _needs_column("It is not clear which column holds the prices", fields)
-    return None
+def _with_other_fields(layout: Layout, quotes: Quotes, choice: Choice) -> Quotes:
+    """The quotes with the file's splits, dividends and delistings, and its closes as traded."""
+    table, traded = quotes.table, None
+    adjusted = [a for a, position in choice.items() if words.role(layout.fields[a][position]) == "adjusted"]
+    if quotes.kind == "ratios" or (adjusted and layout.ticker is not None):
+        adjusted = list(table.columns)
+    if (
+        quotes.kind == "ratios"
+        and (last := layout.beside(table, "delisting returns", "delisting")) is not None
+    ):
+        table = table.mul(1 + last, fill_value=1.0)
+    if adjusted:
+        with suppress(DataError):  # a fault in a column that is not the one asked for stops nothing
+            traded = layout.beside(table, "closes as traded", "close", "price")
+    elif (divisors := layout.beside(table, "split factors", "divisor")) is not None:
+        traded, table = table, table / divisors.where(divisors > 0).ffill().bfill().fillna(1.0)
+        adjusted = list(table.columns[(divisors > 0).any()])
+    elif not layout.best("adjusted") and (splits := layout.beside(table, "splits", "split")) is not None:
+        dividends = layout.beside(table, "dividends", "dividend")
+        traded, table = table, with_actions(table, splits, dividends, layout.notes)
+        adjusted = list(table.columns[splits.notna().any()])
+    traded = None if traded is None else traded[adjusted].dropna(axis=1, how="all")
+    return replace(quotes, table=table, adjusted=frozenset(adjusted), traded=traded)
 
 
-def _needs_column(reason: str, fields: list[str]) -> DataError:
-    return DataError(f"{reason}. Name the closing price with --column: {listing(dict.fromkeys(fields), 12)}.")
+def _without_codes(grid: Grid, positions: list[int], notes: list[str]) -> Grid:
+    cells = list(grid.columns)
+    for position in positions:
+        if (coded := matches(as_text(cells[position]), CRSP_CODES)).any():
+            cells[position] = pc.if_else(coded, None, cells[position])
+            notes.append("CRSP's codes, such as C and -66, were read as missing.")
+    return replace(grid, columns=cells)
 
 
-def _of_each_asset(assets: list[str], fields: list[str], field: str, *, named: bool) -> dict[str, int]:
-    """Where each asset has `field`, or else its own best price, so that no asset is lost."""
-    places: dict[str, list[int]] = {}
-    for number, asset in enumerate(assets):
-        places.setdefault(asset, []).append(number)
-    chosen = {}
-    for asset, numbers in places.items():
-        own = [fields[number] for number in numbers]
-        best = [] if named else words.preferred(own, *words.PRICE_ROLES)[:1]
-        found = [place for place, heading in enumerate(own) if heading == field] or best
-        if len(found) != 1:
-            raise DataError(f"{asset} has {len(found)} columns named '{field}'. It needs exactly one.")
-        chosen[asset] = numbers[found[0]]
-    return chosen
+def _currencies(layout: Layout, choice: Choice, assets: pd.Index) -> dict[str, str]:
+    grid = layout.grid
+    stated = {asset: stated_currency(grid, position) for asset, position in choice.items()}
+    if layout.ticker is not None:
+        stated = dict.fromkeys(assets, *stated.values())
+    if len(choice) == 1:
+        for position in words.preferred(grid.header, "currency")[:1]:
+            stated |= long.currencies(grid, layout.ticker, position, assets[0])
+            layout.uses[position] = "currencies"
+    return {asset: currency for asset, currency in stated.items() if currency and currency != asset}

@@ -1,38 +1,87 @@
 """Long tables: one row for each date and asset."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from portfolio import limits
 from portfolio.data.files import words
-from portfolio.data.files.grid import Grid
+from portfolio.data.files.columns import Flags, find_column
+from portfolio.data.files.grid import Grid, as_text
+from portfolio.data.files.headings import CURRENCY_SIGNS, VALUE_ROLES
 from portfolio.data.files.timeline import Timeline
 from portfolio.data.quotes import label
-from portfolio.errors import DataError
+from portfolio.errors import DataError, listing
+
+SYMBOLS = ("ticker", "symbol", "tic")
 
 
-def ticker_column(grid: Grid, timeline: Timeline, positions: list[int]) -> int | None:
+def ticker_column(grid: Grid, timeline: Timeline, positions: list[int], flags: Flags) -> int | None:
     """The column that names each row's asset, in a long table."""
+    if flags.asset_column is not None:
+        return find_column(grid, flags.asset_column)
     if len(positions) < 2:
         return None
-    has_value = bool(words.preferred([grid.header[position] for position in positions], *words.VALUE_ROLES))
+    has_value = bool(words.preferred([grid.header[position] for position in positions], *VALUE_ROLES))
     for position in words.preferred(grid.header, "asset"):
-        if position in positions and (has_value or grid.is_text(position)):
+        if position in positions and (has_value or flags.column or grid.is_text(position)):
             return position
     # Under an unknown heading, text names assets only if the dates repeat and it changes.
-    if (has_value or len(positions) == 2) and timeline.closes.nunique() < len(grid.lines):
+    if (has_value or flags.column or len(positions) == 2) and timeline.closes.nunique() < len(grid.lines):
         texts = [p for p in positions if words.role(grid.header[p]) in (None, "counter") and grid.is_text(p)]
-        return next((p for p in texts if len(grid.distinct(p)[1]) > 1), None)
+        texts = [position for position in texts if len(grid.distinct(position)[1]) > 1]
+        if len(texts) > 1:
+            names = listing(map(grid.heading, texts))
+            raise DataError(f"Several columns could name the assets. Name one with --asset-column: {names}.")
+        return texts[0] if texts else None
     return None
+
+
+def with_names(grid: Grid, timeline: Timeline, ticker: int, notes: list[str]) -> Grid:
+    """The grid with one name for each asset: a permanent id's last ticker, and one spelling of a ticker."""
+    codes, texts = grid.distinct(ticker)
+    names = pd.Series(texts.to_pylist(), dtype=object)
+    symbols = [p for p in words.preferred(grid.header, "asset") if words.plain(grid.header[p]) in SYMBOLS]
+    is_id = bool(symbols) and words.preferred(grid.header, "asset").index(symbols[0]) > 0
+    if is_id and ticker == words.preferred(grid.header, "asset")[0]:
+        rows = pd.DataFrame({"id": codes, "name": as_text(grid.columns[symbols[0]]).to_pandas()})
+        rows = rows.iloc[timeline.closes[timeline.rows].argsort()]
+        last = rows[rows["name"] != ""].groupby("id")["name"].last().drop_duplicates(keep=False)
+        names[last.index] = last.to_numpy()
+        notes.append(f"Assets were told apart by '{grid.heading(ticker)}', and named by their last ticker.")
+    elif names.str.casefold().nunique() < names.nunique():
+        merged = names.groupby(names.str.casefold()).transform("first")
+        dates = timeline.closes[timeline.rows]
+        if pd.MultiIndex.from_arrays([merged.to_numpy()[codes], dates]).has_duplicates:
+            return grid  # quoted side by side, so they are different assets
+        notes.append(f"Names that differ only in case were merged: {listing(names[names != merged])}.")
+        names = merged
+    else:
+        return grid
+    cells = list(grid.columns)
+    cells[ticker] = pa.chunked_array([pa.array(names.tolist()).take(codes)])
+    return replace(grid, columns=cells)
+
+
+def currencies(grid: Grid, ticker: int | None, position: int, only: str) -> dict[str, str]:
+    """Each asset's currency, from a column of them. With no `ticker`, every row is of the asset `only`."""
+    assets = only if ticker is None else as_text(grid.columns[ticker]).to_pandas()
+    rows = pd.DataFrame({"asset": assets, "code": as_text(grid.columns[position]).to_pandas()})
+    rows = rows.drop_duplicates()
+    rows = rows[~rows["code"].map(words.is_missing).astype(bool)]
+    if len(changes := rows.index[rows["asset"].duplicated()]):
+        raise grid.refusal(changes[0], position, "is not the currency of the asset's other rows. Use one.")
+    return {words.as_name(asset): CURRENCY_SIGNS.get(code, code) for asset, code in rows.to_numpy()}
 
 
 def pivot(grid: Grid, timeline: Timeline, ticker: int, values: NDArray[np.float64]) -> pd.DataFrame:
     """One column for each asset, in order of appearance, and one row for each close."""
     if not timeline.positions:
-        raise DataError(
-            f"'{grid.header[ticker]}' names assets, but no column holds dates. Add one named date."
-        )
+        remedy = "Name it with --date-column." if grid.takes_flags else "Add one named date."
+        raise DataError(f"'{grid.header[ticker]}' names assets, but no column of dates was found. {remedy}")
     codes, texts = grid.distinct(ticker)
     limits.require_within(len(texts), limits.ASSETS, "assets", "Use fewer assets.")
     merged, names = pd.Index([words.as_name(text) for text in texts.to_pylist()]).factorize()

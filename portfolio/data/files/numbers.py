@@ -1,6 +1,7 @@
 """Cells as numbers: missing values, currency signs, thousands marks and one decimal mark for the file."""
 
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -51,14 +52,15 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
 
 
 def decimal_mark(grid: Grid, positions: list[int]) -> str:
-    """The mark that the first telling cell uses. Every other cell is then held to it."""
+    """The mark that the first telling cell uses, in these columns or else anywhere in the file."""
     textual = [position for position in positions if pa.types.is_string(grid.columns[position].type)]
-    if len(textual) < len(positions):  # columns that are numbers already had points
-        return "."
+    if not textual or any(pa.types.is_floating(cells.type) for cells in grid.columns):
+        return "."  # columns that are numbers already had points
     for rows in (20, None):  # nearly always settled at the top
-        for position in textual:
+        others = (position for position in range(len(grid.header)) if _holds_amounts(grid, position))
+        for position in chain(textual, others):
             for mark, proof in PROOFS.items():
-                if matches(grid.columns[position].slice(0, rows), proof).any():
+                if matches(grid.columns[position].slice(0, rows).cast(pa.string()), proof).any():
                     return mark
     # Commas between the cells rule out points between thousands, but nothing rules out the rest.
     doubtful = r"[^.,]*[0-9],[0-9]{3}[^.,]*" if grid.delimiter == "," else r"[^.,]*[0-9][.,][0-9]{3}[^.,]*"
@@ -74,6 +76,12 @@ def decimal_mark(grid: Grid, positions: list[int]) -> str:
     return "."
 
 
+def _holds_amounts(grid: Grid, position: int) -> bool:
+    cells = grid.sample(position)
+    amounts = all(words.is_number(cell.rstrip("KMB")) and not words.is_date(cell) for cell in cells)
+    return amounts and words.role(grid.header[position]) not in ("date", "asset")
+
+
 def _read_column(
     grid: Grid, position: int, decimal: str
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | bool]:
@@ -84,7 +92,8 @@ def _read_column(
             cells = pc.replace_substring(cells, old, new)
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return _floats(cells), False
-    missing = pc.is_in(pc.ascii_lower(as_text(grid.columns[position])), pa.array(words.MISSING))
+    lower = pc.ascii_lower(as_text(grid.columns[position]))
+    missing = pc.or_(pc.is_in(lower, pa.array(words.MISSING)), pc.starts_with(lower, words.BLOOMBERG_MISSING))
     cells = pc.if_else(missing, None, as_text(cells))
     with suppress(pa.ArrowInvalid):
         return _floats(cells), False

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 from portfolio import limits
 from portfolio.data import text
-from portfolio.data.files.headers import find_price_header
-from portfolio.data.files.joining import join
-from portfolio.data.files.kinds import KINDS, as_kind
-from portfolio.data.files.layouts import read_sheet
+from portfolio.data.files.columns import Flags
+from portfolio.data.files.headers import find_price_header, with_row_names
+from portfolio.data.files.joining import differ_in_month_ends, join
+from portfolio.data.files.kinds import KINDS
+from portfolio.data.files.layouts import read_table
 from portfolio.data.files.sources import read_grid
+from portfolio.data.files.timeline import side_by_side
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import require_frequency, require_resamplable, resampled
 from portfolio.errors import DataError, SettingError, listing, suggestion
@@ -43,22 +45,31 @@ def read_quotes(
         raise SettingError(f"'{kind}' is not a kind of data. {suggestion(kind, KINDS)}")
     if resample is not None:
         require_frequency(resample)
+    flags = Flags(column, date_column, asset_column, date_format, decimal, assets)
     found, notes = _list_files(paths)
     files, offsets, cells = {}, {}, 0
     for path in found:
         with text.reading(path):
-            grid = read_grid(path, find_price_header, limits.FILE_BYTES)
+            grid = with_row_names(read_grid(path, find_price_header, limits.FILE_BYTES))
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
-            laid_out = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
-            del grid  # the text is several times the size of its numbers
-            if laid_out.table.size > LARGE_CELLS:
+            tables = side_by_side(grid, flags)
+            for start, grid in tables:
+                place, own_name = path, name
+                if len(tables) > 1:
+                    place = path.with_name(f"{path.name} from column {start + 1}")
+                    own_name = next(filter(None, chain(*grid.above[-1:])), f"{name} {start + 1}")
+                quotes, timeline = read_table(grid, own_name, flags, kind)
+                roles = tuple(role._replace(file=path.name) for role in quotes.roles)
+                files[place], offsets[place] = replace(quotes, roles=roles), timeline.offsets
+                if resample is not None:
+                    require_resamplable(quotes, resample)
+                cells += quotes.table.size
+            del grid, tables, timeline  # the text is several times the size of its numbers
+            if quotes.table.size > LARGE_CELLS:
                 pa.default_memory_pool().release_unused()
-            quotes = _by_day(Quotes(laid_out.table, "prices", laid_out.notes).in_order())
-            files[path], offsets[path] = as_kind(quotes, laid_out, kind), laid_out.offsets
-            if resample is not None:
-                require_resamplable(files[path], resample)
-            cells += quotes.table.size
             limits.require_within(cells, limits.CELLS, "cells in the files so far", "Use fewer files.")
+    if resample is None and differ_in_month_ends(files.values()):
+        resample = "monthly"
     joined = join(files, offsets, resampling=resample is not None)
     if resample is not None:
         joined = resampled(joined, resample)
@@ -88,15 +99,3 @@ def _list_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
 def _is_table(path: Path) -> bool:
     is_prose = path.stem.lower() in ("readme", "license", "licence", "notes")
     return bool(re.search(SUFFIXES, path.name)) and not is_prose and not path.is_dir()
-
-
-def _by_day(quotes: Quotes) -> Quotes:
-    """Drop the time of day where no asset has two quotes in a day, so that markets line up by date."""
-    table = quotes.table
-    if not quotes.dated or table.index.is_normalized:
-        return quotes
-    days: pd.DatetimeIndex = table.index.normalize()
-    if len(table) > days.nunique() * table.shape[1] or (table.groupby(days).count() > 1).any(axis=None):
-        return quotes
-    note = "There is one quote a day, so the time of day was dropped."
-    return replace(quotes, table=table.groupby(days).first(), notes=(*quotes.notes, note))

@@ -1,15 +1,24 @@
 """Which columns say when a row is: dates, a time of day, or a mere count."""
 
 import re
-from itertools import takewhile
+from dataclasses import replace
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from portfolio.data.files import dates, words
+from portfolio.data.files.columns import Flags, find_column
 from portfolio.data.files.grid import Grid, as_text, matches
+from portfolio.data.quotes import Quotes, label
+from portfolio.errors import DataError
+
+NUMERIC = "|".join([*dates.COMPACT, dates.EPOCH])
+DIGITAL_CLOCK = "[012]?[0-9][0-5][0-9][0-5][0-9]|0"
 
 
 class Timeline(NamedTuple):
@@ -19,46 +28,101 @@ class Timeline(NamedTuple):
     offsets: frozenset[pd.Timedelta] = frozenset()
 
 
-class TimeColumns(NamedTuple):
-    dates: list[int]  # every column that may hold the dates, the likeliest first
-    counters: list[int]
-    spelled: list[int]  # dates as text
-    numeric: list[int]  # dates as numbers
-
-
-def find_time_columns(grid: Grid, date_format: str | None) -> TimeColumns:
+def find_time_columns(grid: Grid, date_format: str | None) -> tuple[list[int], list[int]]:
+    """The columns that may hold the dates, the likeliest first, and those that count the rows."""
     named = words.preferred(grid.header, "date")
     counters = list(takewhile(lambda position: _is_counter(grid, position), range(len(grid.header) - 1)[:2]))
     candidates = [position for position in named if position not in counters]
     spelled = [p for p in [*candidates, *range(len(grid.header))[:10]] if mostly(grid, p, words.DATE)]
     # DAY and TIME are also tickers, so a heading alone counts only in the first column.
-    numeric = [p for p in candidates if mostly(grid, p, "|".join([*dates.COMPACT, dates.EPOCH]))]
+    numeric = [p for p in candidates if mostly(grid, p, NUMERIC)]
     numeric = [p for p in numeric if p == 0 or len(grid.header[p]) > 3]
     first = [0] if 0 not in counters and (0 in named or date_format or _starts_with_dates(grid)) else []
     found = [p for p in numeric if words.plain(grid.header[p]) == "date"] + spelled + numeric + first
-    return TimeColumns(found, counters, spelled, numeric)
+    return found, counters
 
 
-def read_timeline(grid: Grid, date_format: str | None, notes: list[str]) -> Timeline:
+def read_timeline(grid: Grid, flags: Flags, notes: list[str]) -> Timeline:
     """When each row is."""
-    found, counters, spelled, numeric = find_time_columns(grid, date_format)
-    if not found:
-        if not counters:
-            return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
+    found, counters = find_time_columns(grid, flags.date_format)
+    headings = list(map(words.plain, grid.header))
+    parts = [headings.index(part) for part in takewhile(headings.__contains__, ("year", "month", "day"))]
+    if flags.date_column is not None:
+        found = [find_column(grid, flags.date_column)]
+    if len(parts) > 1 and (not found or found[0] in parts) and mostly(grid, parts[1], "[0-9]{1,2}|[A-Za-z]+"):
+        found, cells = parts, list(grid.columns)
+        cells[parts[0]] = pc.binary_join_element_wise(*(as_text(cells[part]) for part in parts), "-")
+        grid = replace(grid, columns=cells)
+    elif found:
+        found = found[:1]
+    elif counters:
         notes.append(f"'{grid.heading(counters[0])}' counts the rows and is not an asset.")
-        return Timeline(
-            pd.Index(as_text(grid.columns[counters[0]]).cast("int64").to_numpy()), slice(None), set(counters)
-        )
-    closes, rows, offsets = dates.read_dates(grid, found[0], date_format, notes)
-    used = {found[0], *counters, *numeric}
-    for position in set(words.preferred(grid.header, "date")) - used:
-        clock = "[0-9]{1,2}:[0-9]{2}.*" + ("" if grid.header[position] == "TIME" else "|[0-9]{5,6}|0")
-        if words.plain(grid.header[position]) == "time" and mostly(grid, position, clock):
-            closes, rows = closes.normalize()[rows] + dates.read_times(grid, position), slice(None)
-            used.add(position)
-        elif not grid.header[position].isupper() and position not in spelled:  # the year or weekday again
-            used.add(position)
-    return Timeline(closes, rows, used, offsets)
+        counts = as_text(grid.columns[counters[0]]).cast("int64").to_numpy()
+        return Timeline(pd.Index(counts), slice(None), set(counters))
+    else:
+        return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
+    closes, rows, offsets = dates.read_dates(grid, found[0], flags.date_format, notes)
+    if (clock := find_clock(grid, found[0])) is not None:
+        closes, rows = closes.normalize()[rows] + dates.read_times(grid, clock), slice(None)
+        found.append(clock)
+    return Timeline(
+        closes, rows, {*found, *(p for p in counters if not flags.names(grid.header[p]))}, offsets
+    )
+
+
+def find_clock(grid: Grid, date: int) -> int | None:
+    """The column of times of day, if there is one."""
+    for position, heading in enumerate(grid.header):
+        named = words.plain(heading) == "time" and position != date
+        if (named or position == date + 1) and mostly(grid, position, "[0-9]{1,2}:[0-9]{2}.*"):
+            return position
+        if named and heading != "TIME" and mostly(grid, position, DIGITAL_CLOCK):
+            return position
+    return None
+
+
+def holds_dates(grid: Grid, position: int) -> bool:
+    if pa.types.is_floating(grid.columns[position].type):
+        return False
+    named = re.search(r"date|datum|timestamp|unix|epoch", grid.header[position], re.I)
+    return mostly(grid, position, f"{words.DATE}|{NUMERIC}|{dates.SERIAL}" if named else words.DATE)
+
+
+def side_by_side(grid: Grid, flags: Flags) -> list[tuple[int, Grid]]:
+    """The tables of a grid in which each has its own column of dates, with the position of that."""
+    width = len(grid.header)
+    starts = [] if flags.date_column else [p for p in range(width) if holds_dates(grid, p)]
+    steps = np.diff([*starts, width])
+    same_heading = len({re.sub(r"[. _]*[0-9]+$", "", grid.header[start]) for start in starts}) == 1
+    if len(starts) < 2 or starts[0] > 1 or min(steps) < 2 or not (same_heading or set(steps) == {2}):
+        return [(0, grid)]
+    tables = []
+    for start, end in pairwise([*starts, width]):
+        cells = grid.columns[start:end]
+        above = [row[start:end] for row in grid.above if any(row[start:end])]
+        table = replace(grid, header=grid.header[start:end], columns=cells, above=above)
+        blank = np.all([matches(as_text(column), "") for column in cells], axis=0)
+        tables.append((start, table.rows(~blank)))
+    return tables
+
+
+def in_order(table: pd.DataFrame) -> Quotes:
+    """Oldest first, and without times where no asset has two quotes in a day, so that markets line up."""
+    index = table.index
+    if not isinstance(index, pd.DatetimeIndex):
+        if index.has_duplicates:
+            twice = label(index[index.duplicated()][0])
+            raise DataError(f"{twice} appears more than once. Keep one row for it.")
+        notes = () if index.is_monotonic_increasing else ("The rows were sorted by number.",)
+        return Quotes(table.sort_index(), "prices", notes).in_order()
+    quotes = Quotes(table, "prices").in_order()
+    table, days = quotes.table, quotes.table.index.normalize()
+    if index.is_normalized or len(table) > days.nunique() * table.shape[1]:
+        return quotes
+    if (table.groupby(days).count() > 1).any(axis=None):
+        return quotes
+    note = "There is one quote a day, so the time of day was dropped."
+    return replace(quotes, table=table.groupby(days).first(), notes=(*quotes.notes, note))
 
 
 def mostly(grid: Grid, position: int, pattern: str) -> bool:

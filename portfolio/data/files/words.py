@@ -4,33 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Within a role, the heading that comes first is preferred.
-HEADINGS = {
-    "date": "date, datum, fecha, data, trade date, observation date, datetime, date time, timestamp, "
-    "open time, time, unix, unix timestamp, epoch, dates, caldt, day, week, month, year, period",
-    "counter": "index, unnamed 0, t, n, no, nr, row, step, id, obs",
-    "asset": "ticker, symbol, tic, asset, tickers, symbols, permno, isin, code, instrument, security, "
-    "stock, pair, fund, name",
-    "adjusted": "adj close, adjusted close, adjclose, adjusted, close adj, closeadj, adjusted closing price, "
-    "adj price, adjusted price, adj close price",
-    "close": "close, close last, close price, closing price, closing, last, last price, px last, settle, "
-    "schlusskurs, schluss, zuletzt, cloture, dernier, cierre, ultimo, chiusura, fechamento, zamkniecie",
-    "price": "price, prices, prc, nav, kurs, cours, precio",
-    "return": "return, returns, ret, daily return, monthly return, total return, simple return",
-    "ratio": "ratio, ratios, price relative, relative, gross return",
-    "value": "value",
-    "bar": "open, high, low, volume, vol, adj open, adj high, adj low, adj volume, open price, high price, "
-    "low price, change, dividends, stock splits, capital gains, repaired, market cap, total volume, vwap, "
-    "eroffnung, erster, hoch, tief, volumen, ouverture, apertura, abertura, otwarcie, wolumen",
-    "shares": "shares, quantity, qty, units",
-}
-ROLES = {name: role for role, names in HEADINGS.items() for name in names.split(", ")}
+from portfolio.data.files.headings import HEADINGS
+
+ROLES = {name.replace(" ", ""): role for role, names in HEADINGS for name in names.split(", ")}
 RANKS = {name: rank for rank, name in enumerate(ROLES)}
-PRICE_ROLES = ("adjusted", "close", "price")
-VALUE_ROLES = (*PRICE_ROLES, "return", "ratio", "value")
 
 MISSING = ["", ".", "..", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "nd", "nan", "null", "none"]
-MISSING += ["#n/a", "#na", "#n/a n/a", "#nv", "<na>"]
+MISSING += ["#n/a", "#na", "#nv", "<na>"]
+BLOOMBERG_MISSING = "#n/a "  # and then a reason
 
 SPACE = " \t\u00a0\u202f\u2009"
 CURRENCY = "[A-Z]{0,2}[$€£¥₹₩₽₺₿]|USD|EUR|GB[PXp]|CHF|JPY|CAD|AUD|CNY|HKD|INR|SEK|NOK|DKK|PLN|BRL|kr|zł"
@@ -50,7 +31,7 @@ DATE = rf"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?:{'|'.join(_SPELLINGS
 DATE = rf"(?:{DATE}(?:{_TIME})?|[0-9]{{8}}{_TIME})"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def plain(heading: str) -> str:
     """A heading without case, accents, punctuation, numbering or a unit in brackets."""
     bare = re.sub(r"^\d\. |(?<=\w) ?[(\[][^(\[]*[)\]]$", "", heading).casefold()
@@ -59,13 +40,13 @@ def plain(heading: str) -> str:
 
 def role(heading: str) -> str | None:
     """What a column with this heading holds, where that is known."""
-    return ROLES.get(plain(heading))
+    return ROLES.get(plain(heading).replace(" ", ""))
 
 
 def preferred(header: list[str], *roles: str) -> list[int]:
     """The positions of the columns that have one of these roles, the best first."""
     found = [position for position, heading in enumerate(header) if role(heading) in roles]
-    return sorted(found, key=lambda position: RANKS[plain(header[position])])
+    return sorted(found, key=lambda position: RANKS[plain(header[position]).replace(" ", "")])
 
 
 def is_number(cell: str) -> bool:
@@ -77,7 +58,7 @@ def is_date(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+    return cell.lower() in MISSING or cell.lower().startswith(BLOOMBERG_MISSING)
 
 
 def as_name(cell: str) -> str:

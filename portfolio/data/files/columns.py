@@ -1,0 +1,135 @@
+"""What each column is for. Where its heading and its values disagree, the user is asked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from portfolio.data.files import words
+from portfolio.data.files.fields import split_heading
+from portfolio.data.files.grid import Grid, as_text, matches
+from portfolio.data.files.headings import BAR_ROLES, FIELD_ROLES, VALUE_ROLES
+from portfolio.data.files.numbers import read_numbers
+from portfolio.errors import DataError, listing, suggestion
+
+TICKER = "[A-Z]{1,4}"  # in capitals, OPEN, LOW, NAV and TIME are tickers too
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the user has said about a file."""
+
+    column: str | None = None
+    date_column: str | None = None
+    asset_column: str | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+    assets: Sequence[str] = ()
+
+    def names(self, heading: str) -> bool:
+        return heading.casefold() in map(str.casefold, self.assets)
+
+
+def find_column(grid: Grid, name: str, headings: dict[int, str] | None = None) -> int:
+    """The column that a flag names, by its heading or by its number from 1."""
+    headings = headings or {position: grid.heading(position) for position in range(len(grid.header))}
+    for spelling in (str, words.plain):
+        for position, heading in headings.items():
+            if spelling(heading) == spelling(name):
+                return position
+    if name.isdecimal() and int(name) - 1 in headings:
+        return int(name) - 1
+    raise DataError(f"There is no column named '{name}'. {suggestion(name, headings.values())}")
+
+
+def which_column(reason: str, fields: Sequence[str]) -> DataError:
+    return DataError(
+        f"{reason}. Name the closing price with --column, or, if the columns are assets, name them with "
+        f"--assets: {listing(dict.fromkeys(fields), 12)}."
+    )
+
+
+def are_fields(headings: list[str], flags: Flags) -> bool:
+    """Whether the columns describe one asset, rather than being an asset each."""
+    if flags.column is not None:
+        return True
+    if any(map(flags.names, headings)):
+        return False
+    roles = [words.role(heading) for heading in headings]
+    fields = [role for role in roles if role in FIELD_ROLES]
+    spelled = [role for role, name in zip(roles, headings, strict=True) if not re.fullmatch(TICKER, name)]
+    closes = "adjusted" in roles or "close" in roles
+    has_value = any(role in VALUE_ROLES for role in fields)
+    has_bars = any(role in BAR_ROLES for role in spelled)
+    if roles == ["value"] or (has_value and (has_bars or fields == roles or (closes and len(fields) > 1))):
+        return True
+    if closes or sum(role in BAR_ROLES for role in roles) > 2:
+        raise which_column("It is not clear which column holds the prices", headings)
+    return False
+
+
+def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
+    """The columns of a wide table that are assets."""
+    kept: list[int] = []
+    doubtful: list[int] = []
+    some_named = any(flags.names(grid.heading(position)) for position in positions)
+    for position in positions:
+        heading = grid.heading(position)
+        joined = split_heading(heading)
+        role = words.role(joined[1] if joined else heading)
+        is_ticker = re.fullmatch(TICKER, heading) and role != "other"
+        if flags.names(heading):
+            kept.append(position)
+        elif some_named:
+            # Plain columns stay, so that a misspelt name can be matched with one.
+            if not role and heading.isalnum() and all(map(words.is_number, grid.sample(position))):
+                kept.append(position)
+        elif role in (None, "value", "asset", "currency") or is_ticker or (joined and role in VALUE_ROLES):
+            kept.append(position)
+        elif not _bears_out(grid, position, role, positions, flags):
+            (kept if re.fullmatch(TICKER, heading) else doubtful).append(position)
+    if doubtful:
+        raise DataError(
+            f"'{grid.heading(doubtful[0])}' is not usually an asset's name, but its values could be an "
+            f"asset's. Name the assets with --assets, such as {listing(map(grid.heading, kept), 12)}, "
+            "or one column of prices with --column."
+        )
+    return kept
+
+
+def is_remarks(grid: Grid, position: int) -> bool:
+    """Whether a column has words but not one digit, nor a spreadsheet's #ERROR."""
+    cells, wordy = grid.columns[position], "[^0-9#]*"
+    if not pa.types.is_string(cells.type) or not re.fullmatch(wordy, cells[0].as_py() or ""):
+        return False
+    cells = as_text(cells.drop_null())
+    if not matches(cells.slice(0, 20), wordy).all() or not matches(cells, wordy).all():
+        return False
+    return not all(map(words.is_missing, cells.unique().to_pylist()))
+
+
+def top_rows(grid: Grid) -> Grid:
+    """Enough rows to check a heading against."""
+    return replace(grid, columns=[cells.slice(0, 200) for cells in grid.columns], lines=grid.lines[:200])
+
+
+def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int], flags: Flags) -> bool:
+    """Whether a column's values are the counts, sizes or totals that its heading promises."""
+    if not all(map(words.is_number, grid.sample(position))):  # such as 3.3M
+        return True
+    if words.plain(grid.header[position]) in ("total", "sum"):
+        row_sums = np.nansum(read_numbers(top_rows(grid), positions, flags.decimal)[0], axis=1)
+    else:
+        row_sums = np.array(np.nan)
+    values, percent_signs = read_numbers(top_rows(grid), [position], flags.decimal)
+    if np.allclose(2 * values[:, 0], row_sums, rtol=1e-3):
+        return True
+    values = values[~np.isnan(values)]
+    if role in ("counter", "date"):
+        steps = np.diff(values)
+        return not (values % 1).any() and bool((steps >= 0).all() or (steps <= 0).all() or max(values) < 54)
+    if role in ("split", "dividend") or words.plain(grid.header[position]) == "volume":
+        return True
+    return role not in (*VALUE_ROLES, *BAR_ROLES) and (percent_signs or not (values % 1).any())
