@@ -1,6 +1,7 @@
 """What each column is for. Where its heading and its values disagree, the user is asked."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -74,27 +75,30 @@ def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
     """The columns of a wide table that are assets."""
     kept: list[int] = []
     doubtful: list[int] = []
-    some_named = any(flags.names(grid.heading(position)) for position in positions)
-    for position in positions:
-        heading = grid.heading(position)
-        joined = split_heading(heading)
-        role = words.role(joined[1] if joined else heading)
-        is_ticker = re.fullmatch(TICKER, heading) and role != "other"
+    headings = list(map(grid.heading, positions))
+    some_named = any(map(flags.names, headings))
+    stems = Counter(re.split("[ ._:|-]", heading)[0] for heading in headings)
+    for position, heading in zip(positions, headings, strict=True):
+        owner, field = split_heading(heading) or ("", heading)
+        role = words.role(field)
+        is_ticker = len(heading) == 1 or re.fullmatch(TICKER, heading)
         if flags.names(heading):
             kept.append(position)
         elif some_named:
             # Plain columns stay, so that a misspelt name can be matched with one.
             if not role and heading.isalnum() and all(map(words.is_number, grid.sample(position))):
                 kept.append(position)
-        elif role in (None, "value", "asset", "currency") or is_ticker or (joined and role in VALUE_ROLES):
+        elif owner and role in VALUE_ROLES:  # beside P or P.Mean, P.Close is a field; alone, it is an asset
+            is_field = owner in headings or (role != "return" and stems[owner] > 1)
+            (doubtful if is_field else kept).append(position)
+        elif role in (None, "value", "asset", "currency") or re.fullmatch("[A-Z]", heading):
             kept.append(position)
         elif not _bears_out(grid, position, role, positions, flags):
-            (kept if re.fullmatch(TICKER, heading) else doubtful).append(position)
+            (kept if is_ticker else doubtful).append(position)
     if doubtful:
         raise DataError(
             f"'{grid.heading(doubtful[0])}' is not usually an asset's name, but its values could be an "
-            f"asset's. Name the assets with --assets, such as {listing(map(grid.heading, kept), 12)}, "
-            "or one column of prices with --column."
+            f"asset's. Name the assets with --assets, or one column with --column: {listing(headings, 12)}."
         )
     return kept
 
@@ -117,19 +121,17 @@ def top_rows(grid: Grid) -> Grid:
 
 def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int], flags: Flags) -> bool:
     """Whether a column's values are the counts, sizes or totals that its heading promises."""
-    if not all(map(words.is_number, grid.sample(position))):  # such as 3.3M
+    if role in (*VALUE_ROLES, *BAR_ROLES):
+        return False
+    name, top = words.plain(grid.header[position]), top_rows(grid)
+    if name == "volume" or not all(map(words.is_number, grid.sample(position))):  # such as 3.3M
         return True
-    if words.plain(grid.header[position]) in ("total", "sum"):
-        row_sums = np.nansum(read_numbers(top_rows(grid), positions, flags.decimal)[0], axis=1)
-    else:
-        row_sums = np.array(np.nan)
-    values, percent_signs = read_numbers(top_rows(grid), [position], flags.decimal)
-    if np.allclose(2 * values[:, 0], row_sums, rtol=1e-3):
-        return True
+    values, percent_signs = read_numbers(top, [position], flags.decimal)
+    if name in ("total", "sum"):
+        row_sums = np.nansum(read_numbers(top, positions, flags.decimal)[0], axis=1)
+        return np.allclose(2 * values[:, 0], row_sums, rtol=1e-3)
     values = values[~np.isnan(values)]
     if role in ("counter", "date"):
         steps = np.diff(values)
         return not (values % 1).any() and bool((steps >= 0).all() or (steps <= 0).all() or max(values) < 54)
-    if role in ("split", "dividend") or words.plain(grid.header[position]) == "volume":
-        return True
-    return role not in (*VALUE_ROLES, *BAR_ROLES) and (percent_signs or not (values % 1).any())
+    return role in ("split", "dividend") or percent_signs or not (values % 1).any()

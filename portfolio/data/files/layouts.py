@@ -60,7 +60,12 @@ class Layout:
             table = pd.DataFrame(values, self.timeline.closes[self.timeline.rows], list(choice), copy=False)
         else:
             table = long.pivot(grid, self.timeline, self.ticker, values[:, 0])
-        quotes = in_order(table)
+        try:
+            quotes = in_order(table)
+        except DataError as error:
+            if table.index.is_unique:
+                raise
+            raise DataError(f"{error} If a column names each row's asset, pass --asset-column.") from None
         self.uses = dict.fromkeys(positions, use) | self.uses
         return quotes
 
@@ -78,7 +83,9 @@ def read_table(grid: Grid, name: str, flags: Flags, kind: str | None) -> tuple[Q
     fields = list(dict.fromkeys(layout.fields[asset][position] for asset, position in choice.items()))
     roles = set(map(words.role, fields))
     if len(roles) > 1 and not roles <= set(PRICE_ROLES):
-        raise DataError(f"The assets have different fields ({listing(fields)}). Name one with --column.")
+        raise columns.which_column(
+            "The assets have different fields", [grid.header[p] for p in choice.values()]
+        )
     if any(len(own) > 1 for own in layout.fields.values()):
         notes.append(f"The column {' or '.join(map(repr, fields))} was used.")
     quotes = layout.read(choice, "values")
@@ -122,6 +129,8 @@ def _find_layout(grid: Grid, name: str, flags: Flags) -> Layout:
     positions = [p for p in positions if not columns.is_remarks(grid, p)] or positions
     if not positions:
         raise DataError("There is no column of prices beside the dates.")
+    if other_dates and not dated:
+        raise DataError(f"'{grid.heading(other_dates[0])}' looks like dates. Name them with --date-column.")
     headings = list(map(grid.heading, positions))
     pairs = None if ticker is not None or any(map(flags.names, headings)) else split_header(grid, positions)
     if pairs is None and (ticker is not None or columns.are_fields(headings, flags)):

@@ -30,7 +30,8 @@ def ticker_column(grid: Grid, timeline: Timeline, positions: list[int], flags: F
         if position in positions and (has_value or flags.column or grid.is_text(position)):
             return position
     # Under an unknown heading, text names assets only if the dates repeat and it changes.
-    if (has_value or flags.column or len(positions) == 2) and timeline.closes.nunique() < len(grid.lines):
+    repeats = len(grid.lines) / timeline.closes.nunique()
+    if repeats > (1 if has_value or flags.column or len(positions) == 2 else 1.5):
         texts = [p for p in positions if words.role(grid.header[p]) in (None, "counter") and grid.is_text(p)]
         texts = [position for position in texts if len(grid.distinct(position)[1]) > 1]
         if len(texts) > 1:

@@ -85,7 +85,8 @@ def holds_dates(grid: Grid, position: int) -> bool:
     if pa.types.is_floating(grid.columns[position].type):
         return False
     named = re.search(r"date|datum|timestamp|unix|epoch", grid.header[position], re.I)
-    return mostly(grid, position, f"{words.DATE}|{NUMERIC}|{dates.SERIAL}" if named else words.DATE)
+    numbers = f"{NUMERIC}|{dates.SERIAL}" if named else dates.YEAR + dates.MONTH + dates.DAY
+    return mostly(grid, position, f"{words.DATE}|{numbers}")
 
 
 def side_by_side(grid: Grid, flags: Flags) -> list[tuple[int, Grid]]:
