@@ -1,9 +1,24 @@
 """Splits and dividends that a file lists beside its closes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
+from portfolio.data.files.grid import Grid, as_text
 from portfolio.errors import listing
+
+
+def with_split_ratios(grid: Grid, positions: list[int]) -> Grid:
+    """The grid with splits such as 3:2 or 3/2 as numbers."""
+    cells = list(grid.columns)
+    for position in positions:
+        texts = as_text(cells[position])
+        parts = pc.extract_regex(texts, "^(?P<new>[0-9]+)[:/](?P<old>[1-9][0-9]*)$").flatten()
+        ratios = pc.divide(*(part.cast("float64") for part in parts))
+        cells[position] = pc.coalesce(ratios.cast("string"), texts)
+    return replace(grid, columns=cells)
 
 
 def with_actions(
@@ -12,8 +27,12 @@ def with_actions(
     """Closes, in order, that allow for both. Each asset's last stays as it is."""
     splits = splits.where(splits > 0, 1.0)
     moves = (closes / closes.ffill().shift()).where(lambda ratios: ratios > 0)
-    # Some vendors list splits that their prices already allow for.
-    splits = splits.where(np.log(moves * splits).abs() < np.log(moves).abs(), 1.0)
+    sizes, moves = np.log(splits), np.log(moves)
+    applies = (moves + sizes).abs() < moves.abs()  # some vendors' prices already allow for their splits
+    if dividends is None:  # as yfinance's do, where a day's move can pass for a small one
+        applies &= sizes.abs() > 0.2
+    inverted = (sizes.abs() > 0.4) & ((moves - sizes).abs() < sizes.abs() / 4)  # 0.5 for two-for-one
+    splits = splits.where(applies, 1.0).mask(inverted, 1 / splits)
     if (split := (splits != 1).any()).any():
         notes.append(f"The splits in the file were applied to {listing(closes.columns[split])}.")
     steps = splits

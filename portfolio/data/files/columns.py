@@ -134,4 +134,8 @@ def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int]
     if role in ("counter", "date"):
         steps = np.diff(values)
         return not (values % 1).any() and bool((steps >= 0).all() or (steps <= 0).all() or max(values) < 54)
-    return role in ("split", "dividend") or percent_signs or not (values % 1).any()
+    # Prices may be whole too, as in yen, but they are neither huge nor so different from day to day.
+    unlike_prices = (
+        len(values) < 2 or max(values) > 1e5 or np.mean(np.abs(np.diff(values)) > values[1:] / 10) > 0.3
+    )
+    return role in ("split", "dividend") or percent_signs or bool(unlike_prices and not (values % 1).any())

@@ -53,6 +53,13 @@ def stated_currency(grid: Grid, position: int) -> str | None:
     return CURRENCY_SIGNS.get(stated[0], stated[0]) if stated else None
 
 
+def with_unit(grid: Grid, position: int) -> str:
+    """A heading, with the % or bp that a row of units gives it."""
+    cells = ("".join(row[position : position + 1]).strip("()") for row in grid.above)
+    units = [f"({cell})" for cell in cells if cell in ("%", "percent", "bp", "bps")]
+    return " ".join([grid.header[position], *units])
+
+
 def _are_fields(row: list[str]) -> bool:
     roles = [words.role(cell) for cell in row]
     has_price = any(role in PRICE_ROLES for role in roles)

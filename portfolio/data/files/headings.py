@@ -15,14 +15,14 @@ HEADINGS = [
     ("adjusted", "tot return ind, total return index, return index"),  # Datastream
     ("adjusted", "adj close, adjusted close, adjusted, close adj, adjusted closing price, adj price"),
     ("adjusted", "adjusted price, adj close price, adjusted nav, adj nav"),
-    ("return", "mthret, dlyret"),  # CRSP's allow for dividends and splits, unlike its prices
+    ("return", "total return, mthret, dlyret"),  # these allow for dividends and splits, unlike a close
     ("close", "close, close last, close price, closing price, closing, last, last price, px last, settle"),
     ("close", "schlusskurs, schluss, zuletzt, cloture, dernier, cierre, ultimo, chiusura, fechamento"),
     ("close", "zamkniecie, 終値, 收盘, 收盘价"),
     ("price", "price, prices, nav, nav per share, net asset value, kurs, cours, precio"),
     ("return", "ret"),
     ("price", "prc, mthprc, dlyprc, prccd, prccm"),  # CRSP and Compustat
-    ("return", "total return, return, returns, daily return, monthly return, simple return, log return"),
+    ("return", "return, returns, daily return, monthly return, simple return, log return"),
     ("return", "log ret, return pct, ret pct, pct return, retx, mthretx, dlyretx"),
     ("ratio", "ratio, ratios, price relative, relative, gross return"),
     ("value", "value"),
@@ -38,7 +38,7 @@ HEADINGS = [
     ("other", "volume, vol, adj volume, total volume, px volume, volumen, wolumen, 出来高, turnover"),
     ("other", "change, change pct, pct change, chg, var, transactions, trades, count, open interest"),
     ("other", "market cap, mkt cap, cur mkt cap, size, shares outstanding, shrout, net assets, aum"),
-    ("other", "total net assets, total, sum"),
+    ("other", "market value, total net assets, total, sum"),
     ("shares", "shares, quantity, qty, units"),
 ]
 PRICE_ROLES = ("adjusted", "close", "price")

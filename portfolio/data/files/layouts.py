@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from portfolio.data.files import columns, long, words
-from portfolio.data.files.actions import with_actions
+from portfolio.data.files.actions import with_actions, with_split_ratios
 from portfolio.data.files.bars import look_like_bars
 from portfolio.data.files.columns import Flags
-from portfolio.data.files.fields import split_header, stated_currency
+from portfolio.data.files.fields import split_header, stated_currency, with_unit
 from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.headings import CRSP, CRSP_CODES, PRICE_ROLES, VALUE_ROLES
 from portfolio.data.files.kinds import Labels, as_kind
@@ -52,6 +52,8 @@ class Layout:
         role = words.role(self.fields[next(iter(choice))][positions[0]])
         if self.is_crsp and role in ("return", "delisting"):
             grid = _without_codes(grid, positions, self.notes)
+        if role == "split":
+            grid = with_split_ratios(grid, positions)
         values, percent_signs = read_numbers(grid, positions, self.flags.decimal)
         self.percent_signs |= percent_signs
         if self.is_crsp and role == "price":
@@ -95,13 +97,13 @@ def read_table(grid: Grid, name: str, flags: Flags, kind: str | None) -> tuple[Q
     if kind is None and flags.column and roles == {None} and _is_bar(layout, *next(iter(choice.items()))):
         kind = "prices"
     title = " ".join(" ".join(row) for row in grid.above)
-    labels = Labels(fields[0], [grid.header[p] for p in choice.values()], title, layout.percent_signs)
-    if kind is None and layout.is_crsp and roles == {"return"} and labels.unit() == "returns":
+    labels = Labels(fields[0], [with_unit(grid, p) for p in choice.values()], title, layout.percent_signs)
+    if kind is None and layout.is_crsp and roles == {"return"} and labels.unit() in (None, "returns"):
         kind = "returns"
     quotes = _with_other_fields(layout, as_kind(quotes, labels, kind), choice)
     currencies = _currencies(layout, choice, quotes.table.columns)
     unused = [p for p in range(len(grid.header)) if p not in layout.uses and not grid.is_padding(p)]
-    if left_out := [p for p in unused if fields == [""] or not words.role(grid.header[p])]:
+    if left_out := [p for p in unused if fields == [""] or words.role(grid.header[p]) in (None, "dividend")]:
         notes.append(f"These columns were left out: {listing(map(grid.heading, left_out))}.")
     uses = sorted((layout.uses | dict.fromkeys(unused, "left out")).items())
     return replace(

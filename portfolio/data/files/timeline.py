@@ -62,7 +62,7 @@ def read_timeline(grid: Grid, flags: Flags, notes: list[str]) -> Timeline:
     else:
         return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
     closes, rows, offsets = dates.read_dates(grid, found[0], flags.date_format, notes)
-    if (clock := find_clock(grid, found[0])) is not None:
+    if (clock := find_clock(grid, found[0])) is not None and not flags.names(grid.header[clock]):
         closes, rows = closes.normalize()[rows] + dates.read_times(grid, clock), slice(None)
         found.append(clock)
     return Timeline(
