@@ -1,14 +1,20 @@
 """Where bytes become text."""
 
-import math
+import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from portfolio import limits
-from portfolio.errors import DataError, LimitError, PortfolioError
+from portfolio.errors import DataError, LimitError, PortfolioError, SettingError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+# Almost any bytes pass as Windows-1252, but its languages have no such runs, and other scripts do.
+OTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){2}")
+REMEDY = (
+    "Save it as UTF-8, or for prices and holdings name its encoding, "
+    "as in --encoding shift_jis. Others are gbk, cp1251 and cp1252."
+)
 
 
 def read_text(path: Path) -> str:
@@ -27,18 +33,30 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def as_utf8(content: bytes) -> bytes:
-    """UTF-8, UTF-16 or Windows-1252 as UTF-8 without a byte-order mark."""
-    if content.isascii():  # the library would decode a copy of it all to learn nothing
+def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
+    """Text as UTF-8 without a byte-order mark. What is not Unicode is in `encoding`, or else Windows-1252."""
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise SettingError(f"--encoding {encoding} is not a known encoding. {REMEDY}") from None
+    if content in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return b""
+    # UTF-16 without a mark and ISO-2022 would pass as UTF-8, but for their control codes.
+    disguised = encoding and re.search(rb"[\0\x1b]", content[:1000])
+    if content.isascii() and not disguised:  # the library would decode a copy of it all to learn nothing
         return content
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    # Tables and short files are not prose, so how much a reading looks like a language must not count.
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not readings:
-        raise DataError("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    best = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))
-    return content if best.encoding == "utf_8" and not best.bom else str(best).encode()  # spares a large copy
+    wanted = [] if disguised else ["utf-8"]
+    wanted.append(codecs.lookup(encoding or "cp1252").name)
+    # The library asks a statistical detector once these fail. Code page 437 fits any bytes, so it never does.
+    text = UnicodeDammit(content, user_encodings=[*wanted, "cp437"])
+    found, marked = text.original_encoding, text.detector.sniffed_encoding
+    if text.unicode_markup is None or found not in ([marked] if marked else wanted):
+        raise DataError(f"This is not text in {marked or encoding or 'UTF-8 or Windows-1252'}. {REMEDY}")
+    if found == "cp1252" and not encoding and OTHER_SCRIPT.search(content, 0, 1 << 20):
+        raise DataError(f"This text is not UTF-8, and makes no sense in Windows-1252. {REMEDY}")
+    return content if found == "utf-8" and not marked else text.unicode_markup.encode(errors="replace")
 
 
 @contextmanager

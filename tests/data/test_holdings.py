@@ -51,7 +51,7 @@ def test_refusals(path, content, message):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["", "é", "x,€\n", "a,ÄÖÜß\n", "1,2\n" * 2000 + "£"])
+@pytest.mark.parametrize("text", ["", "é", "x,€\n", "a,Übergröße\n", "1,2\n" * 2000 + "£"])
 def test_text_in_any_usual_encoding(path, text, encoding):
     path.write_bytes(text.encode(encoding))
     assert read_text(path) == text

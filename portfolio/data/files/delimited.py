@@ -7,14 +7,16 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from portfolio import limits
 from portfolio.data.files import words
-from portfolio.data.files.grid import Grid
+from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.headers import HeaderFinder
 from portfolio.data.files.remarks import MOST_ODD_ROWS, drop_remarks
 from portfolio.errors import DataError, listing
@@ -26,17 +28,22 @@ PLAIN = re.compile(r"(-?[0-9]{1,8}(\.[0-9]+)?(e-[0-9]+)?)?")  # too short to be 
 SURELY_DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$")
 
 
-def read_delimited(
-    content: bytes, find_header: HeaderFinder, delimiter: str | None = None, notes: tuple[str, ...] = ()
-) -> Grid:
-    """The first table in UTF-8 text."""
+class Text(NamedTuple):
+    content: bytes  # UTF-8
+    delimiter: str | None = None  # where the format fixes it
+    notes: tuple[str, ...] = ()
+
+
+def read_delimited(text: Text, find_header: HeaderFinder) -> Grid:
+    """The table in the text."""
+    content, delimiter, notes = text
     head = content[:HEAD_BYTES].splitlines(keepends=True)[:HEAD_LINES]
     if not any(line.strip() for line in head):
         raise DataError("The file is empty.")
     if any(b"\0" in line for line in head):
-        raise DataError("This is not a table. Use CSV (saved as UTF-8), xlsx or Parquet.")
+        raise DataError("This is not a table. Use CSV, a workbook or Parquet; or pass --encoding utf-16le.")
     lines = [line.decode(errors="ignore") for line in head]  # the last may be cut within a character
-    delimiter = delimiter or _sniff(lines)
+    delimiter = delimiter or sniff(lines)
     try:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         records = [(list(map(str.strip, row)), reader.line_num) for row in reader]
@@ -58,10 +65,11 @@ def read_delimited(
         notes += ("There is no header, so the first row was read as data.",)
     line_numbers = np.arange(skipped + 1, skipped + 1 + len(table), dtype=np.int32)
     grid = Grid(header, table.columns, line_numbers, above, delimiter, notes)
-    return _check_widths(drop_remarks(grid), {row + skipped + 1: width for row, width in widths.items()})
+    grid = _check_headers(grid, drop_remarks(grid))
+    return _check_widths(grid, {row + skipped + 1: width for row, width in widths.items()})
 
 
-def _sniff(lines: list[str]) -> str:
+def sniff(lines: list[str]) -> str:
     """The delimiter of the commonest sort of line: titles, footers and quoted text would mislead."""
     unquoted = (re.sub('"[^"]*"', "", line[:2000]) for line in reversed(lines))
     sorts = Counter("".join(mark for mark in DELIMITERS if mark in line) for line in unquoted)
@@ -138,6 +146,42 @@ def _parse(
     return pa.concat_tables([table, rest]).take(np.argsort(rows)), widths
 
 
+def _check_headers(whole: Grid, kept: Grid) -> Grid:
+    """Refuse data under a second header, unless it only repeats the first or the file is Kenneth French's."""
+    if not len(kept.lines) or len(whole.header) < 2:
+        return kept
+    suspect = ~np.isin(whole.lines, kept.lines)
+    if whole.header[0]:  # a header of numbered assets passes for data
+        suspect |= pc.equal(whole.columns[0], whole.header[0]).fill_null(False).to_numpy()
+    rows = np.flatnonzero(suspect[:-1] & (whole.lines[:-1] > kept.lines[0]))
+    firsts = as_text(whole.columns[0].take(rows))
+    rows = rows[~matches(firsts, f"#.*|{words.DATE}|{words.NUMBER}")]
+    rows = rows[~matches(as_text(whole.columns[1].take(rows)), "")]
+    left = []
+    for row in rows.tolist():
+        cells, line = list(map(words.as_name, whole.row(row))), whole.lines[row]
+        names = [cell for cell in cells[1:] if not words.is_missing(cell) and not words.is_number(cell)]
+        like_first = bool(cells[0]) and (cells[0] == whole.header[0] or words.role(cells[0]) == "date")
+        is_header = (
+            like_first
+            or len(names) == len(cells) - 1
+            or (names and not cells[0])
+            or set(names) & set(whole.header)
+        )
+        above_data = line < kept.lines[-1] or any(map(words.is_number, whole.row(row + 1)))
+        repeats = cells[1:] == whole.header[1:] and line < kept.lines[-1]
+        if repeats or not (is_header and above_data):
+            continue
+        # French's later tables are other frequencies or weightings, dated 202401 under a blank heading.
+        if line < kept.lines[-1] or cells[0] or not kept.cell(0, 0).isdigit():
+            raise DataError(
+                f"One table ends and another starts at line {line}, with the header {listing(cells, 4)}. "
+                "Save each table as a file of its own. Price files are joined on their dates."
+            )
+        left.append(f"'{whole.cell(row - 1, 0) or f'line {line}'}'")
+    return replace(kept, notes=(*kept.notes, f"Tables left out: {listing(left)}.")) if left else kept
+
+
 def _check_widths(grid: Grid, widths: dict[int, int]) -> Grid:
     """Refuse rows with too many cells, and note those with too few."""
     named = max((position + 1 for position, name in enumerate(grid.header) if name), default=len(grid.header))
@@ -146,7 +190,7 @@ def _check_widths(grid: Grid, widths: dict[int, int]) -> Grid:
         if widths[line] > len(grid.header):
             raise DataError(
                 f"Line {line} has {widths[line]} cells, but the table has {len(grid.header)} columns. "
-                f"Name every column, and put quotes round any value that contains {grid.delimiter!r}."
+                f"Name every column in one header, and put quotes round any value that contains {grid.delimiter!r}."
             )
     if short := [line for line in lines if widths[line] < named]:
         note = f"Cells missing from the end of short lines were read as blank: line {listing(short, 3)}."

@@ -37,6 +37,9 @@ class Grid:
     def cell(self, row: int, position: int) -> str:
         return as_text(self.columns[position].slice(row, 1))[0].as_py()
 
+    def row(self, row: int) -> list[str]:
+        return [self.cell(row, position) for position in range(len(self.columns))]
+
     def sample(self, position: int) -> list[str]:
         """The filled cells near the top of a column."""
         cells = as_text(self.columns[position].slice(0, 20)).to_pylist()

@@ -20,7 +20,7 @@ from portfolio.data.resampling import require_frequency, require_resamplable, re
 from portfolio.errors import DataError, SettingError, listing, suggestion
 
 LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
-SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|parquet|pq|gz|zip))+$"
+SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|xls|mat|parquet|pq|gz|zip))+$"
 VENDOR = r"^(?i:yahoo|nasdaq|stooq|binance)[-_ ](?=[A-Z])|(?<=.)( Stock Price History| Historical Data)$"
 
 
@@ -47,7 +47,7 @@ def read_quotes(
     files, offsets, cells = {}, {}, 0
     for path in found:
         with text.reading(path):
-            grid = read_grid(path, find_price_header, limits.FILE_BYTES)
+            grid = read_grid(path, find_price_header, limits.FILE_BYTES, sheet=sheet, encoding=encoding)
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
             laid_out = read_sheet(grid, name, column=column, date_format=date_format, decimal=decimal)
             del grid  # the text is several times the size of its numbers

@@ -1,16 +1,15 @@
-"""Opening a file: text, gzip, zip, xlsx or Parquet, told apart by content and measured before unpacking."""
+"""Opening a file: its format is told by its content, and it is measured before it is unpacked."""
 
-import csv
 import gzip
 import io
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -18,45 +17,73 @@ import pyarrow.compute as pc
 
 from portfolio import limits
 from portfolio.data import text
-from portfolio.data.files import words
-from portfolio.data.files.delimited import read_delimited
+from portfolio.data.files import workbooks
+from portfolio.data.files.delimited import DELIMITERS, Text, read_delimited
 from portfolio.data.files.grid import Grid
 from portfolio.data.files.headers import HeaderFinder
 from portfolio.errors import DataError, PortfolioError
 
-
-def read_grid(path: Path, find_header: HeaderFinder, limit: int) -> Grid:
-    """The first table in a file that unpacks to at most `limit` bytes."""
-    return parse_grid(text.read_bytes(path, limit), find_header, limit)
+MAC_EXTRAS = re.compile(r"(^|/)(__MACOSX/|\.DS_Store$|\._)|/$")  # and folders
+XLSX_RATIO = 100  # real workbooks unpack to far less than this many times their size
 
 
-def parse_grid(content: bytes, find_header: HeaderFinder, limit: int) -> Grid:
+def read_grid(
+    path: Path,
+    find_header: HeaderFinder,
+    limit: int,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Grid:
+    """The table in a file that unpacks to at most `limit` bytes."""
+    return parse_grid(text.read_bytes(path, limit), find_header, limit, sheet, encoding)
+
+
+def parse_grid(
+    content: bytes,
+    find_header: HeaderFinder,
+    limit: int,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Grid:
     """The same, for a file that has been read."""
+    opened = open_content(content, limit, sheet, encoding)
+    return opened if isinstance(opened, Grid) else read_delimited(opened, find_header)
+
+
+def open_content(content: bytes, limit: int, sheet: str | None, encoding: str | None) -> Text | Grid:
+    """A file's text, or its grid if the format has columns of its own."""
     if content.startswith(b"\x1f\x8b"):
-        content = _gunzip(content, limit)
-    if content.startswith(b"PK\x03\x04"):
+        with _opening("gzip"), gzip.open(io.BytesIO(content)) as stream:
+            content = _unpack(stream, limit)
+    for _ in range(2):  # an xlsx file is a zip, and may be inside another
+        if not content.startswith(b"PK\x03\x04"):
+            break
         with _opening("zip or xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _require_unpacked(sum(member.file_size for member in archive.infolist()), limit)
-            names = archive.namelist()
+            size = sum(member.file_size for member in archive.infolist())
+            _require_unpacked(size, limit)
+            names = [name for name in archive.namelist() if not MAC_EXTRAS.search(name)]
             if "[Content_Types].xml" in names:
-                sheet, notes = _sheet_as_csv(content, limit)
-                return read_delimited(sheet, find_header, delimiter=";", notes=notes)
+                _require_unpacked(size, max(XLSX_RATIO * len(content), limits.SMALL_FILE_BYTES))
+                return workbooks.read_xlsx(content, sheet, limit)
             if len(names) != 1:
                 raise DataError("This is neither xlsx nor a zip of one file. Unpack it, or save it as CSV.")
-            with archive.open(names[0]) as member:
-                content = member.read(archive.getinfo(names[0]).file_size)
+            content = _unpack(archive.open(names[0]), limit)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        with _opening("xls or password-protected"):
+            return workbooks.read_xls(content, sheet, limit)
     if content.startswith(b"PAR1"):
         return _read_parquet(content, limit)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError("This is an old or password-protected Excel file. Save it as plain xlsx or CSV.")
-    content = text.as_utf8(content)
-    return read_delimited(content, find_header)
+    if re.match(rb"MATLAB \d\.\d MAT-file", content):
+        return _read_mat(content, sheet)
+    return Text(text.as_utf8(content, encoding))
 
 
 @contextmanager
 def _opening(form: str) -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            yield
     except (PortfolioError, MemoryError):
         raise
     except Exception as error:  # these libraries raise almost anything on a damaged file
@@ -67,50 +94,42 @@ def _require_unpacked(size: int, limit: int) -> None:
     limits.require_within(size, limit, "bytes or more when unpacked", "Use a smaller file.")
 
 
-def _gunzip(content: bytes, limit: int) -> bytes:
-    with _opening("gzip"), gzip.open(io.BytesIO(content)) as stream:
-        # The size in the trailer can wrap round or lie, so measure first and keep nothing.
-        while stream.read(1 << 20):
-            _require_unpacked(stream.tell(), limit)
-        stream.seek(0)
-        return stream.read()
+def _unpack(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
+    small = min(limit, limits.CELLS)  # so few bytes cannot hold too many cells
+    content = io.BytesIO()
+    while content.tell() <= small:
+        if not content.write(stream.read(1 << 20)):
+            return content.getvalue()
+    # A stated size can lie and says nothing of cells, so measure first and keep nothing.
+    content.close()
+    stream.seek(0)
+    marks: Counter[int] = Counter()
+    while block := stream.read(1 << 20):
+        _require_unpacked(stream.tell(), limit)
+        marks.update({mark: block.count(mark) for mark in f"{DELIMITERS}\r\n".encode()})
+        limits.require_table(max(marks.values()), 1)
+    size = stream.tell()
+    stream.seek(0)
+    return stream.read(size)
 
 
-def _sheet_as_csv(content: bytes, limit: int) -> tuple[bytes, tuple[str, ...]]:
-    """The first visible sheet that has rows of numbers, or else the first, and a note if there are others."""
-    import openpyxl
+def _read_mat(content: bytes, variable: str | None) -> Grid:
+    from scipy.io import loadmat, whosmat
 
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some writers state them wrongly
-        sheet = next(filter(_has_numbers, sheets), sheets[0])
-        lines = io.StringIO()
-        writer = csv.writer(lines, delimiter=";")
-        for count, row in enumerate(sheet.iter_rows(), 1):
-            limits.require_table(count, len(row))
-            _require_unpacked(lines.tell(), limit)
-            writer.writerow(map(_cell_text, row))
-    notes = (f"Only the sheet '{sheet.title}' was read.",) if len(sheets) > 1 else ()
-    return lines.getvalue().encode(), notes
-
-
-def _has_numbers(sheet: Any) -> bool:
-    rows = sheet.iter_rows(max_row=100, values_only=True)
-    return sum(any(words.is_number(str(value)) for value in row) for row in rows) > 1
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if type(value) not in (int, float):
-        return "" if value is None else str(value)
-    number, unit = Decimal(repr(value)), ""
-    if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
-        number, unit = number * 100, "%"
-    # 1.234 is written 1234e-3, which means the same whatever decimal mark the text cells use.
-    whole, _, fraction = f"{number.normalize():f}".partition(".")
-    return f"{whole}{fraction}e-{len(fraction)}{unit}" if fraction else whole + unit
+    if content.startswith(b"MATLAB 7.3"):
+        raise DataError("MATLAB's format 7.3 cannot be read. Save the matrix again with -v7.")
+    with _opening("MATLAB"):
+        listed = whosmat(io.BytesIO(content))
+        shapes = {
+            n: shape for n, shape, kind in listed if len(shape) == 2 and re.match("double|single|u?int", kind)
+        }
+        if not shapes:
+            raise DataError("There is no matrix of numbers. Save one with a column for each asset.")
+        name, notes = workbooks.choose(list(shapes), lambda name: shapes[name][0] > 1, variable)
+        limits.require_table(*shapes[name])
+        matrix = loadmat(io.BytesIO(content), variable_names=[name])[name].astype(float, casting="same_kind")
+    columns = [pa.chunked_array([column]) for column in matrix.T]
+    return Grid([""] * len(columns), columns, np.arange(1, len(matrix) + 1, dtype=np.int32), notes=notes)
 
 
 def _read_parquet(content: bytes, limit: int) -> Grid:
