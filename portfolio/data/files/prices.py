@@ -22,7 +22,7 @@ from portfolio.data.resampling import require_frequency, require_resamplable, re
 from portfolio.errors import DataError, SettingError, listing, suggestion
 
 LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
-SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|parquet|pq|gz|zip))+$"
+SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|xls|mat|parquet|pq|gz|zip))+$"
 VENDOR = r"^(?i:yahoo|nasdaq|stooq|binance)[-_ ](?=[A-Z])|(?<=.)( Stock Price History| Historical Data)$"
 
 
@@ -50,9 +50,9 @@ def read_quotes(
     files, offsets, cells = {}, {}, 0
     for path in found:
         with text.reading(path):
-            grid = with_row_names(read_grid(path, find_price_header, limits.FILE_BYTES))
+            grid = read_grid(path, find_price_header, limits.FILE_BYTES, sheet=sheet, encoding=encoding)
             name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
-            tables = side_by_side(grid, flags)
+            tables = side_by_side(with_row_names(grid), flags)
             for start, grid in tables:
                 place, own_name = path, name
                 if len(tables) > 1:
