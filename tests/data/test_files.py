@@ -69,7 +69,6 @@ def test_a_clean_file_needs_no_note(read):
         "sep=;\n" + CLEAN.replace(",", ";") + ";;\n",
         CLEAN + "Total,3300.5,57.25\n",
         CLEAN.replace("2024-03-13", "Date,A,B\n# a comment\n2024-03-13"),
-        CLEAN + "\nVolumes\nDate,A,B\n2024-03-12,5,6\n2024-03-13,5,6\n",
         rows("Date,A,B\n,USD,EUR", "{d},{a},{b}"),
         rows("Date,A,B", '{d},"${a:,.2f} ",{b} €'),
         rows("Date;A;B", "{d};{a:_.2f};CHF {b}").replace("_", "'"),
@@ -206,6 +205,7 @@ def test_a_counter_is_not_an_asset(read, counter):
     ("content", "message"),
     [
         ("", "empty"),
+        (CLEAN + "\nVolumes\nDate,A,B\n2024-03-12,5,6\n2024-03-13,5,6\n", "another starts at line 7"),
         ("Date,A\n", "No rows of numbers"),
         (CLEAN.replace("1000", "oops"), "Line 2, A: 'oops'"),
         ("A,B\n100,oops\n100,5\n100,6\n", "Line 2, B: 'oops'"),
