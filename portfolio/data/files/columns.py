@@ -1,0 +1,141 @@
+"""What each column is for. Where its heading and its values disagree, the user is asked."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from portfolio.data.files import words
+from portfolio.data.files.fields import split_heading
+from portfolio.data.files.grid import Grid, as_text, matches
+from portfolio.data.files.headings import BAR_ROLES, FIELD_ROLES, VALUE_ROLES
+from portfolio.data.files.numbers import read_numbers
+from portfolio.errors import DataError, listing, suggestion
+
+TICKER = "[A-Z]{1,4}"  # in capitals, OPEN, LOW, NAV and TIME are tickers too
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the user has said about a file."""
+
+    column: str | None = None
+    date_column: str | None = None
+    asset_column: str | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+    assets: Sequence[str] = ()
+
+    def names(self, heading: str) -> bool:
+        return heading.casefold() in map(str.casefold, self.assets)
+
+
+def find_column(grid: Grid, name: str, headings: dict[int, str] | None = None) -> int:
+    """The column that a flag names, by its heading or by its number from 1."""
+    headings = headings or {position: grid.heading(position) for position in range(len(grid.header))}
+    for spelling in (str, words.plain):
+        for position, heading in headings.items():
+            if spelling(heading) == spelling(name):
+                return position
+    if name.isdecimal() and int(name) - 1 in headings:
+        return int(name) - 1
+    raise DataError(f"There is no column named '{name}'. {suggestion(name, headings.values())}")
+
+
+def which_column(reason: str, fields: Sequence[str]) -> DataError:
+    return DataError(
+        f"{reason}. Name the closing price with --column, or, if the columns are assets, name them with "
+        f"--assets: {listing(dict.fromkeys(fields), 12)}."
+    )
+
+
+def are_fields(headings: list[str], flags: Flags) -> bool:
+    """Whether the columns describe one asset, rather than being an asset each."""
+    if flags.column is not None:
+        return True
+    if any(map(flags.names, headings)):
+        return False
+    roles = [words.role(heading) for heading in headings]
+    fields = [role for role in roles if role in FIELD_ROLES]
+    spelled = [role for role, name in zip(roles, headings, strict=True) if not re.fullmatch(TICKER, name)]
+    closes = "adjusted" in roles or "close" in roles
+    has_value = any(role in VALUE_ROLES for role in fields)
+    has_bars = any(role in BAR_ROLES for role in spelled)
+    if roles == ["value"] or (has_value and (has_bars or fields == roles or (closes and len(fields) > 1))):
+        return True
+    if closes or sum(role in BAR_ROLES for role in roles) > 2:
+        raise which_column("It is not clear which column holds the prices", headings)
+    return False
+
+
+def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
+    """The columns of a wide table that are assets."""
+    kept: list[int] = []
+    doubtful: list[int] = []
+    headings = list(map(grid.heading, positions))
+    some_named = any(map(flags.names, headings))
+    stems = Counter(re.split("[ ._:|-]", heading)[0] for heading in headings)
+    for position, heading in zip(positions, headings, strict=True):
+        owner, field = split_heading(heading) or ("", heading)
+        role = words.role(field)
+        is_ticker = len(heading) == 1 or re.fullmatch(TICKER, heading)
+        if flags.names(heading):
+            kept.append(position)
+        elif some_named:
+            # Plain columns stay, so that a misspelt name can be matched with one.
+            if not role and heading.isalnum() and all(map(words.is_number, grid.sample(position))):
+                kept.append(position)
+        elif owner and role in VALUE_ROLES:  # beside P or P.Mean, P.Close is a field; alone, it is an asset
+            is_field = owner in headings or (role != "return" and stems[owner] > 1)
+            (doubtful if is_field else kept).append(position)
+        elif role in (None, "value", "asset", "currency") or re.fullmatch("[A-Z]", heading):
+            kept.append(position)
+        elif not _bears_out(grid, position, role, positions, flags):
+            (kept if is_ticker else doubtful).append(position)
+    if doubtful:
+        raise DataError(
+            f"'{grid.heading(doubtful[0])}' is not usually an asset's name, but its values could be an "
+            f"asset's. Name the assets with --assets, or one column with --column: {listing(headings, 12)}."
+        )
+    return kept
+
+
+def is_remarks(grid: Grid, position: int) -> bool:
+    """Whether a column has words but not one digit, nor a spreadsheet's #ERROR."""
+    cells, wordy = grid.columns[position], "[^0-9#]*"
+    if not pa.types.is_string(cells.type) or not re.fullmatch(wordy, cells[0].as_py() or ""):
+        return False
+    cells = as_text(cells.drop_null())
+    if not matches(cells.slice(0, 20), wordy).all() or not matches(cells, wordy).all():
+        return False
+    return not all(map(words.is_missing, cells.unique().to_pylist()))
+
+
+def top_rows(grid: Grid) -> Grid:
+    """Enough rows to check a heading against."""
+    return replace(grid, columns=[cells.slice(0, 200) for cells in grid.columns], lines=grid.lines[:200])
+
+
+def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int], flags: Flags) -> bool:
+    """Whether a column's values are the counts, sizes or totals that its heading promises."""
+    if role in (*VALUE_ROLES, *BAR_ROLES):
+        return False
+    name, top = words.plain(grid.header[position]), top_rows(grid)
+    if name == "volume" or not all(map(words.is_number, grid.sample(position))):  # such as 3.3M
+        return True
+    values, percent_signs = read_numbers(top, [position], flags.decimal)
+    if name in ("total", "sum"):
+        row_sums = np.nansum(read_numbers(top, positions, flags.decimal)[0], axis=1)
+        return np.allclose(2 * values[:, 0], row_sums, rtol=1e-3)
+    values = values[~np.isnan(values)]
+    if role in ("counter", "date"):
+        steps = np.diff(values)
+        return not (values % 1).any() and bool((steps >= 0).all() or (steps <= 0).all() or max(values) < 54)
+    # Prices may be whole too, as in yen, but they are neither huge nor so different from day to day.
+    unlike_prices = (
+        len(values) < 2 or max(values) > 1e5 or np.mean(np.abs(np.diff(values)) > values[1:] / 10) > 0.3
+    )
+    return role in ("split", "dividend") or percent_signs or bool(unlike_prices and not (values % 1).any())
