@@ -12,7 +12,7 @@ from portfolio.data.named import named_quotes
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import resampled
 from portfolio.errors import DataError, SettingError, listing, suggestion
-from portfolio.market.closes import parse_moment
+from portfolio.market.closes import parse_moment, span
 from portfolio.market.market import Market, Origin
 from portfolio.settings.data import FILE_OPTIONS, NAMED_SETS, SAMPLE, Data
 
@@ -34,6 +34,10 @@ def load_market(data: Data) -> Market:
     if data.assets is not None:
         whole_name = isinstance(data.assets, str) and data.assets in quotes.table.columns
         quotes = quotes.select([str(data.assets)] if whole_name else _names(data.assets))
+    if data.repair:
+        quotes = gate.repaired(quotes)
+    if frequency := data.resample or quotes.resample_to:
+        quotes = _resampled(quotes, frequency, data)
     if data.periods_per_year is not None:
         if quotes.dated:
             note = (
@@ -52,7 +56,7 @@ def _download(symbols: list[str], data: Data) -> Quotes:
     quotes = fetch_quotes(
         symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
     )
-    return _prepared(quotes, data)
+    return quotes
 
 
 def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
@@ -63,7 +67,7 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
             raise SettingError(f"The named set '{names[0]}' cannot be joined with other data.")
         unless_true = replace(data, kind=None) if data.kind == "prices" else data
         _refuse(unless_true, FILE_OPTIONS, f"the named set '{names[0]}'")
-        return _prepared(replace(named_quotes(names[0], offline=data.offline), exempt=True), data)
+        return replace(named_quotes(names[0], offline=data.offline), exempt=True)
     for path in paths:
         if str(path) == path.stem and not path.exists():
             raise DataError(
@@ -73,17 +77,18 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
         from portfolio.data.snapshot import read_snapshot
 
         if saved := read_snapshot(paths[0]):
-            return _prepared(saved, data)
+            return saved
     reading = {name: getattr(data, name) for name in (*FILE_OPTIONS, "resample")}
     named = [data.assets, *_names(data.assets)] if isinstance(data.assets, str) else data.assets
-    quotes = read_quotes(paths, assets=named or (), **reading)
-    return gate.repaired(quotes) if data.repair else quotes
+    return read_quotes(paths, assets=named or (), **reading)
 
 
-def _prepared(quotes: Quotes, data: Data) -> Quotes:
-    if data.repair:
-        quotes = gate.repaired(quotes)
-    return resampled(quotes, data.resample) if data.resample else quotes
+def _resampled(quotes: Quotes, frequency: str, data: Data) -> Quotes:
+    """The gate comes first: a split is plain among daily moves, and can hide among monthly ones."""
+    quotes, coarse = quotes.in_order(), resampled(quotes, frequency)
+    closes = quotes.table.index[slice(*span(quotes.table.index, data.start, data.end))]
+    notes = gate.check_moves(quotes, quotes.table.columns, closes, allow_jumps=data.allow_jumps)
+    return replace(coarse, notes=(*coarse.notes, *notes), exempt=True)
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

@@ -46,6 +46,7 @@ class Quotes:
     roles: tuple[ColumnRole, ...] = ()
     mismatches: tuple[Mismatch, ...] = ()
     from_returns: bool = False  # the ratios were written as returns
+    resample_to: str | None = None  # the frequency at which joined files line up
     exempt: bool = False  # from the gate on moves
 
     @property

@@ -35,6 +35,7 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
     return replace(
         quotes,
         table=result,
+        resample_to=None,
         traded=None if traded is None else traded.set_axis(result.index),
         notes=tuple(dict.fromkeys([*quotes.notes, *notes])),
         periods_per_year=quotes.periods_per_year if len(result) == len(table) else None,

@@ -117,6 +117,14 @@ def test_only_the_selected_span_and_assets_count(tmp_path):
         assert not portfolio.load(tmp_path / "p.csv", **options).notes
 
 
+def test_the_gate_and_repairs_come_before_resampling(tmp_path):
+    changed(CENTS, slice(30), 2).to_csv(tmp_path / "p.csv")
+    with pytest.raises(DataError, match=DAY):
+        portfolio.load(tmp_path / "p.csv", resample="monthly")
+    mended = portfolio.load(tmp_path / "p.csv", resample="monthly", repair=True)
+    np.testing.assert_allclose(multiples(mended), CENTS.iloc[-1] / CENTS.loc["2020-01-31"])
+
+
 def test_a_mismatch_with_the_sources_dividends_stops_and_is_divided_out():
     mismatch = Mismatch("S1", pd.Timestamp(DAY), 1.027, "the gain is counted twice")
     quotes = replace(Quotes(changed(FINE, slice(30), 1 / 1.027), "prices"), mismatches=(mismatch,))

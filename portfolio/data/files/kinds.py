@@ -75,7 +75,7 @@ def as_kind(quotes: Quotes, labels: Labels, kind: str | None) -> Quotes:
             f"{table.columns[column]} has {table.iat[row, column]:.10g} on {label(table.index[row])}, which "
             f"among {UNITS[kind]} is a loss of more than everything. Correct it, or check --kind."
         )
-    return Quotes(ratios, "ratios", tuple(notes))
+    return Quotes(ratios, "ratios", tuple(notes), from_returns=kind != "ratios")
 
 
 def _unit(heading: str) -> str | None:

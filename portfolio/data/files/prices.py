@@ -18,7 +18,7 @@ from portfolio.data.files.layouts import read_table
 from portfolio.data.files.sources import read_grid
 from portfolio.data.files.timeline import side_by_side
 from portfolio.data.quotes import Quotes
-from portfolio.data.resampling import require_frequency, require_resamplable, resampled
+from portfolio.data.resampling import require_frequency, require_resamplable
 from portfolio.errors import DataError, SettingError, listing, suggestion
 
 LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
@@ -40,7 +40,10 @@ def read_quotes(
     assets: Sequence[str] = (),
     resample: str | None = None,
 ) -> Quotes:
-    """The prices or ratios in these files and folders, in order and joined on their dates."""
+    """The prices or ratios in these files and folders, in order and joined on their dates.
+
+    They are not resampled, so that the gate sees every move; `resample_to` says whether they must be.
+    """
     if kind is not None and kind not in KINDS:
         raise SettingError(f"'{kind}' is not a kind of data. {suggestion(kind, KINDS)}")
     if resample is not None:
@@ -71,9 +74,7 @@ def read_quotes(
     if resample is None and differ_in_month_ends(files.values()):
         resample = "monthly"
     joined = join(files, offsets, resampling=resample is not None)
-    if resample is not None:
-        joined = resampled(joined, resample)
-    return replace(joined, notes=(*notes, *joined.notes))
+    return replace(joined, notes=(*notes, *joined.notes), resample_to=resample)
 
 
 def _list_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
