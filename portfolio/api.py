@@ -5,6 +5,7 @@ Options are those of the command line, written the same way; `portfolio.settings
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.analysis.tuning.result import Tuning
 from portfolio.config.plan import read_plan
-from portfolio.data.files import read_holdings
+from portfolio.data.files import Holdings, read_holdings
 from portfolio.engine.conformance import check_strategy
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import SettingError
@@ -102,7 +103,7 @@ def simulate(
 def orders(
     market: Market | Source,
     strategy: Any,
-    holdings: Mapping[str, float] | Source | None = None,
+    holdings: Mapping[str, float] | Holdings | Source | None = None,
     *,
     deposit: float = 0.0,
     whole_shares: bool = False,
@@ -111,10 +112,13 @@ def orders(
     """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights."""
     if isinstance(holdings, str | os.PathLike):
         holdings = read_holdings(Path(holdings))
-    held = {} if holdings is None else dict(holdings)
-    return plan_orders(
-        _market(market), as_strategy(strategy), held, Trading().override(**terms), deposit, whole_shares
+    if not isinstance(holdings, Holdings):
+        holdings = Holdings({} if holdings is None else dict(holdings))
+    trading = Trading().override(**terms)
+    plan = plan_orders(
+        _market(market), as_strategy(strategy), holdings.shares, trading, deposit, whole_shares
     )
+    return replace(plan, notes=(*holdings.notes, *plan.notes))
 
 
 def _points(regret_points: int | None) -> int:

@@ -12,7 +12,7 @@ from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import find_asset
 from portfolio.engine import execution, simulator
 from portfolio.engine.schedule import NO_TRADE, SCHEDULED
-from portfolio.errors import DataError, SettingError
+from portfolio.errors import DataError, SettingError, listing
 from portfolio.market.listings import DISRUPTED, QUOTED, UNLISTED
 from portfolio.market.market import CASH, Market
 from portfolio.numerics.compiler import compiled
@@ -140,6 +140,13 @@ def _last_prices(market: Market) -> Floats:
     quotes = market.origin.quotes
     if quotes.kind != "prices":
         raise DataError("Orders need prices to count shares, and this data holds ratios or returns.")
+    examples = {quotes.currencies[asset]: asset for asset in market.assets if asset in quotes.currencies}
+    if len(examples) > 1:
+        found = listing(f"{asset} in {currency}" for currency, asset in examples.items())
+        raise DataError(
+            f"Orders need one currency, and the prices have several: {found}. "
+            "Convert the prices, or keep the assets of one currency with --assets."
+        )
     table = quotes.in_order().table
     prices = (table.loc[: market.index[-1]] if market.dated else table).ffill().iloc[-1]
     if market.has_cash:

@@ -13,7 +13,7 @@ from portfolio.cli import options, output
 @click.command()
 @options.strategies
 @click.option(
-    "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="A table with columns asset,shares."
+    "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="asset,shares, or a broker's export."
 )
 @click.option(
     "--deposit", type=float, default=0.0, metavar="AMOUNT", help="Money to add; negative to withdraw."
@@ -40,7 +40,8 @@ def orders(
     with output.working("Replaying the history"):
         from portfolio.data.files import read_holdings
 
-        held = read_holdings(holdings, decimal=data.get("decimal")) if holdings else None
+        decimal, encoding = data.get("decimal"), data.get("encoding")
+        held = read_holdings(holdings, decimal=decimal, encoding=encoding) if holdings else None
         plan = portfolio.orders(
             portfolio.load(**data), options.only_strategy(strategies), held, **settings, **terms
         )

@@ -34,21 +34,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
-    """Text as UTF-8 without a byte-order mark. What is not Unicode is in `encoding`, or else Windows-1252."""
+    """Text as UTF-8 without a byte-order mark. A mark outranks `encoding`, which outranks the usual two."""
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError):
         raise SettingError(f"--encoding {encoding} is not a known encoding. {REMEDY}") from None
     if content in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return b""
-    # UTF-16 without a mark and ISO-2022 would pass as UTF-8, but for their control codes.
-    disguised = encoding and re.search(rb"[\0\x1b]", content[:1000])
-    if content.isascii() and not disguised:  # the library would decode a copy of it all to learn nothing
+    if content.isascii() and not encoding:  # the library would decode a copy of it all to learn nothing
         return content
     from bs4 import UnicodeDammit
 
-    wanted = [] if disguised else ["utf-8"]
-    wanted.append(codecs.lookup(encoding or "cp1252").name)
+    wanted = [codecs.lookup(encoding).name] if encoding else ["utf-8", "cp1252"]
     # The library asks a statistical detector once these fail. Code page 437 fits any bytes, so it never does.
     text = UnicodeDammit(content, user_encodings=[*wanted, "cp437"])
     found, marked = text.original_encoding, text.detector.sniffed_encoding

@@ -60,4 +60,4 @@ def test_any_file_gives_a_result_or_a_clean_error(tmp_path_factory, content, kin
     with suppress(PortfolioError):
         assert not np.isinf(read_quotes([path], kind=kind).table.to_numpy()).any()
     with suppress(PortfolioError):
-        assert all(shares >= 0 for shares in read_holdings(path).values())
+        assert all(shares >= 0 for shares in read_holdings(path).shares.values())

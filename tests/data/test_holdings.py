@@ -1,11 +1,15 @@
 """The holdings file, and small text files in general."""
 
+from dataclasses import replace
+
 import pytest
 
+import portfolio
 from portfolio import limits
 from portfolio.data.files import read_holdings
 from portfolio.data.text import read_text
 from portfolio.errors import DataError, LimitError
+from portfolio.market.market import Market
 
 
 @pytest.fixture
@@ -19,13 +23,14 @@ def path(tmp_path):
         ("asset,shares\nNA,10\n0700,2.5\n7203,0\n'=1+1,1\n", {"NA": 10, "0700": 2.5, "7203": 0, "=1+1": 1}),
         ("My account\n\nQuantity;Symbol;Note\n1.200,5; A ;old\n\n", {"A": 1200.5}),
         ("asset,shares\nA,1\nB,2\nTotal,3\n", {"A": 1, "B": 2}),
+        ("asset,shares\ncash,50\nVMFXX,2\n", {"cash": 50, "VMFXX": 2}),
         ("asset,shares\n", {}),
         ("asset,shares", {}),
     ],
 )
 def test_holdings(path, content, expected):
     path.write_text(content)
-    assert read_holdings(path) == expected
+    assert read_holdings(path).shares == expected
 
 
 @pytest.mark.parametrize(
@@ -65,3 +70,73 @@ def test_text_that_cannot_be_read(path):
     path.write_bytes(b" " * (limits.SMALL_FILE_BYTES + 1))
     with pytest.raises(LimitError, match=r"held\.csv"):
         read_text(path)
+
+
+EXPORTS = {
+    "fidelity": 'Account Number,Symbol,Quantity,Last Price,Type\n7,FZAXX**,,,Cash,\n7,A,"1,000",$2.00,Cash,\n'
+    "8,A,200,$2.00,Margin,\n8,B,3,$9.00,Cash,\n8,Pending Activity,,,\n\nPrices are late\n",
+    "schwab": "Positions for all accounts\n\nJoint ...1\nSymbol,Qty,Security Type\nA,1100,Equity\n"
+    "Cash & Cash Investments,--,Cash\nAccount Total,--,--\n\nRoth ...2\nSymbol,Qty (Quantity),Security Type\n"
+    "A,100,Equity\nB,3,Equity\n",
+    "ibkr": "Trades,Header,Symbol,Quantity\n"
+    + "Trades,Data,A,5\n" * 70
+    + "Open Positions,Header,DataDiscriminator,Symbol,Quantity\nOpen Positions,Data,Summary,A,1200\n"
+    "Open Positions,Data,Lot,A,1200\nOpen Positions,Data,Summary,B,3\nOpen Positions,Total,,,\n",
+    "vanguard": "Account Number,Symbol,Shares,\n1,A,1200,\n1,VMFXX,80,\n\n2,B,3,\n\n"
+    "Account Number,Trade Date,Symbol,Shares,Net Amount,\n1,2024-01-02,A,7,14,\n",
+    "etrade": "Account Summary\nSymbol,Sort by\n,Asc\nSymbol,Last Price $,Quantity,Value $\nA,2,1200,2400\n"
+    "B,9,3,27\nCASH,,,5\nTOTAL,,,2432\nGenerated at noon\n",
+    "degiro": 'Product,Symbol/ISIN,Amount,Value\nCASH & CASH FUND (EUR),,,"5,10"\nAy,A,1200,1\nBee,B,"3,0",1\n',
+    "trading212": "Slice,Name,Value,Owned quantity\nA,Ay,2400,1200\nB,Bee,27,3\nTotal,Pie,2427,-\n",
+}
+
+
+@pytest.mark.parametrize("broker", EXPORTS)
+def test_exports(path, broker):
+    path.write_text(EXPORTS[broker])
+    shares, notes = read_holdings(path)
+    assert shares == {"A": 1200, "B": 3}
+    assert notes
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("B,1,Option", "derivative"),
+        ("B,1,Short", "short"),
+        ("B,-1,Equity", "shares of B"),
+        ("B,--,Cash", "shares of B"),
+        (",4,Equity", "asset's name"),
+        ("B,1,200,Equity", "does not fit"),
+        ("A,2,Equity", "twice"),
+    ],
+)
+def test_a_position_that_is_not_understood(path, line, message):
+    head = "Symbol,Quantity,Type\nA,2,Equity\n"
+    path.write_text(head + line)
+    with pytest.raises(DataError, match=f"Line 3.*{message}"):
+        read_holdings(path)
+    path.write_text(head)
+    assert read_holdings(path).shares == {"A": 2}
+
+
+def test_flags_answer_questions_and_spare_unicode(path):
+    content = "asset;shares\nトヨタ;1.200\n"
+    path.write_bytes(content.encode("shift_jis"))
+    with pytest.raises(DataError, match="--encoding"):
+        read_holdings(path)
+    for encoding in ("shift_jis", "utf-8"):
+        path.write_bytes(content.encode(encoding))
+        assert read_holdings(path, encoding="shift_jis", decimal=",").shares == {"トヨタ": 1200}
+
+
+def test_orders_carry_the_notes_and_need_one_currency(path, tmp_path):
+    (tmp_path / "p.csv").write_text("date,A,B,C\n2024-01-02,10,30,5\n2024-01-03,10,30,5\n")
+    path.write_text("account,asset,shares\n1,A,2\n2,A,4\n")
+    origin = portfolio.load(tmp_path / "p.csv", kind="prices").origin
+    quotes = replace(origin.quotes, currencies={"A": "USD", "B": "USD", "C": "EUR"})
+    with pytest.raises(DataError, match=r"C in EUR.*--assets"):
+        portfolio.orders(Market.build(replace(origin, quotes=quotes)), "crp", path)
+    plan = portfolio.orders(Market.build(replace(origin, quotes=quotes.select(["A", "B"]))), "crp", path)
+    assert list(plan.table["shares"]) == pytest.approx([-3, 1])
+    assert "A on line 3 were added" in plan.notes[0]

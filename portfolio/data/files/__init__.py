@@ -4,7 +4,7 @@ A file goes through `sources` (bytes to a grid of cells), `layouts` (cells to on
 `kinds` (what the numbers are) and `joining`.
 """
 
-from portfolio.data.files.holdings import read_holdings
+from portfolio.data.files.holdings import Holdings, read_holdings
 from portfolio.data.files.prices import read_quotes
 
-__all__ = ["read_holdings", "read_quotes"]
+__all__ = ["Holdings", "read_holdings", "read_quotes"]

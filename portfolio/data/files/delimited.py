@@ -162,12 +162,8 @@ def _check_headers(whole: Grid, kept: Grid) -> Grid:
         cells, line = list(map(words.as_name, whole.row(row))), whole.lines[row]
         names = [cell for cell in cells[1:] if not words.is_missing(cell) and not words.is_number(cell)]
         like_first = bool(cells[0]) and (cells[0] == whole.header[0] or words.role(cells[0]) == "date")
-        is_header = (
-            like_first
-            or len(names) == len(cells) - 1
-            or (names and not cells[0])
-            or set(names) & set(whole.header)
-        )
+        known = like_first or not set(names).isdisjoint(whole.header)
+        is_header = known or len(names) == len(cells) - 1 or (names and not cells[0])
         above_data = line < kept.lines[-1] or any(map(words.is_number, whole.row(row + 1)))
         repeats = cells[1:] == whole.header[1:] and line < kept.lines[-1]
         if repeats or not (is_header and above_data):
@@ -190,7 +186,7 @@ def _check_widths(grid: Grid, widths: dict[int, int]) -> Grid:
         if widths[line] > len(grid.header):
             raise DataError(
                 f"Line {line} has {widths[line]} cells, but the table has {len(grid.header)} columns. "
-                f"Name every column in one header, and put quotes round any value that contains {grid.delimiter!r}."
+                f"Name every column in one header, and quote any value that contains {grid.delimiter!r}."
             )
     if short := [line for line in lines if widths[line] < named]:
         note = f"Cells missing from the end of short lines were read as blank: line {listing(short, 3)}."
