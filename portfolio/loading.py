@@ -53,10 +53,9 @@ def _download(symbols: list[str], data: Data) -> Quotes:
 
     _refuse(data, ("source", *FILE_OPTIONS), "--tickers")
     start, end = parse_moment(data.start, "start"), parse_moment(data.end, "end")
-    quotes = fetch_quotes(
+    return fetch_quotes(
         symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
     )
-    return quotes
 
 
 def _read(sources: Sequence[str | Path], data: Data) -> Quotes:

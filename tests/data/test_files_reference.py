@@ -8,7 +8,6 @@ import pytest
 
 import portfolio
 from portfolio.data.files import read_quotes
-from portfolio.data.screening import screen_prices
 from portfolio.errors import DataError
 from tests.markets import final
 
@@ -29,9 +28,9 @@ def test_each_asset_has_its_known_multiple(path):
     assert multiples.to_dict() == pytest.approx(expected, rel=1e-9)
     if path.name == "unit-flips.csv":
         with pytest.raises(DataError, match=r"unit-flips .*2022-05-06.*2022-05-09.*--allow-jumps"):
-            screen_prices(table, allow_jumps=False)
-    elif quotes.kind == "prices":
-        assert screen_prices(table, allow_jumps=False) == []
+            portfolio.load(FOLDER / name)
+    else:
+        assert not any("looks like" in note for note in portfolio.load(FOLDER / name).notes)
 
 
 def test_crypto_beside_stocks_starts_when_all_are_quoted():

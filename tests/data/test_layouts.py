@@ -176,7 +176,7 @@ def test_currencies_are_only_those_that_the_file_states(read):
 def test_monthly_files_join_as_months_with_all_that_they_say(tmp_path):
     (tmp_path / "P.csv").write_text("Date,Close,Adj Close\n2023-04-28,10,€5\n2023-05-31,6,€6\n", "utf-8")
     (tmp_path / "Q.csv").write_text("Date,Close\n2023-05-31,3\n2023-04-30,4\n")
-    quotes = read_quotes([tmp_path])
+    quotes = portfolio.load(tmp_path).origin.quotes
     assert quotes.table.to_dict("list") == {"P": [5, 6], "Q": [4, 3]}
     assert quotes.traded.to_dict("list") == {"P": [10, 6]}
     assert quotes.traded.index.equals(quotes.table.index)

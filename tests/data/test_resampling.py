@@ -9,7 +9,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose
 
-from portfolio.data.files import read_quotes
+import portfolio
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import resampled
 from portfolio.errors import DataError, SettingError
@@ -20,6 +20,10 @@ PERIOD_OF = {
     "weekly": lambda moment: moment.isocalendar()[:2],
     "monthly": lambda moment: (moment.year, moment.month),
 }
+
+
+def loaded(paths, **options):
+    return portfolio.load(paths, allow_jumps=True, **options).origin.quotes
 
 
 def ragged(seed):
@@ -121,30 +125,30 @@ def test_daily_and_monthly_files_join(file, dating, last):
         file("M", pd.date_range("2024", periods=3, freq=dating), [5, 6, 7]),
     ]
     with pytest.raises(DataError, match="Pass --resample monthly"):
-        read_quotes(paths, kind="prices")
+        loaded(paths, kind="prices")
     with pytest.raises(DataError, match=r"M\.csv: The data is monthly"):
-        read_quotes(paths, kind="prices", resample="daily")
+        loaded(paths, kind="prices", resample="daily")
     expected = pd.DataFrame(
         {"D": [31, 60, 89], "M": [5, 6, 7]}, pd.to_datetime(["2024-01-31", "2024-02-29", last])
     )
-    same(read_quotes(paths, kind="prices", resample="monthly").table, expected)
+    same(loaded(paths, kind="prices", resample="monthly").table, expected)
 
 
 def test_intraday_and_daily_files_join(file):
     hours = pd.date_range("2024-01-01", periods=48, freq="h")
     paths = [file("H", hours, np.arange(100, 148)), file("D", DAYS[:2], [5, 6])]
     with pytest.raises(DataError, match="Pass --resample daily"):
-        read_quotes(paths, kind="prices")
+        loaded(paths, kind="prices")
     expected = pd.DataFrame({"H": [123, 147], "D": [5, 6]}, DAYS[:2])
-    same(read_quotes(paths, kind="prices", resample="daily").table, expected)
+    same(loaded(paths, kind="prices", resample="daily").table, expected)
 
 
 def test_returns_that_go_on_in_another_file_are_compounded_once(file):
     months = pd.date_range("2024", periods=3, freq="MS")
     halves = [file("early", DAYS[:30], 1.01, "A"), file("late", DAYS[28:], 1.01, "A")]
-    table = read_quotes(
+    table = loaded(
         [*halves, file("M", months + pd.offsets.MonthEnd(), 1.5)], kind="ratios", resample="monthly"
     ).table
     assert_allclose(table, [[1.01**23, 1.5], [1.01**21, 1.5], [1.01**21, 1.5]])
     with pytest.raises(DataError, match="Both hold returns of A"):
-        read_quotes([halves[0], file("again", months, 1.2, "A")], kind="ratios", resample="monthly")
+        loaded([halves[0], file("again", months, 1.2, "A")], kind="ratios", resample="monthly")

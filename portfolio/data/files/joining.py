@@ -56,6 +56,7 @@ def join(
         adjusted=frozenset(pieces) - unadjusted,
         currencies=_currencies(files),
         traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
+        from_returns=any(quotes.from_returns for quotes in parts),
         roles=tuple(role for quotes in parts for role in quotes.roles),
     )
 
