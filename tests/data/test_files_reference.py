@@ -28,9 +28,9 @@ def test_each_asset_has_its_known_multiple(path):
     assert multiples.to_dict() == pytest.approx(expected, rel=1e-9)
     if path.name == "unit-flips.csv":
         with pytest.raises(DataError, match=r"unit-flips .*2022-05-06.*2022-05-09.*--allow-jumps"):
-            portfolio.load(FOLDER / name)
+            portfolio.load(path)
     else:
-        assert not any("looks like" in note for note in portfolio.load(FOLDER / name).notes)
+        assert not any("looks like" in note for note in portfolio.load(path).notes)
 
 
 def test_crypto_beside_stocks_starts_when_all_are_quoted():
