@@ -24,6 +24,7 @@ def path(tmp_path):
         ("My account\n\nQuantity;Symbol;Note\n1.200,5; A ;old\n\n", {"A": 1200.5}),
         ("asset,shares\nA,1\nB,2\nTotal,3\n", {"A": 1, "B": 2}),
         ("asset,shares\ncash,50\nVMFXX,2\n", {"cash": 50, "VMFXX": 2}),
+        ("account,asset,shares\n# mine\n# 1,A,5\n2,**B**,1\n", {"A": 5, "**B**": 1}),
         ("asset,shares\n", {}),
         ("asset,shares", {}),
     ],
@@ -73,7 +74,7 @@ def test_text_that_cannot_be_read(path):
 
 
 EXPORTS = {
-    "fidelity": 'Account Number,Symbol,Quantity,Last Price,Type\n7,FZAXX**,,,Cash,\n7,A,"1,000",$2.00,Cash,\n'
+    "fidelity": 'Account,Symbol,Quantity,Last Price,Type\n7,FZAXX**,,,Cash,\n7,A,"1,000",$2.00,Cash,\n'
     "8,A,200,$2.00,Margin,\n8,B,3,$9.00,Cash,\n8,Pending Activity,,,\n\nPrices are late\n",
     "schwab": "Positions for all accounts\n\nJoint ...1\nSymbol,Qty,Security Type\nA,1100,Equity\n"
     "Cash & Cash Investments,--,Cash\nAccount Total,--,--\n\nRoth ...2\nSymbol,Qty (Quantity),Security Type\n"

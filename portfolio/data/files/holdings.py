@@ -30,7 +30,7 @@ HEADINGS = {
     "type": "type, security type, asset type, asset category, asset class, assetclass, side, long short",
     "trade": "trade date, transaction type, transaction date, action, buy sell",
 }
-CASH = r"(?i)cash (&|and) .*|.*\*\*|pending activity|(usd|eur|gbp) cash|cash balance"
+CASH = r"(?i)cash (&|and) .*|[A-Z0-9]+\*\*|pending activity|(usd|eur|gbp) cash|cash balance"
 MONEY_FUND = "[A-Z]{3}XX"  # Nasdaq keeps this ending for them
 TOTAL = r"(?i:(account |positions |grand |sub)?totals?)|Sum|Summe|Gesamt"
 NO_POSITION = rf"{CASH}|{TOTAL}|cash|futures (cash|positions market value)"
@@ -51,14 +51,15 @@ def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | Non
         if not decimal and any(re.fullmatch(r"\$[0-9,]+\.[0-9]{2}", c) for _, row in rows for c in row):
             decimal = "."
         lines = np.array([line for line, _, _ in positions], dtype=np.int32)
-        column = pa.chunked_array([[count for _, _, count in positions]], pa.string())
-        grid = Grid(["shares"], [column], lines, delimiter=delimiter)
+        numbers = [count if words.is_number(count) else "" for _, _, count in positions]
+        grid = Grid(["shares"], [pa.chunked_array([numbers], pa.string())], lines, delimiter=delimiter)
         counts, percent_signs = read_numbers(grid, [0], decimal)
         shares: dict[str, float] = {}
-        for row, (line, asset, _) in enumerate(positions):
+        for row, (line, asset, count) in enumerate(positions):
             if percent_signs or not counts[row, 0] >= 0:
-                raise grid.refusal(
-                    row, 0, f"is not a number of shares of {asset}. Give 0 or more, or delete the line."
+                raise DataError(
+                    f"Line {line}: '{count[:60]}' is not a number of shares of {asset}. "
+                    "Give 0 or more, or delete the line."
                 )
             if asset in shares:
                 notes.append(f"The shares of {asset} on line {line} were added to those above.")
@@ -153,10 +154,12 @@ def _positions(rows: list[Row], notes: list[str]) -> Iterator[tuple[int, str, st
 def _is_no_position(cells: list[str], asset: str, count: str, above_header: bool) -> bool:
     """Whether a row is cash, a total or a title."""
     filled = [cell for cell in cells if cell]
-    if re.fullmatch(CASH, asset) or re.fullmatch(TOTAL, asset or filled[0]) or filled[0].startswith("#"):
+    if re.fullmatch(CASH, asset) or re.fullmatch(TOTAL, asset or filled[0]):
         return True
     if words.is_number(count):  # CASH with a number of shares is a ticker, or the market's own cash
         return len(filled) > 2 and bool(re.fullmatch(MONEY_FUND, asset))
+    if filled[0].startswith("# "):
+        return True
     if not asset:
         return len(filled) == 1 or any(re.fullmatch(NO_POSITION, cell) for cell in filled[:4])
     is_title = len(filled) == 1 and above_header and not re.fullmatch("[A-Z0-9.^=-]+", asset)
