@@ -218,7 +218,8 @@ def run_engine(prices, strategy, terms):
         options["cash"] = 100 * pd.Series(terms.cash, name="rate")
     if terms.trade_from:
         options["trade_from"] = f"{terms.trade_from:%Y-%m-%d}"
-    return portfolio.backtest(portfolio.Market.from_prices(prices), strategy, regret_points=2, **options)
+    market = portfolio.Market.from_prices(prices, allow_jumps=True)
+    return portfolio.backtest(market, strategy, regret_points=2, **options)
 
 
 def assert_close(found, expected):
