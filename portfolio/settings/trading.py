@@ -1,7 +1,7 @@
 """The options that shape trading. In a config they go in [trading], and a strategy may override them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from portfolio.settings import values
 from portfolio.settings.option import Settings, Value, option
@@ -9,6 +9,9 @@ from portfolio.settings.option import Settings, Value, option
 if TYPE_CHECKING:
     from portfolio.data.side_tables import SideTable
 
+WeightLimits: TypeAlias = tuple[tuple[str | None, float], ...]  # by name; None is each asset
+
+MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
 CALENDARS = (
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
     *("month-end", "quarter-end", "year-end", "never"),
@@ -48,7 +51,30 @@ class Trading(Settings):
         None, values.DATE, "Learn from the first row, but invest and measure from this date."
     )
     signals: "SideTable | None" = option(
-        None, values.side_table("read_signals"), "A dated table that strategies see as now.signals."
+        None,
+        values.side_table("side_tables.read_signals"),
+        "A dated table that strategies see as now.signals.",
+    )
+    max_weight: WeightLimits | None = option(
+        None, values.weight_limits(), "A cap on each asset, or on one asset, group or cash; repeatable."
+    )
+    min_weight: WeightLimits | None = option(
+        None,
+        values.weight_limits(),
+        "A floor on each listed asset, or on one asset, group or cash; repeatable.",
+    )
+    groups: "SideTable | None" = option(
+        None, values.side_table("asset_tables.read_groups"), "A table with columns asset,group."
+    )
+    max_turnover: float | None = option(
+        None,
+        values.rate("5%", "%", bare_below=0.2, whole=True),
+        "A cap on each trade after the first, one-way.",
+    )
+    universe: "SideTable | None" = option(
+        None,
+        values.side_table("asset_tables.read_universe"),
+        "Who may be held when: a table of asset,start,end.",
     )
 
     @property

@@ -1,10 +1,11 @@
 """The kinds of value that options take."""
 
 import datetime
+import importlib
 import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from decimal import Decimal
 from pathlib import Path
@@ -103,8 +104,13 @@ def spell_moment(moment: Any) -> str:
 DATE = Value("DATE", spell_moment)
 
 
-def rate(example: str, unit: str, *, least: float = 0.0, bare_below: float = 0.0) -> Value:
-    """A fraction from `10bp` or `0.1%`, or from a bare number too small to be a percentage."""
+def rate(
+    example: str, unit: str, *, least: float = 0.0, bare_below: float = 0.0, whole: bool = False
+) -> Value:
+    """A fraction from `10bp` or `0.1%`, or from a bare number too small to be a percentage.
+
+    It is below 100%, unless it may be `whole`.
+    """
 
     def parse(value: Any) -> float:
         if not (match := _RATE.fullmatch(str(value).strip().lower())):
@@ -113,8 +119,10 @@ def rate(example: str, unit: str, *, least: float = 0.0, bare_below: float = 0.0
         if match[2] is None and amount != 0 and abs(amount) >= bare_below:
             raise ValueError(f"{value} is ambiguous without a unit. Write it as {example}.")
         fraction = float(amount / _UNITS[match[2]])
-        if not least <= fraction < 1:
-            raise ValueError(f"must be at least {least:.0%} and below 100%, not {value}.")
+        if not (least <= fraction < 1 or (whole and fraction == 1)):
+            raise ValueError(
+                f"must be at least {least:.0%} and {'at most' if whole else 'below'} 100%, not {value}."
+            )
         return fraction
 
     def spell(fraction: float) -> str:
@@ -123,17 +131,37 @@ def rate(example: str, unit: str, *, least: float = 0.0, bare_below: float = 0.0
     return Value("RATE", parse, spell)
 
 
+def weight_limits() -> Value:
+    """`10%` for each asset, or `NAME=30%`; or a list of those. Parsed as (name or None, fraction) pairs."""
+    share = rate("10% or NAME=30%", "%", bare_below=1, whole=True)
+
+    def parse(value: Any) -> tuple[tuple[str | None, float], ...]:
+        if isinstance(value, Mapping):
+            value = [f"{name}={bound}" for name, bound in value.items()]
+        limits: dict[str | None, float] = {}
+        for written in value if isinstance(value, list | tuple) else [value]:
+            name, _, bound = (part.strip() for part in str(written).rpartition("="))
+            if (name or None) in limits:
+                raise ValueError(f"is given twice for {name or 'each asset'}. Keep one.")
+            limits[name or None] = share.parse(bound)
+        return tuple(limits.items())
+
+    def spell(limits: Iterable[tuple[str | None, float]]) -> list[str]:
+        return [f"{name}={share.spell(bound)}" if name else share.spell(bound) for name, bound in limits]
+
+    return Value("[NAME=]RATE", parse, spell, repeats=True)
+
+
 def side_table(reader: str) -> Value:
-    """A file or a pandas object, read by the function of that name in `data.side_tables`."""
+    """A file or a Python object, read by this `module.function` of the data package."""
 
     def parse(value: Any) -> Any:
-        from portfolio.data import side_tables
-
         if isinstance(value, str | os.PathLike):
             value = located(value)
-        elif not _is_table(value):
+        elif not (_is_table(value) or isinstance(value, Mapping)):
             raise ValueError(f"must be the name of a file, or a pandas table, not {value!r}.")
-        return getattr(side_tables, reader)(value)
+        module, function = reader.split(".")
+        return getattr(importlib.import_module(f"portfolio.data.{module}"), function)(value)
 
     return Value("FILE", parse, str)
 
@@ -141,7 +169,7 @@ def side_table(reader: str) -> Value:
 def yearly_rate() -> Value:
     """One rate for all time, or a table of dated ones."""
     constant = rate("3%, or name a file of dated rates", "%", least=-0.5, bare_below=0.2)
-    dated = side_table("read_rates")
+    dated = side_table("side_tables.read_rates")
 
     def parse(value: Any) -> Any:
         is_path = isinstance(value, os.PathLike) or (
