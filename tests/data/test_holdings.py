@@ -87,7 +87,7 @@ EXPORTS = {
     "Account Number,Trade Date,Symbol,Shares,Net Amount,\n1,2024-01-02,A,7,14,\n",
     "etrade": "Account Summary\nSymbol,Sort by\n,Asc\nSymbol,Last Price $,Quantity,Value $\nA,2,1200,2400\n"
     "B,9,3,27\nCASH,,,5\nTOTAL,,,2432\nGenerated at noon\n",
-    "degiro": 'Product,Symbol/ISIN,Amount,Value\nCASH & CASH FUND (EUR),,,"5,10"\nAy,A,1200,1\nBee,B,"3,0",1\n',
+    "degiro": 'Product,Symbol/ISIN,Amount,Value\nCASH & CASH FUND,,,"5,10"\nAy,A,1200,1\nBee,B,"3,0",1\n',
     "trading212": "Slice,Name,Value,Owned quantity\nA,Ay,2400,1200\nB,Bee,27,3\nTotal,Pie,2427,-\n",
 }
 
