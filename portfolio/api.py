@@ -26,6 +26,7 @@ from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
 from portfolio.settings import Paths, Report, Trading, Windows
+from portfolio.settings.trading import MANDATE
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.custom import compiled
 from portfolio.strategies.specs import as_strategy
@@ -93,11 +94,14 @@ def simulate(
     data: Market | Source | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **paths: Any,
+    **options: Any,
 ) -> Simulation:
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
-    generator = Generator(market, Paths().override(**paths), None if data is None else _market(data))
-    return simulation.simulate(generator, _entries(strategies, Trading()), jobs, scheduler)
+    mandate = {name: options.pop(name) for name in MANDATE if name in options}
+    generator = Generator(market, Paths().override(**options), None if data is None else _market(data))
+    return simulation.simulate(
+        generator, _entries(strategies, Trading().override(**mandate)), jobs, scheduler
+    )
 
 
 def orders(

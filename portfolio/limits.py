@@ -9,6 +9,7 @@ QUADRATIC_ASSETS = 2_000  # strategies that keep an assets x assets matrix
 CELLS = 100_000_000
 CANDIDATES = 10_000
 RUNS = 200  # strategies in one comparison
+GROUPS = 200  # that a mandate limits
 WINDOW = 10_000
 
 

@@ -11,7 +11,11 @@ import pandas as pd
 from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import find_asset
 from portfolio.engine import execution, simulator
-from portfolio.engine.schedule import NO_TRADE, SCHEDULED
+from portfolio.engine.compliance import new_compliance
+from portfolio.engine.decisions import Decisions
+from portfolio.engine.planning import new_plan
+from portfolio.engine.position import empty_position, terms_of
+from portfolio.engine.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market.listings import DISRUPTED, QUOTED, UNLISTED
 from portfolio.market.market import CASH, Market
@@ -62,10 +66,20 @@ def plan_orders(
     """What the ledger would trade if the last close were a rebalancing date."""
     if not math.isfinite(deposit):
         raise SettingError(f"--deposit must be an amount of money, not {deposit}.")
+    quoted_now = {
+        asset for asset, code in zip(market.assets, market.status[-1], strict=True) if code == QUOTED
+    }
     market = simulator.traded_market(market, trading)
+    outside = [str(name) for name in holdings if name in quoted_now and name not in market.assets]
+    if outside:
+        raise DataError(
+            f"{listing(outside)} is never in {trading.universe}. Sell it, and pass the money with --deposit."
+        )
     prices, status, notes = _last_prices(market), market.status[-1].copy(), list(market.notes)
     shares = _shares_held(market, holdings, prices)
-    for asset in np.flatnonzero((shares > 0) & (status != QUOTED)):
+    # A quoted asset that has left the universe can still be sold.
+    tradable = (status == QUOTED) | np.isin(market.assets, list(quoted_now))
+    for asset in np.flatnonzero((shares > 0) & ~tradable):
         if status[asset] == UNLISTED and trading.delisted == "zero":
             prices[asset] = 0.0
         notes.append(
@@ -73,27 +87,29 @@ def plan_orders(
             f"it is not traded, and is valued at {prices[asset]:g} a share."
         )
     values = shares * np.nan_to_num(prices)
-    wealth, tradable = float(values.sum()) + deposit, status == QUOTED
+    wealth, gone = float(values.sum()) + deposit, ~tradable & (status == UNLISTED)
     if not values[tradable].sum() + deposit > 0:
         raise DataError(
             "There is nothing to invest: the tradable holdings and --deposit add up to 0 or less."
         )
 
-    terms, position = execution.terms_of(market, trading), execution.empty_position(len(values))
-    target, due = _last_target(market, strategy, trading, values, notes)
-    execution.spread_unlisted(target, status, terms.risky)
+    terms, position = terms_of(market, trading), empty_position(len(values))
+    decisions, target, due = _last_target(market, strategy, trading, values, notes)
+    plan, compliance = new_plan(len(values)), new_compliance(decisions.mandate)
     # A delisted holding cannot be sold, so it stays out of the trade altogether.
-    movable = np.where(status == UNLISTED, 0.0, values)
+    movable = np.where(gone, 0.0, values)
     base, after = float(movable.sum()) + deposit, position.holdings
     after[:] = movable / base
-    if not _trade(position, terms, status, DISRUPTED, target, due, deposit / base).made and not deposit:
+    if not values.any():
+        due = FIRST_PURCHASE
+    if not _trade(position, terms, plan, compliance, status, DISRUPTED, target, due, deposit / base).made:
         reason = (
             f"{strategy} never rebalances" if due == NO_TRADE else "no tradable weight is outside the band"
         )
         notes.append(f"There is nothing to trade: {reason}.")
-    if waiting := float(position.waiting[0]) * base:
+    if waiting := float(position.earmarks.sum()) * base:
         notes.append(f"{waiting:,.2f} is meant for assets with no quote on {market.label(-1)}, and is kept.")
-    wanted = np.where(status == UNLISTED, values, after * base)
+    wanted = np.where(gone, values, after * base)
     moved = np.where(tradable & (np.abs(wanted - values) > 1e-12 * base), wanted - values, 0.0)
     orders = np.maximum(np.divide(moved, prices, out=np.zeros_like(moved), where=tradable), -shares)
     risky = np.arange(len(orders)) < terms.risky
@@ -105,7 +121,7 @@ def plan_orders(
         "price": prices,
         "held": shares,
         "weight": values / wealth,
-        "target_weight": target,
+        "target_weight": plan.wanted,
         "shares": orders + 0.0,
         "value": amounts,
         "cost": costs,
@@ -118,7 +134,7 @@ def plan_orders(
 
 def _last_target(
     market: Market, strategy: Strategy, trading: Trading, values: Floats, notes: list[str]
-) -> tuple[Floats, int]:
+) -> tuple[Decisions, Floats, int]:
     """The target at the last close, where the strategy is shown these holdings; and what is due there."""
     running = simulator.start(strategy, market, trading)
     simulator.require_online(strategy, running.strategy, "be traded")
@@ -132,8 +148,8 @@ def _last_target(
         raise DataError(f"With --lag {trading.lag}, no row of {strategy} is due by {market.label(-1)}.")
     target = decisions.targets[min(max(market.periods - trading.lag, 0), len(decisions.targets) - 1)].copy()
     if isinstance(decisions.own_calendar, str):  # it holds what it has, and invests new money likewise
-        return (values / values.sum() if values.any() else target), NO_TRADE
-    return target, SCHEDULED
+        return decisions, (values / values.sum() if values.any() else target), NO_TRADE
+    return decisions, target, SCHEDULED
 
 
 def _last_prices(market: Market) -> Floats:

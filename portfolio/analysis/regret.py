@@ -7,6 +7,7 @@ import pandas as pd
 
 from portfolio.arrays import Ints
 from portfolio.engine.ledger import Book, log_wealth
+from portfolio.feasible import FeasibleSet, Polytope
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
 from portfolio.theory import comparators
@@ -33,11 +34,17 @@ def solved_dates(periods: int, points: int) -> Ints:
 
 
 def measure_regret(
-    strategy: Strategy, market: Market, gross: Trajectory, net: Book, *, warmed_up: bool
+    strategy: Strategy,
+    market: Market,
+    feasible: FeasibleSet,
+    gross: Trajectory,
+    net: Book,
+    *,
+    warmed_up: bool,
 ) -> Regret:
     """`warmed_up` says that the strategy had learned from earlier periods, which no theorem allows."""
     dates, own = gross.dates, log_wealth(gross.growth)[gross.dates]
-    best = comparators.best_constant(market, dates).log_wealth
+    best = comparators.best_constant(market, feasible, dates).log_wealth
     with np.errstate(invalid="ignore"):  # where every portfolio is ruined, regret is undefined
         columns = {
             "regret": best - own,
@@ -48,11 +55,14 @@ def measure_regret(
         if strategy.penalty:
             penalised = own - strategy.penalty * gross.summed(squared_norm(gross.weights)) / 2
             columns["penalised_regret"] = (
-                comparators.best_constant(market, dates, strategy.penalty).log_wealth - penalised
+                comparators.best_constant(market, feasible, dates, strategy.penalty).log_wealth - penalised
             )
     columns["regret_bound"] = np.full(len(dates), np.nan)
     bounds, notes = [], []
-    for bound in _checked_bounds(strategy, gross, warmed_up):
+    failures = [Failure(0, "the strategy learned from periods before trading began")] if warmed_up else []
+    if isinstance(feasible, Polytope) and strategy.under_mandate != "native":
+        failures.append(Failure(0, "the rule does not keep to the mandate by itself"))
+    for bound in _checked_bounds(strategy, gross, failures):
         columns[bound.kind + "_bound" + ("" if bound.on == "regret" else f"_on_{bound.on}")] = bound.values
         if bound.on == "regret":
             columns["regret_bound"] = np.fmin(columns["regret_bound"], bound.values)
@@ -66,19 +76,18 @@ def measure_regret(
         bounds.append(
             {"kind": bound.kind, "on": bound.on, "value": float(bound.values[-1]), "failure": failure}
         )
-    if bounds and bounds[0]["on"] != "regret":
+    if bounds and bounds[0]["on"] != "regret" and not all(bound["failure"] for bound in bounds):
         notes.append(
             f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound."
         )
     return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes)
 
 
-def _checked_bounds(strategy: Strategy, gross: Trajectory, warmed_up: bool) -> list[Bound]:
+def _checked_bounds(strategy: Strategy, gross: Trajectory, failures: list[Failure]) -> list[Bound]:
     """Each bound, NaN from where an assumption of its own fails or the loss has no gradient."""
     ruined = np.flatnonzero(gross.growth <= 1e-150)
-    failures = [Failure(int(ruined[0]) + 1, "the portfolio lost everything")] if len(ruined) else []
-    if warmed_up:
-        failures.append(Failure(0, "the strategy learned from periods before trading began"))
+    if len(ruined):
+        failures = [*failures, Failure(int(ruined[0]) + 1, "the portfolio lost everything")]
     checked = []
     with np.errstate(all="ignore"):
         for bound in strategy.bounds(gross):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from portfolio import progress
 from portfolio.analysis import metrics
+from portfolio.analysis.breaches import breaches
 from portfolio.analysis.regret import Regret, measure_regret, solved_dates
 from portfolio.arrays import Ints
 from portfolio.data.quotes import label
@@ -19,6 +20,8 @@ from portfolio.engine import simulator
 from portfolio.engine.decisions import Decisions
 from portfolio.engine.ledger import Book
 from portfolio.engine.schedule import first_close
+from portfolio.feasible import FeasibleSet, Simplex
+from portfolio.feasible.mandate import Mandate, mandate_on
 from portfolio.market.market import Market
 from portfolio.settings import Report, Trading
 from portfolio.storage import Folder
@@ -43,7 +46,7 @@ def run(
     jobs: int | None = None,
 ) -> "Result":
     """Backtest one strategy."""
-    name, trading = name or str(strategy), from_first_dates(trading, market, [strategy])
+    name, trading = name or str(strategy), from_first_dates(strategy.terms(trading), market, [strategy])
     running = simulator.start(strategy, simulator.traded_market(market, trading), trading, jobs)
     if isinstance(trading.risk_free, SideTable):  # refused now, if it starts too late
         running.decisions.market.since(running.decisions.first).interest(trading.risk_free)
@@ -82,6 +85,23 @@ class Result:
     def market(self) -> Market:
         """The closes that were traded, with the cash asset if there is one."""
         return self.decisions.market.since(self.decisions.first)
+
+    @property
+    def mandate(self) -> Mandate | None:
+        return mandate_on(self.decisions.market, self.trading, self.decisions.first)
+
+    @property
+    def feasible(self) -> FeasibleSet:
+        """The portfolios that regret is measured against."""
+        mandate = self.mandate
+        return Simplex.of(len(self.market.assets)) if mandate is None else mandate.feasible_set()
+
+    @cached_property
+    def limits(self) -> list[dict[str, Any]]:
+        """How each of the mandate's limits fared between trades."""
+        if self.mandate is None:
+            return []
+        return breaches(self.mandate, self.market, self.decisions.replay(self.trading, with_weights=True))
 
     @property
     def log_wealth(self) -> pd.Series:
@@ -129,7 +149,9 @@ class Result:
         """Regret after these numbers of periods."""
         decisions = self.decisions
         gross = Trajectory(self.market.table, decisions.gross_growth(), dates, decisions.gross_weights)
-        return measure_regret(self.strategy, self.market, gross, self.book, warmed_up=decisions.first > 0)
+        return measure_regret(
+            self.strategy, self.market, self.feasible, gross, self.book, warmed_up=decisions.first > 0
+        )
 
     def book_with(self, **terms: Any) -> Book:
         """The book at another cost or lag. A strategy that looks at its holdings is run again."""
@@ -140,7 +162,7 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """The figures that `--json` prints for this result."""
-        final, best = self._final_regret, comparators.best_constant(self.market)
+        final, best = self._final_regret, comparators.best_constant(self.market, self.feasible)
         held = {
             self.market.assets[asset]: float(best.weights[asset]) for asset in np.flatnonzero(best.weights)
         }
@@ -155,6 +177,8 @@ class Result:
             "bounds": final.bounds,
             **self.decisions.findings,
             "comparator": {"weights": held, "gap": best.gap},
+            "mandate": self.strategy.under_mandate if self.trading.has_mandate else None,
+            "limits": self.limits,
             "next_weights": self.next_weights.to_dict(),
             "notes": self.notes,
         }

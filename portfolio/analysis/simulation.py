@@ -10,13 +10,13 @@ import pandas as pd
 
 from portfolio import limits, parallel, progress
 from portfolio.analysis.comparison import Entry, require_distinct_names
-from portfolio.analysis.result import run
+from portfolio.analysis.result import Result, run
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.stepper import Stepper
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
+from portfolio.settings.trading import MANDATE
 from portfolio.storage import Folder
-from portfolio.strategies.base import Strategy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,7 +93,7 @@ class Simulation:
 
     def first_path(self) -> pd.DataFrame:
         """The ratios of the first path; for the adversary, as played against the first strategy."""
-        return _market(self.generator, self.entries[0].strategy, 0).ratios
+        return _market(self.generator, self.entries[0], 0).ratios
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -106,6 +106,7 @@ class Simulation:
             "assets": list(self.generator.assets),
             "paths": self.paths,
             "seed": self.generator.settings.seed,
+            "trading": self.entries[0].trading.described(),
             "quantiles": QUANTILES,
             "horizons": self.horizons.tolist(),
             "results": results,
@@ -151,10 +152,12 @@ def _horizons(periods: int) -> Ints:
     return np.unique(np.append(steps[steps < periods], periods))
 
 
-def _market(generator: Generator, strategy: Strategy, path: int) -> Market:
+def _market(generator: Generator, entry: Entry, path: int) -> Market:
     random = np.random.default_rng([generator.settings.seed, path])
     if generator.adaptive:
-        stepper = Stepper(strategy, generator.assets)
+        mandate = {name: value for name, value in entry.trading.spelled().items() if name in MANDATE}
+        mandate["groups"] = entry.trading.groups
+        stepper = Stepper(entry.strategy, generator.assets, **mandate)
         ratios = generator.ratios_against(stepper.weights, stepper.step, random)
     else:
         ratios = generator.ratios(random)
@@ -164,8 +167,14 @@ def _market(generator: Generator, strategy: Strategy, path: int) -> Market:
 def _run_path(setup: Setup, task: tuple[int, list[int]]) -> Floats:
     path, group = task
     entries = [setup.entries[position] for position in group]
-    market = _market(setup.generator, entries[0].strategy, path)
+    market = _market(setup.generator, entries[0], path)
     results = (run(market, entry.strategy, entry.trading, entry.name, jobs=1) for entry in entries)
-    return np.array(
-        [result.regret_at(setup.horizons).table[["regret", "regret_bound"]] for result in results]
-    )
+    return np.array([_curves(result, setup.horizons) for result in results])
+
+
+def _curves(result: Result, horizons: Ints) -> Floats:
+    """Regret and its bound. A cap on turnover acts in the ledger, where only net regret shows it."""
+    table = result.regret_at(horizons).table
+    if result.trading.max_turnover is not None:
+        return np.column_stack([table["net_regret"], np.full(len(table), np.nan)])
+    return table[["regret", "regret_bound"]].to_numpy()

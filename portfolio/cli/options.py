@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from portfolio.settings import Data, Option, Paths, Report, Settings, Trading, Windows
+from portfolio.settings.trading import MANDATE
 
 Command = Callable[..., Any]
 
@@ -81,6 +82,7 @@ yahoo = _derived(
     "data", Data, ("tickers", "currency", "refresh", "offline", "start", "end", "allow_jumps", "repair")
 )
 trading = _derived("terms", Trading)
+mandate = _derived("mandate", Trading, MANDATE)
 report = _derived("report", Report)
 windows = _derived("windows", Windows)
 paths = _derived("paths", Paths)

@@ -26,6 +26,7 @@ from portfolio.cli import options, output
     help="Write the first path's ratios as CSV.",
 )
 @options.data
+@options.mandate
 @options.jobs
 @options.scheduler
 @options.saving
@@ -36,6 +37,7 @@ def simulate(
     save_market: Path | None,
     paths: Any,
     data: Any,
+    mandate: Any,
     saving: Any,
     as_json: bool,
     **settings: Any,
@@ -46,7 +48,7 @@ def simulate(
         market = market or ("bootstrap" if data else "random-walk")
         source = portfolio.load(**data) if data or market == "bootstrap" else None
         study = portfolio.simulate(
-            market, strategies or ["ons", "eg", "ogd"], data=source, **paths, **settings
+            market, strategies or ["ons", "eg", "ogd"], data=source, **paths, **mandate, **settings
         )
         summary = study.to_dict()
         if save_market:

@@ -6,20 +6,22 @@ from portfolio.numerics.vectors import plus
 
 
 @kernel
-def after_costs(aim: Floats, held: Floats, risky: int, budget: float, cost: float) -> tuple[float, float]:
-    """The share k of the budget that is kept in moving from `held` to k * aim, and the amount traded.
+def fee_share(
+    aim: Floats, payer: Floats, held: Floats, risky: int, cost: float, paying: float
+) -> tuple[float, float]:
+    """The share f of `payer` that pays for moving from `held` to aim - f payer, and the amount traded.
 
-    k = 1 - cost * sum |k aim - held| / budget, over the first `risky` assets. That is convex and
-    piecewise linear in k, so Newton's method from 1 ends on it exactly.
+    `paying` is the sum of `payer`, so f paying = cost * sum |aim - f payer - held| over the first `risky`
+    assets. That is convex and piecewise linear in f, so Newton's method from 0 ends on it exactly.
     """
-    kept = 1.0
+    share = 0.0
     while True:
-        wanted, had = 0.0, 0.0
+        amount, saved = 0.0, 0.0
         for i in range(risky):
-            side = 1.0 if kept * aim[i] > held[i] else -1.0
-            wanted = plus(wanted, side * aim[i])
-            had = plus(had, side * held[i])
-        lower = (budget + cost * had) / (budget + cost * wanted)
-        if not lower < kept:
-            return kept, max(kept * wanted - had, 0.0)
-        kept = lower
+            side = 1.0 if aim[i] - share * payer[i] > held[i] else -1.0
+            amount = plus(amount, side * (aim[i] - held[i]))
+            saved = plus(saved, side * payer[i])
+        needed = min(cost * amount / max(paying + cost * saved, 1e-300), 1.0)
+        if not needed > share:
+            return share, max(amount - share * saved, 0.0)
+        share = needed

@@ -6,9 +6,11 @@ import numpy as np
 
 from portfolio.arrays import Codes, Floats, Ints
 from portfolio.engine import loop
-from portfolio.engine.execution import spread_unlisted, terms_of
-from portfolio.engine.ledger import Book, new_ledger
+from portfolio.engine.compliance import Compliance, comply, new_compliance
+from portfolio.engine.ledger import Book, Ledger, new_ledger
+from portfolio.engine.position import spread_unlisted, terms_of
 from portfolio.engine.schedule import schedule
+from portfolio.feasible.mandate import Mandate
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled
 from portfolio.settings import Trading
@@ -21,7 +23,9 @@ class Decisions:
     market: Market
     first: int  # the close at which the money goes in
     targets: Floats  # a row for each close, or one for all; they may hold assets that are not listed
+    mandate: Mandate | None = None
     own_calendar: str | Ints | None = None
+    ignores_mandate: bool = False
     saw_holdings: bool = False  # if so, other terms would have led to other targets
     findings: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -31,9 +35,17 @@ class Decisions:
         calendar = trading.rebalance if self.own_calendar is None else self.own_calendar
         return schedule(self.market, calendar, self.first, trading.lag)
 
+    def ledger(self, trading: Trading, *, with_weights: bool = False) -> Ledger:
+        """An empty one, on these terms."""
+        if self.ignores_mandate and trading.max_turnover is not None:
+            trading = trading.without_mandate()
+        return new_ledger(
+            self.market, trading, self.due(trading)[:-1], self.mandate, with_weights=with_weights
+        )
+
     def replay(self, trading: Trading, *, with_weights: bool = False) -> Book:
         """The book of these targets on these terms, from the first close that is traded."""
-        ledger = new_ledger(self.market, trading, self.due(trading)[:-1], with_weights=with_weights)
+        ledger = self.ledger(trading, with_weights=with_weights)
         loop.replay(ledger, self.targets, self.first, self.market.periods)
         return ledger.book.since(self.first)
 
@@ -44,9 +56,11 @@ class Decisions:
         if self.own_calendar is None:
             weights = every_close[start:].copy()
             _spread(weights, market.status[start:], terms_of(market, FRICTIONLESS).risky)
+            if self.mandate is not None:
+                _comply(new_compliance(self.mandate), weights, market.status[start:])
             return weights
         # Between the trades of its own calendar, it wants what it has drifted to.
-        ledger = new_ledger(market, FRICTIONLESS, self.due(FRICTIONLESS), with_weights=True)
+        ledger = new_ledger(market, FRICTIONLESS, self.due(FRICTIONLESS), self.mandate, with_weights=True)
         loop.replay(ledger, self.targets, 0, market.periods + 1)
         weights = ledger.book.weights[start:]
         waiting = 1 - weights.sum(axis=1)
@@ -71,3 +85,9 @@ class Decisions:
 def _spread(weights: Floats, status: Codes, risky: int) -> None:
     for close in range(len(weights)):
         spread_unlisted(weights[close], status[close], risky)
+
+
+@compiled
+def _comply(compliance: Compliance, weights: Floats, status: Codes) -> None:
+    for close in range(len(weights)):
+        comply(compliance, status[close], np.bool_(False), weights[close])

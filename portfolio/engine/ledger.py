@@ -5,12 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Flags, Floats
-from portfolio.engine.execution import Position, Terms, empty_position, terms_of, trade
-from portfolio.engine.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
+from portfolio.engine.compliance import Compliance, new_compliance
+from portfolio.engine.execution import trade
+from portfolio.engine.planning import Plan, new_plan
+from portfolio.engine.position import Position, Terms, empty_position, terms_of
+from portfolio.engine.schedule import FIRST_PURCHASE, NO_TRADE
+from portfolio.feasible.mandate import Mandate
+from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import drift
-from portfolio.numerics.vectors import fill
+from portfolio.numerics.vectors import fill, scale
 from portfolio.settings import Trading
 
 
@@ -37,6 +42,8 @@ class Ledger(NamedTuple):
     schedule: Codes  # for each close that may trade
     lag: int
     terms: Terms
+    plan: Plan | None
+    compliance: Compliance | None
     position: Position
     invested: Flags  # one cell: false before the first purchase, and after ruin
     rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
@@ -50,10 +57,13 @@ def log_wealth(growth: Floats) -> Floats:
     return np.cumsum(logs, out=logs)
 
 
-def new_ledger(market: Market, trading: Trading, schedule: Codes, *, with_weights: bool = False) -> Ledger:
+def new_ledger(
+    market: Market, trading: Trading, schedule: Codes, mandate: Mandate | None, *, with_weights: bool = False
+) -> Ledger:
     """It trades at the last close only if the schedule reaches that far."""
     closes, n_assets = len(schedule), len(market.assets)
     weights = np.zeros((closes if with_weights else 0, n_assets))
+    is_simple = mandate is None and trading.max_turnover is None and (market.conditions == COMPLETE).all()
     return Ledger(
         market.table,
         market.status,
@@ -61,11 +71,20 @@ def new_ledger(market: Market, trading: Trading, schedule: Codes, *, with_weight
         schedule,
         trading.lag,
         terms_of(market, trading),
+        None if is_simple else new_plan(n_assets),
+        new_compliance(mandate),
         empty_position(n_assets),
         np.zeros(1, dtype=np.bool_),
         np.zeros(n_assets),
         Book(np.ones(market.periods), np.zeros(closes), np.zeros(closes), weights),
     )
+
+
+def under(ledger: Ledger, mandate: Mandate | None) -> Ledger:
+    """The same position and book, under another mandate."""
+    if mandate is None:
+        return ledger._replace(compliance=None)
+    return ledger._replace(plan=new_plan(len(ledger.rescalings)), compliance=new_compliance(mandate))
 
 
 def hand_over(giver: Ledger, taker: Ledger) -> None:
@@ -81,14 +100,18 @@ def settle(ledger: Ledger, targets: Floats, close: int) -> None:
     if close >= len(ledger.schedule):
         return
     position, book, due = ledger.position, ledger.book, int(ledger.schedule[close])
+    deposit = 0.0
     if due == FIRST_PURCHASE:
-        _start_from_cash(ledger)
-        due = SCHEDULED
+        _clear(ledger)
+        deposit = 1.0
     if not ledger.invested[0]:
         return
 
     target = targets[min(max(close - ledger.lag, 0), len(targets) - 1)]
-    done = trade(position, ledger.terms, ledger.status[close], ledger.conditions[close], target, due, 0.0)
+    status, condition = ledger.status[close], ledger.conditions[close]
+    done = trade(
+        position, ledger.terms, ledger.plan, ledger.compliance, status, condition, target, due, deposit
+    )
     book.traded[close], book.fees[close] = done.amount, done.fee
     if done.made and due != NO_TRADE:
         fill(ledger.rescalings, 0.0)
@@ -99,18 +122,20 @@ def settle(ledger: Ledger, targets: Floats, close: int) -> None:
             book.weights[close, i] = position.holdings[i] / (1.0 - done.fee)
 
     if close < len(ledger.ratios):
-        growth = book.growth[close] = drift(position.holdings, ledger.ratios[close], position.waiting[0])
+        growth = book.growth[close] = drift(position.holdings, ledger.ratios[close], position.uninvested[0])
         ledger.invested[0] = growth > 0.0
-        if position.waiting[0] > 0.0:
-            position.waiting[0] /= growth
+        if position.uninvested[0] > 0.0:
+            position.uninvested[0] /= growth
+            scale(position.earmarks, 1.0 / growth)
 
 
 @kernel
-def _start_from_cash(ledger: Ledger) -> None:
+def _clear(ledger: Ledger) -> None:
     position = ledger.position
     for i in range(len(position.holdings)):
-        position.holdings[i], position.postponed[i], ledger.rescalings[i] = 0.0, NO_TRADE, 0.0
-    position.waiting[0], ledger.invested[0] = 1.0, True
+        position.holdings[i] = position.earmarks[i] = ledger.rescalings[i] = 0.0
+        position.postponed[i] = NO_TRADE
+    position.uninvested[0], ledger.invested[0] = 0.0, True
 
 
 @kernel

@@ -14,6 +14,7 @@ from portfolio.engine.ledger import Ledger
 from portfolio.engine.observation import Feed, LabelledPresent, Present
 from portfolio.engine.weights import NotAPortfolio, adopt, describe_fault
 from portfolio.errors import PortfolioError, SolverError, StrategyError
+from portfolio.feasible.mandate import Mandate
 from portfolio.strategies.base import Context, Strategy
 
 
@@ -117,10 +118,12 @@ class Scripted:
         return {}
 
 
-def bind(given: Strategy, context: Context) -> Strategy:
+def bind(given: Strategy, context: Context, mandate: Mandate | None = None) -> Strategy:
     """The strategy's copy for one run. For a user's class, this makes the object."""
     with _starting(str(given)):
         strategy = given.bind(context)
+    if mandate is not None and strategy.under_mandate == "native":
+        strategy = strategy.bind(context._replace(feasible=mandate.feasible_set()))
     if strategy.quadratic:
         remedy = f"{given.key} keeps an assets x assets matrix. Use fewer assets, or a strategy such as eg."
         limits.require_within(len(context.assets), limits.QUADRATIC_ASSETS, "assets", remedy)

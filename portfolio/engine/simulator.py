@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from portfolio import parallel
-from portfolio.arrays import Floats, frozen
+from portfolio.arrays import Floats
 from portfolio.engine import loop
 from portfolio.engine.decisions import Decisions
-from portfolio.engine.ledger import Book, Ledger, new_ledger
+from portfolio.engine.ledger import Book, Ledger
 from portfolio.engine.mixture import start_runner
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Learner, Runner, Scripted, StrategyFailure, bind
 from portfolio.engine.schedule import first_close
 from portfolio.errors import SettingError
+from portfolio.feasible import FeasibleSet, project_rows
+from portfolio.feasible.mandate import Mandate, mandate_on
 from portfolio.market.market import Market
 from portfolio.settings import Trading
-from portfolio.strategies.base import Context, Strategy
+from portfolio.strategies.base import Context, Preset, Strategy
 
 _BLOCK_SECONDS = 0.1  # between looks at Ctrl-C and the progress bar
 _FIRST_CELLS = 1 << 12
@@ -36,6 +38,7 @@ class Simulator:
     feed: Feed
     ledger: Ledger
     _decisions: Decisions
+    _projection: FeasibleSet | None  # for a rule that does not keep to the mandate itself
     closes_done: int = 0
 
     @property
@@ -76,20 +79,35 @@ class Simulator:
 
     def advance(self, stop: int) -> None:
         """After a failure, everything before its close is decided and traded."""
-        runner, targets, start = self.runner, self.targets, max(self.closes_done, 1)
+        runner, start = self.runner, max(self.closes_done, 1)
+        if not (isinstance(runner, Learner) and runner.takes_now):
+            self._decide_then_trade(start, stop)
+            return
+        self._trade_until(start)
+        if self._projection is not None:
+            for close in range(start, stop):
+                runner.holdings[:] = self.ledger.position.holdings
+                self._decide_then_trade(close, close + 1)
+            return
         try:
-            if isinstance(runner, Learner) and runner.takes_now:
-                self._trade_until(start)
-                runner.advance_trading(self.feed, start, targets[:stop], self.ledger)
-                self.closes_done = stop
-            elif runner is not None:
-                runner.advance(self.feed, start, targets[start:stop])
+            runner.advance_trading(self.feed, start, self.targets[:stop], self.ledger)
         except StrategyFailure as failure:
-            if isinstance(runner, Learner) and runner.takes_now:
-                self.closes_done = failure.close
-            self._trade_until(failure.close)
+            self.closes_done = failure.close
             raise
+        self.closes_done = stop
+
+    def _decide_then_trade(self, start: int, stop: int) -> None:
+        failed = None
+        if self.runner is not None:
+            try:
+                self.runner.advance(self.feed, start, self.targets[start:stop])
+            except StrategyFailure as failure:
+                failed, stop = failure, failure.close
+            if self._projection is not None:
+                project_rows(self._projection, self.targets[start:stop])
         self._trade_until(stop)
+        if failed:
+            raise failed
 
     def _trade_until(self, stop: int) -> None:
         if self.closes_done < stop:
@@ -100,8 +118,7 @@ class Simulator:
 def start(given: Strategy, market: Market, trading: Trading, jobs: int | None = None) -> Simulator:
     """A simulator at the first close. `market` is already the `traded_market`."""
     first, feed = first_close(market, trading.trade_from), Feed.of(market, trading.signals)
-    setup = _Setup(market, trading, first, feed, jobs)
-    return setup.simulator(*setup.prepare(given))
+    return _Setup(market, trading, first, feed, jobs).simulator(given)
 
 
 @dataclass(frozen=True)
@@ -114,30 +131,49 @@ class _Setup:
     feed: Feed
     jobs: int | None
 
-    def prepare(self, given: Strategy) -> tuple[Strategy, Runner | Decisions]:
-        strategy = bind(given, Context.of(self.market.assets, self.trading.cost, self.trading.lag))
-        if preset := strategy.preset(self.market, self.first):
-            targets = frozen(preset.targets)
-            return strategy, Decisions(self.market, self.first, targets, preset.rebalance, notes=preset.notes)
-        return strategy, start_runner(str(given), strategy, self._member, jobs=self.jobs)
+    def simulator(self, given: Strategy) -> Simulator:
+        return self._assemble(*self._prepare(given))
 
-    def simulator(self, strategy: Strategy, source: Runner | Decisions) -> Simulator:
-        if isinstance(source, Decisions):
-            runner, decisions = None, source
+    def _prepare(self, given: Strategy) -> tuple[Strategy, Mandate | None, Runner | Preset]:
+        mandate = mandate_on(self.market, given.terms(self.trading), self.first)
+        context = Context.of(self.market.assets, self.trading.cost, self.trading.lag)
+        strategy = bind(given, context, mandate)
+        if strategy.under_mandate == "ignored":
+            mandate = None
+        source = strategy.preset(self.market, self.first)
+        return strategy, mandate, source or start_runner(str(given), strategy, self._member, jobs=self.jobs)
+
+    def _assemble(self, strategy: Strategy, mandate: Mandate | None, source: Runner | Preset) -> Simulator:
+        projection = None if mandate is None else mandate.feasible_set()
+        if isinstance(source, Preset):
+            runner, targets = None, np.array(source.targets)
+            if projection is not None:
+                project_rows(projection, targets)
+            decisions = Decisions(
+                self.market, self.first, targets, mandate, source.rebalance, notes=source.notes
+            )
         else:
-            runner, decisions = source, Decisions(self.market, self.first, np.empty(self.market.status.shape))
-            decisions.targets[0] = source.first_target
-        ledger = new_ledger(self.market, self.trading, decisions.due(self.trading)[:-1])
-        return Simulator(strategy, runner, self.feed, ledger, decisions)
+            runner, targets = source, np.empty(self.market.status.shape)
+            targets[0] = source.first_target
+            if projection is not None:
+                project_rows(projection, targets[:1])
+            decisions = Decisions(self.market, self.first, targets, mandate)
+        if strategy.under_mandate == "native":
+            projection = None
+        elif strategy.under_mandate == "ignored":
+            decisions = replace(decisions, ignores_mandate=True)
+        return Simulator(strategy, runner, self.feed, decisions.ledger(self.trading), decisions, projection)
 
     def _member(self, given: Strategy) -> Runner:
-        """A mixture's member chooses as it would alone."""
-        strategy, source = self.prepare(given)
+        """A mixture's member chooses as it would alone, with no mandate but its own."""
+        alone = replace(self, trading=self.trading.without_mandate())
+        strategy, mandate, source = alone._prepare(given)
         require_online(given, strategy, "be a member of a mixture")
-        if isinstance(source, Decisions):
-            return Scripted(source.targets if source.own_calendar is None else source.intended())
+        if isinstance(source, Preset):
+            decisions = alone._assemble(strategy, mandate, source).decisions
+            return Scripted(decisions.targets if source.rebalance is None else decisions.intended())
         if isinstance(source, Learner) and source.takes_now:
-            return _Sleeve(self.simulator(strategy, source), source)
+            return _Sleeve(alone._assemble(strategy, mandate, source), source)
         return source
 
 

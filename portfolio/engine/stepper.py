@@ -8,28 +8,42 @@ import pandas as pd
 
 from portfolio import parallel
 from portfolio.arrays import Floats, frozen
+from portfolio.engine.decisions import FRICTIONLESS
 from portfolio.engine.mixture import start_runner
 from portfolio.engine.observation import NO_SIGNALS, Feed
+from portfolio.engine.position import cap_turnover
 from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind
 from portfolio.engine.simulator import require_online
 from portfolio.engine.weights import by_asset
 from portfolio.errors import DataError, SettingError
+from portfolio.feasible import nearest
+from portfolio.feasible.mandate import mandate_of
 from portfolio.market.listings import GAP, QUOTED
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.growth import drift
+from portfolio.settings.trading import MANDATE, Trading
 from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
-_drift = compiled(drift)
+_drift, _cap_turnover = compiled(drift), compiled(cap_turnover)
+
+
+def _drifted(weights: Floats, ratios: Floats) -> Floats:
+    holdings = weights.copy()
+    _drift(holdings, frozen(ratios), 0.0)
+    return holdings
 
 
 class Stepper:
     """A strategy fed one period at a time, through the same loop as a backtest.
 
     `assets` is their number or their names. `interpret` runs the update as plain Python, for a debugger.
+    `mandate` is max_weight, min_weight, groups and max_turnover, as in a backtest.
     """
 
-    def __init__(self, strategy: Any, assets: int | Sequence[str], *, interpret: bool = False) -> None:
+    def __init__(
+        self, strategy: Any, assets: int | Sequence[str], *, interpret: bool = False, **mandate: Any
+    ) -> None:
         self.assets = list(Context.of(assets).assets)
         if not self.assets:
             raise SettingError("A strategy needs at least one asset.")
@@ -40,8 +54,11 @@ class Stepper:
             interpret,
         )
         self._shown_now: list[Learner] = []
-        self._runner = self._start(self.strategy)
-        self._weights = self._runner.first_target
+        terms = self.strategy.terms(Trading().override(**Trading.only(MANDATE, mandate)))
+        self._runner, self._max_turnover = self._start(self.strategy, terms), terms.max_turnover
+        limits = mandate_of(self.assets, terms) if self.strategy.under_mandate != "ignored" else None
+        self._feasible = None if limits is None else limits.feasible_set()
+        self._weights = self._within_limits(self._runner.first_target)
         self._history = np.empty((1, len(self.assets)))
         self._all_quoted = np.full((1, len(self.assets)), QUOTED, dtype=np.int8)
 
@@ -72,23 +89,27 @@ class Stepper:
         if row == len(self._history):
             self._history = np.vstack([self._history, self._history])
         self._history[row] = ratios
+        held = None if holdings is None else self._vector(holdings, 0.0, "holdings")
         for learner in self._shown_now:
-            if holdings is None:
-                learner.holdings[:] = learner.weights
-                _drift(learner.holdings, self._history[row], 0.0)
-            else:
-                learner.holdings[:] = self._vector(holdings, 0.0, "holdings")
+            last = self._weights if learner is self._runner else learner.weights
+            learner.holdings[:] = _drifted(last, ratios) if held is None else held
         target = np.empty((1, len(self.assets)))
         try:
             self._runner.advance(self._feed(date, signals, tradable), row + 1, target)
         except StrategyFailure as failure:
             raise failure.error(f"on period {self.periods + 1}") from failure.cause
         self.periods += 1
-        self._weights = target[0]
+        aim = self._within_limits(target[0])
+        if self._max_turnover is not None:
+            _cap_turnover(aim, _drifted(self._weights, ratios) if held is None else held, self._max_turnover)
+        self._weights = aim
         return self.weights
 
-    def _start(self, given: Strategy) -> Runner:
-        strategy = bind(given, self._context)
+    def _within_limits(self, target: Floats) -> Floats:
+        return target if self._feasible is None else nearest(self._feasible, target)
+
+    def _start(self, given: Strategy, terms: Trading = FRICTIONLESS) -> Runner:
+        strategy = bind(given, self._context, mandate_of(self.assets, given.terms(terms)))
         require_online(given, strategy, "be run a period at a time")
         if strategy.ensemble() is None and strategy.first_date is not None:
             raise SettingError(

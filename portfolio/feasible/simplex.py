@@ -7,20 +7,25 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.numerics import quadratic, simplex
 from portfolio.numerics.compiler import kernel_method
+from portfolio.numerics.vectors import dot, fill, largest, position_of_largest
 
 
 class Simplex(NamedTuple):
-    n_assets: int
+    centre: Floats  # the point nearest to equal weights, where rules start
+    sparse: bool = True  # its corners hold one asset each, so a solver can ignore most assets
 
-    def centre(self) -> Floats:
-        """The point nearest to equal weights, where rules start."""
-        return np.full(self.n_assets, 1 / self.n_assets)
+    @classmethod
+    def of(cls, n_assets: int) -> "Simplex":
+        return cls(np.full(n_assets, 1 / n_assets))
 
-    def new_curvature(self, epsilon: float) -> quadratic.Quadratic:
-        """The matrix epsilon I, ready to grow by outer products and to be used by `minimise`."""
-        curvature = quadratic.new_quadratic(self.n_assets)
-        np.fill_diagonal(curvature.matrix, epsilon)
-        return curvature
+    @property
+    def identity(self) -> bytes:
+        """The same for two sets of the same assets only if they are equal."""
+        return b""
+
+    def fresh(self) -> "Simplex":
+        """The same set, with no memory of earlier projections."""
+        return self
 
     @kernel_method
     def project(self, point: Floats) -> None:
@@ -36,3 +41,14 @@ class Simplex(NamedTuple):
     def minimise(self, problem: quadratic.Quadratic, point: Floats, patience: np.int64) -> None:
         """Move a point of the set to a quadratic's minimum on it: a projection in the matrix's norm."""
         quadratic.minimise(problem, point, patience)
+
+    @kernel_method
+    def maximise(self, gradient: Floats, point: Floats) -> None:
+        """Move a point of the set to one at which a linear function is largest."""
+        fill(point, 0.0)
+        point[position_of_largest(gradient)] = 1.0
+
+    @kernel_method
+    def gap(self, gradient: Floats, weights: Floats) -> float:
+        """A bound on what a linear function gains from these weights to its maximum."""
+        return largest(gradient) - dot(gradient, weights)

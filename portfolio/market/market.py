@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
 
+Made = TypeVar("Made")
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)
 
@@ -43,7 +45,7 @@ class Market:
     notes: tuple[str, ...]
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
-    _views: dict[Hashable, "Market"] = field(default_factory=dict, init=False)
+    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_prices(
@@ -169,21 +171,21 @@ class Market:
         if close == 0:
             return self
         cut = {name: getattr(self, name)[close:] for name in ("index", "table", "status")}
-        return self._view(close, lambda: replace(self, **cut))
+        return self.remembered(close, lambda: replace(self, **cut))
 
     def variant(self, *, write_off: bool, cash: float | SideTable | None) -> "Market":
         """This market with delistings as total losses, or with a cash asset at a yearly rate."""
-        market = self._view("written off", self._written_off) if write_off else self
+        market = self.remembered("written off", self._written_off) if write_off else self
         if cash is None:
             return market
         key = CASH, cash.content if isinstance(cash, SideTable) else cash
-        return market._view(key, lambda: market._with_cash(cash))
+        return market.remembered(key, lambda: market._with_cash(cash))
 
-    def _view(self, key: Hashable, build: Callable[[], "Market"]) -> "Market":
-        """Kept, so that every run on it shares one copy, and the comparators that are solved on that."""
-        if key not in self._views:
-            self._views.setdefault(key, build())
-        return self._views[key]
+    def remembered(self, key: Hashable, build: Callable[[], Made]) -> Made:
+        """Built once, so that every run on this market shares it."""
+        if key not in self._memory:
+            self._memory.setdefault(key, build())
+        return self._memory[key]
 
     def _written_off(self) -> "Market":
         ratios = np.where(listings.delisting_periods(self.status), 0.0, self.table)

@@ -43,10 +43,10 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
 
 
 def _helper_options(
-    fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False
+    fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False, inline: bool = True
 ) -> dict[str, Any]:
     # Inlined, because a call would copy the description of every array in a state.
-    inlined = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
+    inlined = {"forceinline": inline, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
     return inlined | _options(fastmath, allocates)
 
 
@@ -65,6 +65,11 @@ def kernel_with(
 def kernel(function: Function) -> Function:
     """`kernel_with` at its defaults: arithmetic in the order written, and no new arrays."""
     return kernel_with()(function)
+
+
+def large_kernel(function: Function) -> Function:
+    """A kernel that is called and not inlined, as a copy for each caller would take long to compile."""
+    return register_jitable(**_helper_options(inline=False))(function)
 
 
 def kernel_method(method: Function) -> Function:

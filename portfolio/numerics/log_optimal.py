@@ -1,12 +1,12 @@
-"""The best constant portfolio of some periods: maximise sum ln(r.x) - ridge |x|^2 / 2 on the simplex.
+"""The best constant portfolio of some periods: maximise sum ln(r.x) - ridge |x|^2 / 2 on a feasible set.
 
 Newton's method on a working set of assets, with each step a `quadratic` problem. It starts from the
 last answer and keeps the last Hessian for as long as that converges fast. It stops on the duality
-gap, max_i gradient_i - x.gradient, which bounds the distance from the optimum in log wealth.
+gap, the most that gradient.x can gain in the set, which bounds the distance from the optimum in log wealth.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _BLOCK = 128
 
 
 class LogOptimal(NamedTuple):
+    feasible: Any  # a FeasibleSet
     step: Quadratic
     chosen: Ints  # the working set
     size: Ints  # of the working set; 0 when the Hessian no longer fits the periods
@@ -34,9 +35,11 @@ class LogOptimal(NamedTuple):
     block: Floats  # working set x a block of periods
 
 
-def new_log_optimal(n_assets: int) -> LogOptimal:
+def new_log_optimal(feasible: Any) -> LogOptimal:
+    n_assets = len(feasible.centre)
     capacity = min(n_assets, limits.QUADRATIC_ASSETS)
     return LogOptimal(
+        feasible,
         quadratic.new_quadratic(capacity),
         np.zeros(capacity, dtype=np.int64),
         np.zeros(1, dtype=np.int64),
@@ -91,12 +94,11 @@ def log_gradient(table: Floats, rows: Ints, weights: Floats, previous: Floats, g
 
 @kernel
 def start_afresh(solver: LogOptimal, table: Floats, rows: Ints, weights: Floats) -> None:
-    """A start for a new sample: one promising asset, so that the working set stays small."""
-    fill(weights, 1.0 / len(weights))
+    """A start for a new sample: one promising corner, so that the working set stays small."""
+    copy(weights, solver.feasible.centre)
     log_gradient(table, rows, weights, weights, solver.gradient)
     if largest(solver.gradient) > tolerance(len(rows), 0.0):
-        fill(weights, 0.0)
-        weights[position_of_largest(solver.gradient)] = 1.0
+        solver.feasible.maximise(solver.gradient, weights)
     forget_hessian(solver)
 
 
@@ -112,7 +114,7 @@ def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: 
         if iteration == 0 and (kept == 0.0 or largest(gradient) > 2.0 * len(rows)):
             # This start is all but ruined in some period; Newton would crawl away from it.
             for i in range(len(weights)):
-                weights[i] = 0.5 * (weights[i] + 1.0 / len(weights))
+                weights[i] = 0.5 * (weights[i] + solver.feasible.centre[i])
             forget_hessian(solver)
             log_gradient(table, rows, weights, weights, gradient)
         elif kept < 0.5:
@@ -122,7 +124,7 @@ def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: 
             forget_hessian(solver)
             log_gradient(table, rows, weights, weights, gradient)
         add_scaled(gradient, -ridge, weights)
-        gap = largest(gradient) - dot(gradient, weights)
+        gap = solver.feasible.gap(gradient, weights)
         if gap <= aim or (fresh and 0.5 * best <= gap <= ROUNDING_ALLOWANCE * aim):
             return
         fresh = gap > 0.2 * best or not _covers(solver, position_of_largest(gradient))
@@ -135,7 +137,7 @@ def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: 
         for j in range(len(local)):
             local[j] = weights[solver.chosen[j]]
             solver.step.slope[j] = -gradient[solver.chosen[j]]
-        quadratic.minimise(solver.step, local, quadratic.NO_PATIENCE)
+        solver.feasible.minimise(solver.step, local, quadratic.NO_PATIENCE)
         for j in range(len(local)):
             weights[solver.chosen[j]] = local[j]
     raise SolverError("the best constant portfolio did not converge")
@@ -154,7 +156,7 @@ def _choose(solver: LogOptimal, weights: Floats) -> None:
     """The working set: the assets held, and about as many again of those that would help most."""
     gradient, chosen, size = solver.gradient, solver.chosen, 0
     for i in range(len(weights)):
-        if weights[i] > 0.0:
+        if weights[i] > 0.0 or not solver.feasible.sparse:
             if size == len(chosen):
                 raise SolverError("the best constant portfolio holds more assets than the solver's limit")
             chosen[size] = i

@@ -53,6 +53,13 @@ def new_quadratic(capacity: int) -> Quadratic:
     )
 
 
+def scaled_identity(size: int, epsilon: float) -> Quadratic:
+    """A = epsilon I."""
+    problem = new_quadratic(size)
+    np.fill_diagonal(problem.matrix, epsilon)
+    return problem
+
+
 @kernel
 def restart(problem: Quadratic) -> None:
     """Have the inverse built afresh when it is next needed."""

@@ -17,6 +17,7 @@ def describe_strategy(strategy: type[Strategy]) -> dict[str, Any]:
         "guarantee": strategy.guarantee,
         "paper": strategy.paper or None,
         "work": strategy.work + (", rereads history" if strategy.rereads_history else ""),
+        "mandate": strategy().under_mandate,
         "hindsight": strategy.hindsight,
         "rereads_history": strategy.rereads_history,
         "params": [

@@ -29,6 +29,7 @@ COSTS = Column("costs", "costs", formats.percent)
 REGRET = Column("regret", "regret", formats.decimal)
 BOUND = Column("bound", "regret_bound", formats.decimal)
 NET_REGRET = Column("net regret", "net_regret", formats.decimal)
+BREACH_HEADINGS = ("limit", "worst", "on", "closes in breach")
 REGRET_DETAIL = (
     REGRET,
     Column("realised bound", "realised_bound", formats.decimal),
@@ -49,6 +50,19 @@ def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:
 def main_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
     """The regret that agrees with the wealth beside it. No bound covers net regret."""
     return (NET_REGRET,) if has_friction(results) else (REGRET, BOUND)
+
+
+def breach_rows(results: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    return [
+        [
+            f"{result['name']}: {limit['limit']}",
+            formats.percent(limit["worst"]),
+            limit["date"],
+            formats.percent(limit["share"]),
+        ]
+        for result in results
+        for limit in result["limits"]
+    ]
 
 
 def describe_comparator(comparator: Mapping[str, Any]) -> str:

@@ -66,6 +66,10 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         f"cash at {trading.get('cash')}": "cash" in trading,
         f"risk-free rate {trading['risk_free']}": trading["risk_free"] != trading.get("cash", "0%"),
         f"invested from {trading.get('trade_from')}": "trade_from" in trading,
+        f"at most {', '.join(trading.get('max_weight', ()))}": trading.get("max_weight"),
+        f"at least {', '.join(trading.get('min_weight', ()))}": trading.get("min_weight"),
+        f"turnover capped at {trading.get('max_turnover')}": "max_turnover" in trading,
+        f"members from {trading.get('universe')}": "universe" in trading,
         f"signals from {trading.get('signals')}": "signals" in trading,
     }
     return ", ".join(parts + [text for text, applies in extras.items() if applies])

@@ -44,10 +44,14 @@ def table(headings: Sequence[str], rows: Iterable[Row], *, numbers: bool = True)
     console.print(grid)
 
 
+def _marks(result: Mapping[str, Any]) -> str:
+    marks = {"*": result["hindsight"], "+": result.get("mandate") == "ignored"}
+    return " ".join(["", *(mark for mark, applies in marks.items() if applies)])
+
+
 def _result_rows(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.Column]) -> list[Row]:
     return [
-        [result["name"] + (" *" if result["hindsight"] else ""), *(column.text(result) for column in shown)]
-        for result in results
+        [result["name"] + _marks(result), *(column.text(result) for column in shown)] for result in results
     ]
 
 
@@ -65,6 +69,12 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     benchmarks = [None, *rows[requested:]] if rows[requested:] else []
     table(["strategy", *(column.heading for column in shown)], rows[:requested] + benchmarks)
     line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
+    if any(result["mandate"] == "ignored" for result in results):
+        line("+ ignores the mandate.")
+    if breaches := columns.breach_rows(results[:requested]):
+        line()
+        line("The limits between trades")
+        table(columns.BREACH_HEADINGS, breaches)
     if columns.has_friction(results):
         line()
         line("Regret of the targets, traded in every period at no cost: what the theorems bound")
@@ -183,8 +193,11 @@ def print_assets(summary: Mapping[str, Any]) -> None:
 
 
 def print_strategies(entries: Sequence[Mapping[str, Any]]) -> None:
-    rows = [[entry["name"], entry["title"], entry["guarantee"], entry["work"]] for entry in entries]
-    table(["name", "strategy", "guarantee on regret", "work in a period"], rows, numbers=False)
+    rows = [
+        [entry["name"], entry["title"], entry["guarantee"], entry["mandate"], entry["work"]]
+        for entry in entries
+    ]
+    table(["name", "strategy", "guarantee on regret", "mandate", "work in a period"], rows, numbers=False)
     line(_SYMBOLS)
     line("`portfolio strategies NAME` gives a strategy's rule, parameters and paper.")
 
@@ -192,7 +205,12 @@ def print_strategies(entries: Sequence[Mapping[str, Any]]) -> None:
 def print_strategy(entry: Mapping[str, Any]) -> None:
     line(f"{entry['name']}: {entry['title']}")
     print(f"\n{textwrap.fill(entry['rule'], 80)}\n")
-    for label, key in (("Guarantee", "guarantee"), ("Work in a period", "work"), ("Paper", "paper")):
+    for label, key in (
+        ("Guarantee", "guarantee"),
+        ("Under a mandate", "mandate"),
+        ("Work in a period", "work"),
+        ("Paper", "paper"),
+    ):
         if entry[key]:
             line(f"{label}: {entry[key]}")
     if entry["params"]:

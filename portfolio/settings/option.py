@@ -1,7 +1,7 @@
 """What an option is, and a frozen group of them."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any, NamedTuple, Self
 
@@ -55,6 +55,14 @@ class Settings:
             if written is not None:
                 parsed[name] = _parse(declared[name], written)
         return parsed
+
+    @staticmethod
+    def only(names: Collection[str], given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The given options, for a job that takes just these."""
+        for name in given:
+            if name not in names:
+                raise SettingError(f"There is no option '{name}' here. {suggestion(name, names)}")
+        return given
 
     def override(self, **given: Any) -> Self:
         return dataclasses.replace(self, **self.parse(given)) if given else self

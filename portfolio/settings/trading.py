@@ -1,6 +1,6 @@
 """The options that shape trading. In a config they go in [trading], and a strategy may override them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from portfolio.settings import values
@@ -82,6 +82,14 @@ class Trading(Settings):
         if self.risk_free is not None:
             return self.risk_free
         return 0.0 if self.cash is None else self.cash
+
+    @property
+    def has_mandate(self) -> bool:
+        return bool(self.max_weight or self.min_weight) or self.max_turnover is not None
+
+    def without_mandate(self) -> "Trading":
+        unset: dict[str, Any] = dict.fromkeys(MANDATE)
+        return replace(self, **unset)
 
     def described(self) -> dict[str, Any]:
         """What a result reports: every option as it was used."""

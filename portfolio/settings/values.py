@@ -188,4 +188,4 @@ def _names_a_file(written: str) -> bool:
 
 
 def _is_table(value: Any) -> bool:
-    return hasattr(value, "to_numpy")
+    return hasattr(value, "to_numpy") or hasattr(value, "table")

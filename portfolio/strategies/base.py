@@ -12,6 +12,7 @@ from portfolio.arrays import Flags, Floats, Ints
 from portfolio.errors import SettingError, suggestion
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.market.market import Market
+from portfolio.settings import Trading
 from portfolio.strategies.parameters import Rule, spell, spell_all
 from portfolio.theory.bound import Bound, Trajectory
 
@@ -28,7 +29,7 @@ class Context(NamedTuple):
     def of(cls, assets: int | Sequence[str], cost: float = 0.0, lag: int = 0) -> "Context":
         """On the whole simplex. `assets` is their number or their names."""
         names = tuple(map(str, range(assets) if isinstance(assets, int) else assets))
-        return cls(names, Simplex(len(names)), cost, lag)
+        return cls(names, Simplex.of(len(names)), cost, lag)
 
 
 class Now(NamedTuple):
@@ -69,6 +70,8 @@ class Strategy:
     guarantee: ClassVar[str] = "none"
     work: ClassVar[str] = "O(n)"  # in one period
     hindsight: ClassVar[bool] = False
+    # "native" if it keeps to `self.feasible`; else its targets are "projected", or the mandate is "ignored"
+    under_mandate: ClassVar[str] = "projected"
     quadratic: ClassVar[bool] = False  # keeps an assets x assets matrix
     rereads_history: ClassVar[bool] = False  # `update` gets every period so far, the latest last
     update: ClassVar[Callable[..., Any]]
@@ -124,7 +127,11 @@ class Strategy:
         declared = self.declared()
         for name in params:
             if name not in declared:
-                raise SettingError(f"{self.key} has no parameter '{name}'. {suggestion(name, declared)}")
+                option = Trading.declared().get(name)
+                hint = (
+                    f"Set it for the run, with {option.flags[-1]}." if option else suggestion(name, declared)
+                )
+                raise SettingError(f"{self.key} has no parameter '{name}'. {hint}")
         return dataclasses.replace(self, **{declared[name].name: value for name, value in params.items()})
 
     def settings(self, n_assets: int) -> dict[str, Any]:
@@ -142,6 +149,10 @@ class Strategy:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
 
+    def terms(self, trading: Trading) -> Trading:
+        """The run's terms, with any that its own parameters set."""
+        return trading
+
     def bind(self, context: Context) -> "Strategy":
         """A copy for one run. The methods below are called on that copy."""
         bound = copy.copy(self)
@@ -153,7 +164,7 @@ class Strategy:
         return self.context.feasible
 
     def initial_weights(self, n_assets: int) -> Floats:
-        return self.feasible.centre()
+        return self.feasible.centre.copy()
 
     def init(self, n_assets: int) -> Any:
         """The state that `update` works on: numbers and arrays, in a tuple."""

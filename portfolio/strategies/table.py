@@ -42,7 +42,7 @@ class WeightsTable(Strategy):
         if late := int((closes > market.periods).sum()):
             notes.append(f"Rows dated after the last close were not used: {late:,}.")
         latest = np.searchsorted(closes[used], np.arange(market.periods + 1), side="right")
-        return Preset(np.vstack([self.feasible.centre(), rows])[latest], closes[used], tuple(notes))
+        return Preset(np.vstack([self.feasible.centre, rows])[latest], closes[used], tuple(notes))
 
     def _by_asset(self, table: pd.DataFrame, market: Market) -> Floats:
         rows = np.zeros((len(table), len(market.assets)))

@@ -9,11 +9,11 @@ import numpy as np
 
 from portfolio import parallel, progress
 from portfolio.arrays import Floats, Ints, frozen
+from portfolio.feasible import FeasibleSet, optimality_gap
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import compiled
-from portfolio.numerics.convex import duality_gap
 
 Answer = TypeVar("Answer")
 _answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
@@ -28,10 +28,13 @@ class Best(NamedTuple):
     gap: float  # the most that any constant portfolio could add to its log wealth there
 
 
-def best_constant(market: Market, dates: Ints | None = None, penalty: float = 0.0) -> Best:
+def best_constant(
+    market: Market, feasible: FeasibleSet, dates: Ints | None = None, penalty: float = 0.0
+) -> Best:
     """At the given numbers of periods, by default the last; each period's loss gains penalty |x|^2 / 2."""
     stops = np.array([market.periods]) if dates is None else dates
-    return _once(market, ("constant", stops.tobytes(), penalty), lambda: _solve_each(market, stops, penalty))
+    key = "constant", feasible.identity, stops.tobytes(), penalty
+    return _once(market, key, lambda: _solve_each(market, feasible.fresh(), stops, penalty))
 
 
 def asset_log_wealth(market: Market, dates: Ints) -> Floats:
@@ -60,9 +63,9 @@ def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
         return known[key]
 
 
-def _solve_each(market: Market, dates: Ints, penalty: float) -> Best:
+def _solve_each(market: Market, feasible: FeasibleSet, dates: Ints, penalty: float) -> Best:
     table, n_assets = frozen(market.table), len(market.assets)
-    solver, weights = log_optimal.new_log_optimal(n_assets), np.zeros(n_assets)
+    solver, weights = log_optimal.new_log_optimal(feasible), np.zeros(n_assets)
     rows, log_wealth, done = np.arange(dates[-1]), np.empty(len(dates)), 0
     with progress.task("Best portfolio in hindsight", len(dates)) as advance:
         for position, stop in enumerate(dates):
@@ -79,7 +82,7 @@ def _solve_each(market: Market, dates: Ints, penalty: float) -> Best:
             advance(1)
     # The solver's gradient includes its ridge; the gap is that of the loss itself.
     gradient = solver.gradient + (ridge - penalty * done) * weights
-    return Best(log_wealth, weights, duality_gap(gradient, weights))
+    return Best(log_wealth, weights, optimality_gap(feasible, gradient, weights))
 
 
 @compiled
@@ -88,5 +91,9 @@ def _solve(
 ) -> None:
     if solved == 0:
         log_optimal.start_afresh(solver, table, rows, weights)
-    log_optimal.forget_hessian(solver)
+    elif solver.feasible.sparse:
+        log_optimal.forget_hessian(solver)
+    else:  # the Hessian is over every asset, and too costly to build at each date
+        for row in range(solved, len(rows)):
+            log_optimal.extend_hessian(solver, table[row], weights)
     log_optimal.solve(solver, table, rows, ridge, weights)

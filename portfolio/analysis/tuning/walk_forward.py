@@ -13,9 +13,10 @@ from portfolio.analysis.tuning.sweep import Leader, Setup, Sweep, lagged, run_ca
 from portfolio.analysis.tuning.windows import Window, walk_forward_windows
 from portfolio.arrays import Codes
 from portfolio.engine import loop, simulator
-from portfolio.engine.ledger import Book, Ledger, hand_over, new_ledger
+from portfolio.engine.ledger import Book, Ledger, hand_over, new_ledger, under
 from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, first_close, schedule
 from portfolio.errors import PortfolioError, SettingError
+from portfolio.feasible.mandate import mandate_on
 from portfolio.market.market import Market
 from portfolio.settings import Trading, Windows
 from portfolio.strategies.base import Strategy
@@ -93,15 +94,19 @@ def _trade_picks(
     for (_, earlier), (window, pick) in itertools.pairwise(held):
         if pick.candidate != earlier.candidate:
             due[window.start] = FORCED
-    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due)
+    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due, None)
     targets = np.empty(setup.market.table.shape)  # already lagged; the rows before `first` are never touched
     last_held = {pick.candidate: window for window, pick in held}
     rerun: dict[int, simulator.Simulator] = {}
     for window, pick in held:
-        closes = slice(window.start, window.stop)
+        closes, candidate = (
+            slice(window.start, window.stop),
+            setup.strategy.with_params(tried[pick.candidate]),
+        )
+        # A pick may have a cap of its own.
+        ledger = under(ledger, mandate_on(setup.market, candidate.terms(setup.trading), 0))
         if pick.candidate in swept.saw_holdings:
             if pick.candidate not in rerun:
-                candidate = setup.strategy.with_params(tried[pick.candidate])
                 rerun[pick.candidate] = simulator.start(candidate, setup.market, setup.trading)
             running = (
                 rerun.pop(pick.candidate) if last_held[pick.candidate] == window else rerun[pick.candidate]

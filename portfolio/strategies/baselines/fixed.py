@@ -7,6 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
+from portfolio.feasible import Polytope, nearest
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
@@ -46,14 +47,15 @@ class _Allocation(Strategy):
         weights = np.array([self.weights.get(asset, 0.0) for asset in self.context.assets])
         if not (weights.min() >= 0 and abs(weights.sum() - 1) <= 1e-6):
             raise SettingError(f"{self}: the weights must be 0 or more and sum to 1, not {weights.sum():g}.")
-        return weights / weights.sum()
+        weights /= weights.sum()
+        return nearest(self.feasible, weights) if isinstance(self.feasible, Polytope) else weights
 
     def _allocation(self, market: Market, first: int, *, rebalances: bool) -> Floats:
         """One row of targets. A named asset must be listed, or its weight would go to the others."""
         weights = self.initial_weights(len(market.assets))
         if self.weights is not None:
-            for asset in np.flatnonzero(weights):
-                self._require_listed(market, int(asset), first, rebalances and weights[asset] < 1)
+            for asset in (market.assets.index(name) for name, weight in self.weights.items() if weight):
+                self._require_listed(market, asset, first, rebalances and weights[asset] < 1)
         return weights[None]
 
     def _require_listed(self, market: Market, asset: int, first: int, buys_again: bool) -> None:
@@ -88,6 +90,7 @@ class CRP(_Allocation):
     """
 
     key = "crp"
+    under_mandate = "native"
     paper = "Kelly 1956; Cover 1991"
 
     def preset(self, market: Market, first: int) -> Preset:
@@ -106,6 +109,7 @@ class BAH(_Allocation):
     """
 
     key = "bah"
+    under_mandate = "ignored"
 
     def preset(self, market: Market, first: int) -> Preset:
         return Preset(self._allocation(market, first, rebalances=False), rebalance="never")

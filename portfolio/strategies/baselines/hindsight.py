@@ -3,12 +3,12 @@
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible.convex import ConvexSolver
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_asset
-from portfolio.numerics.convex import CappedSolver, require_feasible_cap
 from portfolio.strategies.base import Preset, Strategy
-from portfolio.strategies.parameters import number
+from portfolio.strategies.capped import Capped
 from portfolio.theory import comparators
 
 
@@ -45,6 +45,7 @@ class BestStock(Hindsight):
     """
 
     key = "best-stock"
+    under_mandate = "ignored"
 
     def choose(self, market: Market) -> Floats:
         logs = comparators.asset_log_wealth(market, np.array([market.periods]))[0]
@@ -54,7 +55,7 @@ class BestStock(Hindsight):
         return weights
 
 
-class BCRP(Hindsight):
+class BCRP(Hindsight, Capped):
     """The best constant rebalanced portfolio, in hindsight.
 
     The constant weights with the most final wealth, solved by cvxpy and checked by the duality gap.
@@ -63,17 +64,16 @@ class BCRP(Hindsight):
     key = "bcrp"
     paper = "Cover 1991"
     work = "a few passes over the table"
-    max_weight: float = number(1.0, "cap on any one weight", most=1)
 
     def choose(self, market: Market) -> Floats:
-        require_feasible_cap(self.max_weight, len(market.assets))
-        return CappedSolver(self.max_weight).log_optimal(market.table)
+        return ConvexSolver(self.feasible).log_optimal(market.table)
 
 
 class Comparator(Hindsight):
     """The `bcrp` row of a comparison: regret's own comparator, so that cvxpy need not load."""
 
     key = "bcrp"
+    under_mandate = "native"
 
     def choose(self, market: Market) -> Floats:
-        return comparators.best_constant(market).weights
+        return comparators.best_constant(market, self.feasible).weights

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.feasible import FeasibleSet
+from portfolio.feasible import FeasibleSet, entropic_centre
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import gradient
 from portfolio.numerics.vectors import add_scaled
@@ -28,6 +28,7 @@ class EG(Regularised):
     """
 
     key = "eg"
+    under_mandate = "native"
     paper = "Helmbold, Schapire, Singer, Warmuth 1998"
     guarantee = "ln(n)/eta + eta T (spread - 1)^2 / 8"
 
@@ -40,6 +41,9 @@ class EG(Regularised):
 
     def init(self, n_assets: int) -> State:
         return State(np.zeros(n_assets), np.zeros(n_assets), self.rate(n_assets), self.feasible)
+
+    def initial_weights(self, n_assets: int) -> Floats:
+        return entropic_centre(self.feasible)
 
     def tuned_rate(self, n_assets: int, horizon: int) -> float:
         return regularised.tuned_eg_rate(n_assets, horizon, self.spread)

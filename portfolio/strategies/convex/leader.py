@@ -41,13 +41,14 @@ class FTL(Strategy):
     """
 
     key = "ftl"
+    under_mandate = "native"
     paper = "Gaivoronski, Stella 2000"
     work = "O(t n)"
     quadratic = rereads_history = True
     update = staticmethod(follow_leader)
 
     def init(self, n_assets: int) -> State:
-        return State(log_optimal.new_log_optimal(n_assets), log_optimal.TIE_RIDGE)
+        return State(log_optimal.new_log_optimal(self.feasible), log_optimal.TIE_RIDGE)
 
 
 class FTRL(Regularised):
@@ -69,13 +70,17 @@ class FTRL(Regularised):
         return self.regularizer == "entropy"
 
     @property
+    def under_mandate(self) -> str:  # type: ignore[override]
+        return "projected" if self.entropic else "native"
+
+    @property
     def update(self) -> object:  # type: ignore[override]
         return follow_entropic_leader if self.entropic else follow_leader
 
     def init(self, n_assets: int) -> State | EntropicState:
         if self.entropic:
             return entropic.new_entropic(n_assets), self.rate(n_assets)
-        return State(log_optimal.new_log_optimal(n_assets), 1 / self.rate(n_assets))
+        return State(log_optimal.new_log_optimal(self.feasible), 1 / self.rate(n_assets))
 
     def tuned_rate(self, n_assets: int, horizon: int) -> float:
         return regularised.tuned_rate(n_assets, horizon, self.spread, entropic=self.entropic)

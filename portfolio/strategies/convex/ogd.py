@@ -31,6 +31,7 @@ class OGD(Strategy):
     """
 
     key = "ogd"
+    under_mandate = "native"
     paper = "Zinkevich 2003; Hazan, Agarwal, Kale 2007"
     guarantee = "1.5 GD sqrt T; with ridge, O(ln T) on the penalised loss"
     eta: float | None = number(None, "a constant step size, instead of D / (G sqrt t)")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.feasible import entropic_centre
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import gradient
 from portfolio.numerics.vectors import add_scaled, copy
@@ -30,6 +31,7 @@ class OMD(Regularised):
     """
 
     key = "omd"
+    under_mandate = "native"
     paper = "Nemirovski, Yudin 1983; Shalev-Shwartz 2012"
     guarantee = "range of R + eta T L^2"
     regularizer: str = choice("the mirror map", "entropy", "l2")
@@ -44,6 +46,9 @@ class OMD(Regularised):
 
     def init(self, n_assets: int) -> State:
         return State(np.zeros(n_assets), np.zeros(n_assets), self.rate(n_assets), self.feasible)
+
+    def initial_weights(self, n_assets: int) -> Floats:
+        return entropic_centre(self.feasible) if self.entropic else super().initial_weights(n_assets)
 
     def tuned_rate(self, n_assets: int, horizon: int) -> float:
         return regularised.tuned_rate(n_assets, horizon, self.spread, entropic=self.entropic)

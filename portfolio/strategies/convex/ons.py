@@ -8,7 +8,7 @@ from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import gradient
-from portfolio.numerics.quadratic import Quadratic, add_outer
+from portfolio.numerics.quadratic import Quadratic, add_outer, scaled_identity
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.convex.shared import newton_step, spread_parameter
 from portfolio.strategies.parameters import number
@@ -26,11 +26,12 @@ class State(NamedTuple):
 class ONS(Strategy):
     """Online Newton Step.
 
-    A = epsilon I + sum g g'. The next weights are the point of the simplex nearest to
+    A = epsilon I + sum g g'. The next weights are the feasible point nearest to
     x + A^-1 g / gamma in the norm of A.
     """
 
     key = "ons"
+    under_mandate = "native"
     paper = "Hazan, Agarwal, Kale 2007"
     guarantee = "5 (1 + GD) n ln T"
     work = "O(n^2)"
@@ -48,7 +49,7 @@ class ONS(Strategy):
 
     def init(self, n_assets: int) -> State:
         used = self.settings(n_assets)
-        curvature = self.feasible.new_curvature(used["epsilon"])
+        curvature = scaled_identity(n_assets, used["epsilon"])
         return State(np.zeros(n_assets), curvature, used["gamma"], self.feasible)
 
     def settings(self, n_assets: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import gradient
-from portfolio.numerics.quadratic import NO_PATIENCE, Quadratic, add_outer, add_slope
+from portfolio.numerics.quadratic import NO_PATIENCE, Quadratic, add_outer, add_slope, scaled_identity
 from portfolio.numerics.vectors import dot
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
@@ -18,7 +18,6 @@ class State(NamedTuple):
     g: Floats
     curvature: Quadratic  # A
     leader: Floats  # z
-    centre: Floats
     step: float
     eta: float
     feasible: FeasibleSet
@@ -32,6 +31,7 @@ class ONS2006(Strategy):
     """
 
     key = "ons-2006"
+    under_mandate = "native"
     paper = "Agarwal, Hazan, Kale, Schapire 2006"
     work = "O(n^2)"
     quadratic = True
@@ -41,8 +41,8 @@ class ONS2006(Strategy):
 
     def init(self, n_assets: int) -> State:
         feasible, step = self.feasible, self.delta * (1 + 1 / self.beta)
-        curvature, centre = feasible.new_curvature(1.0), feasible.centre()
-        return State(np.zeros(n_assets), curvature, centre.copy(), centre, step, self.eta, feasible)
+        curvature, leader = scaled_identity(n_assets, 1.0), feasible.centre.copy()
+        return State(np.zeros(n_assets), curvature, leader, step, self.eta, feasible)
 
     @staticmethod
     @kernel
@@ -54,4 +54,4 @@ class ONS2006(Strategy):
         add_slope(state.curvature, 1.0 + dot(g, leader) - state.step, g)
         state.feasible.minimise(state.curvature, leader, NO_PATIENCE)
         for i in range(len(weights)):
-            weights[i] = (1.0 - state.eta) * leader[i] + state.eta * state.centre[i]
+            weights[i] = (1.0 - state.eta) * leader[i] + state.eta * state.feasible.centre[i]

@@ -31,7 +31,7 @@ class BK(matching.PatternMatcher):
         return held_together([*experts, FTL()])
 
     def init(self, n_assets: int) -> matching.Expert:
-        return matching.Expert(new_log_optimal(n_assets), self.window or 0, self.c**2)
+        return matching.Expert(new_log_optimal(self.feasible), self.window or 0, self.c**2)
 
     @staticmethod
     @kernel_with(allocates=True)

@@ -41,7 +41,7 @@ class BNN(matching.PatternMatcher):
 
     def init(self, n_assets: int) -> tuple[matching.Expert, int]:
         return matching.Expert(
-            new_log_optimal(n_assets), self.window or 0, self.share or 0.0
+            new_log_optimal(self.feasible), self.window or 0, self.share or 0.0
         ), self.neighbours or 0
 
     @staticmethod

@@ -72,7 +72,7 @@ class CORN(matching.PatternMatcher):
         return None
 
     def init(self, n_assets: int) -> matching.Expert:
-        return matching.Expert(new_log_optimal(n_assets), self.window, self.rho)
+        return matching.Expert(new_log_optimal(self.feasible), self.window, self.rho)
 
     @staticmethod
     @kernel_with(allocates=True)

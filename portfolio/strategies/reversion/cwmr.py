@@ -41,6 +41,7 @@ class CWMR(Strategy):
     """
 
     key = "cwmr"
+    under_mandate = "native"
     paper = "Li, Hoi, Zhao, Gopalkrishnan 2013"
     phi: float = number(2.0, "confidence, in standard deviations")
     eps: float = number(0.5, "growth above which it reacts", least=0)

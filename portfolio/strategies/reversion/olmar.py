@@ -35,6 +35,7 @@ class OLMAR(Strategy):
     """
 
     key = "olmar"
+    under_mandate = "native"
     paper = "Li, Hoi 2012"
     work = "O(window n)"
     eps: float = number(10.0, "growth that the step aims for")

@@ -33,6 +33,7 @@ class PAMR(Strategy):
     """
 
     key = "pamr"
+    under_mandate = "native"
     paper = "Li, Zhao, Hoi, Gopalkrishnan 2012"
     eps: float = number(0.5, "growth above which it reacts", least=0)
     variant: int = whole(0, "form of the step size", least=0, most=2)

@@ -19,6 +19,7 @@ class PPT(Strategy):
     """
 
     key = "ppt"
+    under_mandate = "native"
     paper = "Lai, Dai, Ren, Huang 2018"
     work = "O(window n)"
     eps: float = number(100.0, "length of the step")

@@ -79,6 +79,7 @@ class RMR(Strategy):
     """
 
     key = "rmr"
+    under_mandate = "native"
     paper = "Huang, Zhou, Li, Hoi, Zhou 2013"
     work = "O(window n) for each of up to 200 steps"
     eps: float = number(5.0, "growth that the step aims for")

@@ -36,6 +36,7 @@ class RPRT(Strategy):
     """
 
     key = "rprt"
+    under_mandate = "native"
     paper = "Lai, Yang, Fang, Wu 2020"
     work = "O(window n)"
     theta: float = number(0.8, "weight of the latest ratio")

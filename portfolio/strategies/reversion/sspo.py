@@ -32,6 +32,7 @@ class SSPO(Strategy):
     """
 
     key = "sspo"
+    under_mandate = "native"
     paper = "Lai, Yang, Fang, Wu 2018"
     work = "O(n) for each of up to 10,000 rounds"
     lambda_: float = number(0.5, "strength of the l1 penalty")

@@ -34,6 +34,7 @@ class TCO(Strategy):
     """
 
     key = "tco"
+    under_mandate = "native"
     paper = "Li, Wang, Huang, Hoi 2018"
     eta: float = number(10.0, "step size")
     threshold: float | None = number(None, "soft threshold; by default 10 times the run's cost rate", least=0)

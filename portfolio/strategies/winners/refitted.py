@@ -7,28 +7,26 @@ import numpy as np
 
 from portfolio import limits
 from portfolio.arrays import Floats
-from portfolio.numerics.convex import CappedSolver, require_feasible_cap
-from portfolio.strategies.base import Strategy
+from portfolio.feasible.convex import ConvexSolver
+from portfolio.strategies.capped import Capped
 from portfolio.strategies.parameters import number, whole
 
 
 @dataclass
 class State:
-    solver: CappedSolver
+    solver: ConvexSolver
     recent: deque[Floats]
     seen: int = 0
 
 
-class _Refitted(Strategy):
+class _Refitted(Capped):
     work = "a cvxpy solve at each refit"
     quadratic = True
     window: int = whole(60, "periods to fit on; uniform until there are so many", least=2, most=limits.WINDOW)
     refit: int = whole(20, "periods between fits")
-    max_weight: float = number(1.0, "cap on any one weight", most=1)
 
     def init(self, n_assets: int) -> State:
-        require_feasible_cap(self.max_weight, n_assets)
-        return State(CappedSolver(self.max_weight), deque(maxlen=self.window))
+        return State(ConvexSolver(self.feasible), deque(maxlen=self.window))
 
     def update(self, state: State, ratios: Floats, weights: Floats) -> None:
         state.recent.append(ratios)
@@ -36,7 +34,7 @@ class _Refitted(Strategy):
         if state.seen >= self.window and (state.seen - self.window) % self.refit == 0:
             weights[:] = self.fit(state.solver, np.array(state.recent))
 
-    def fit(self, solver: CappedSolver, ratios: Floats) -> Floats:
+    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
         raise NotImplementedError
 
 
@@ -50,7 +48,7 @@ class Markowitz(_Refitted):
     paper = "Markowitz 1952"
     risk_aversion: float = number(3.0, "weight of the variance against the mean")
 
-    def fit(self, solver: CappedSolver, ratios: Floats) -> Floats:
+    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
         return solver.mean_variance(ratios - 1, self.risk_aversion)
 
 
@@ -63,5 +61,5 @@ class Kelly(_Refitted):
     key = "kelly"
     paper = "Kelly 1956"
 
-    def fit(self, solver: CappedSolver, ratios: Floats) -> Floats:
+    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
         return solver.log_optimal(ratios)

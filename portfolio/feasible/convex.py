@@ -1,4 +1,4 @@
-"""Portfolios with a cap on each weight, through cvxpy.
+"""The best portfolios of a feasible set, through cvxpy.
 
 Mean-variance is one quadratic programme. The log-optimal portfolio is a short sequence of the same
 programme: written with exponential cones it is slower, and its answer is inexact enough to beat the
@@ -12,44 +12,34 @@ from typing import Any
 import numpy as np
 
 from portfolio.arrays import Floats, Ints
-from portfolio.errors import SettingError, SolverError
+from portfolio.errors import SolverError
+from portfolio.feasible import FeasibleSet, Polytope, nearest, optimality_gap
 
 GAP_TOLERANCE = 1e-7
 _FIRST_WORKING_SET = 40
 _TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-13}
 
 
-def require_feasible_cap(cap: float, n_assets: int) -> None:
-    if cap * n_assets < 1 - 1e-12:
-        raise SettingError(f"max_weight={cap:g} is too low for {n_assets} assets: use at least 1/{n_assets}.")
-
-
-def duality_gap(gradient: Floats, weights: Floats, cap: float = 1.0) -> float:
-    """The most that a concave objective with this gradient can still gain."""
-    best = np.diff(np.minimum(cap * np.arange(len(weights) + 1), 1.0))
-    return max(float(np.sort(gradient)[::-1] @ best - gradient @ weights), 0.0)
-
-
 def log_wealth_gradient(ratios: Floats, weights: Floats) -> Floats:
     return (1 / (ratios @ weights)) @ ratios - len(ratios)
 
 
-class CappedSolver:
+class ConvexSolver:
     """Solves many problems of the same shapes, building each cvxpy problem once."""
 
-    def __init__(self, cap: float) -> None:
-        self.cap = cap
+    def __init__(self, feasible: FeasibleSet) -> None:
+        self.feasible = feasible
         self._problems: dict[tuple[int, ...], Any] = {}
 
     def mean_variance(self, returns: Floats, risk_aversion: float) -> Floats:
         """Maximise mean - risk_aversion * variance / 2."""
         mean = returns.mean(axis=0)
         root = (returns - mean) * math.sqrt(risk_aversion / (len(returns) - 1))
-        weights = np.full(len(mean), 1 / len(mean))
+        weights = self.feasible.centre.copy()
         tolerance = GAP_TOLERANCE * max(float(np.abs(mean).max()), float((root**2).sum(axis=0).max()))
         for _ in range(100):
             gradient = mean - (root @ weights) @ root
-            if duality_gap(gradient, weights, self.cap) <= tolerance:
+            if optimality_gap(self.feasible, gradient, weights) <= tolerance:
                 return weights
             chosen = self._working_set(gradient, weights)
             weights = self._maximise(root[:, chosen], mean[chosen], chosen, len(mean))
@@ -59,11 +49,11 @@ class CappedSolver:
         """Maximise the sum of ln(ratios @ weights)."""
         if not (survivable := ratios.any(axis=1)).all():
             ratios = ratios[survivable]
-        weights = np.full(ratios.shape[1], 1 / ratios.shape[1])
+        weights = self.feasible.centre.copy()
         gap = math.inf
         for _ in range(200):
             growth, gradient = ratios @ weights, log_wealth_gradient(ratios, weights)
-            gap = duality_gap(gradient, weights, self.cap)
+            gap = optimality_gap(self.feasible, gradient, weights)
             if gap <= GAP_TOLERANCE * max(1.0, len(ratios) / 1000):
                 return weights
             chosen = self._working_set(gradient, weights)
@@ -76,9 +66,11 @@ class CappedSolver:
 
     def _working_set(self, gradient: Floats, weights: Floats) -> Ints:
         """The assets held and the most promising others, in one of a few sizes."""
+        if not self.feasible.sparse:
+            return np.arange(len(weights))
         held = (weights > 0) & (np.ptp(weights) > 0)  # the uniform start says nothing
         size = _FIRST_WORKING_SET
-        while size < 1.5 * max(held.sum(), 1 / self.cap):
+        while size < 1.5 * held.sum():
             size *= 2
         return np.sort(np.lexsort((-gradient, ~held))[:size])
 
@@ -102,7 +94,7 @@ class CappedSolver:
             raise SolverError(f"cvxpy ended with status '{problem.status}'")
         weights = np.zeros(n_assets)
         weights[chosen] = np.where(answer > 1e-11, answer, 0.0)
-        return np.minimum(weights / weights.sum(), self.cap)
+        return weights / weights.sum() if self.feasible.sparse else nearest(self.feasible, weights)
 
     def _problem(self, shape: tuple[int, ...]) -> Any:
         import cvxpy
@@ -111,6 +103,14 @@ class CappedSolver:
             weights = cvxpy.Variable(shape[1])
             root, linear = cvxpy.Parameter(shape, name="root"), cvxpy.Parameter(shape[1], name="linear")
             objective = cvxpy.Maximize(linear @ weights - cvxpy.sum_squares(root @ weights) / 2)
-            constraints = [weights >= 0, weights <= self.cap, cvxpy.sum(weights) == 1]
-            self._problems[shape] = cvxpy.Problem(objective, constraints)
+            self._problems[shape] = cvxpy.Problem(objective, self._constraints(weights))
         return self._problems[shape]
+
+    def _constraints(self, weights: Any) -> list[Any]:
+        if not isinstance(self.feasible, Polytope):
+            return [weights >= 0, weights.sum() == 1]
+        lower, upper, rows, least, most = self.feasible.limits
+        constraints = [weights >= lower, weights <= upper, weights.sum() == 1]
+        for members, low, high in zip(rows[1:], least[1:], most[1:], strict=True):
+            constraints += [members @ weights >= max(low, 0.0), members @ weights <= min(high, 1.0)]
+        return constraints

@@ -1,0 +1,188 @@
+"""From the limits that a user wrote to a feasible set, with errors that name them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio import limits as size_limits
+from portfolio.arrays import Flags, Floats, Ints
+from portfolio.data.quotes import find_asset
+from portfolio.data.side_tables import SideTable
+from portfolio.errors import DataError, SettingError, listing
+from portfolio.feasible.polytope import Polytope, try_projection
+from portfolio.market.listings import UNLISTED
+from portfolio.market.market import Market
+from portfolio.numerics.compiler import compiled
+from portfolio.numerics.dual_projection import new_dual
+from portfolio.numerics.polytope import Constraints
+from portfolio.settings import Trading
+
+_try_projection = compiled(try_projection)
+
+
+class Limit(NamedTuple):
+    name: str | None  # None for the general one
+    is_cap: bool
+    bound: float
+    members: Ints
+    on_their_sum: bool
+
+    def __str__(self) -> str:
+        return f"{self.name or 'each asset'} at {'most' if self.is_cap else 'least'} {self.bound * 100:.10g}%"
+
+
+@dataclass(frozen=True, eq=False)
+class Mandate:
+    limits: tuple[Limit, ...]
+    always_listed: Flags
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        """With every asset listed."""
+        return _constraints(self.limits, np.ones_like(self.always_listed))
+
+    def feasible_set(self) -> Polytope:
+        return self._polytope.fresh()
+
+    @cached_property
+    def _polytope(self) -> Polytope:
+        # A floor on each listed asset may be too much for all that are ever listed.
+        eased = [
+            limit._replace(members=limit.members[self.always_listed[limit.members]])
+            if limit.name is None and not limit.is_cap
+            else limit
+            for limit in self.limits
+        ]
+        everyone = np.ones_like(self.always_listed)
+        for limits in (self.limits, eased):
+            if (centre := _centre(limits, everyone)) is not None:
+                return Polytope.of(_constraints(limits, everyone), centre)
+        raise SettingError(_contradiction(eased, everyone, ""))
+
+
+def mandate_on(market: Market, trading: Trading, first: int) -> Mandate | None:
+    """The limits on a market's assets, checked against what is listed at each close from `first` on."""
+    if not (trading.max_weight or trading.min_weight):
+        return None
+
+    def build() -> Mandate:
+        listed = market.status != UNLISTED
+        known = tuple(market.origin.quotes.table.columns)
+        limits = _limits(trading, market.assets, market.has_cash, known)
+        mandate = Mandate(limits, listed.all(axis=0))
+        mandate.feasible_set()
+        changes = np.flatnonzero((listed[first + 1 :] != listed[first:-1]).any(axis=1)) + first + 1
+        for close in [first, *changes.tolist()]:
+            if _centre(limits, listed[close]) is None:
+                raise SettingError(_contradiction(limits, listed[close], f" on {market.label(close)}"))
+        return mandate
+
+    groups = trading.groups and trading.groups.content
+    return market.remembered(("mandate", trading.max_weight, trading.min_weight, groups, first), build)
+
+
+def mandate_of(assets: Sequence[str], trading: Trading) -> Mandate | None:
+    """The same for assets that are all listed."""
+    if not (trading.max_weight or trading.min_weight):
+        return None
+    return Mandate(_limits(trading, assets, False, ()), np.ones(len(assets), dtype=bool))
+
+
+def _limits(
+    trading: Trading, assets: Sequence[str], has_cash: bool, known: Sequence[str]
+) -> tuple[Limit, ...]:
+    groups, limits = _groups(trading.groups, assets[: len(assets) - has_cash], known), []
+    for is_cap, written in ((True, trading.max_weight or ()), (False, trading.min_weight or ())):
+        named = [_named(name, is_cap, bound, assets, groups) for name, bound in written if name]
+        replaced = [int(limit.members[0]) for limit in named if not limit.on_their_sum]
+        others = np.setdiff1d(np.arange(len(assets) - has_cash), replaced)
+        limits += [Limit(None, is_cap, bound, others, False) for name, bound in written if not name] + named
+    count = len({limit.name for limit in limits if limit.on_their_sum})
+    size_limits.require_within(count, size_limits.GROUPS, "groups with limits", "Limit fewer of them.")
+    size_limits.require_within(len(assets), size_limits.QUADRATIC_ASSETS, "assets under limits", "Use fewer.")
+    return tuple(limits)
+
+
+def _groups(source: SideTable | None, assets: Sequence[str], known: Sequence[str]) -> dict[str, Ints]:
+    """The positions of each group's members. `known` may hold assets that were dropped from the run."""
+    if source is None:
+        return {}
+    positions, members, unknown = {asset: i for i, asset in enumerate(assets)}, dict[str, set[int]](), []
+    for asset, group in source.table[["asset", "group"]].itertuples(index=False):
+        members.setdefault(group, set())
+        try:
+            members[group].add(positions[asset if asset in positions else find_asset(asset, assets)])
+        except DataError:
+            if asset not in known:
+                unknown.append(asset)
+    ungrouped = [assets[i] for i in sorted(set(positions.values()).difference(*members.values()))]
+    if unknown and ungrouped:  # one may be a misspelling of the other
+        raise DataError(
+            f"{source} names {listing(dict.fromkeys(unknown))}, which the data does not have, and "
+            f"gives no group to {listing(ungrouped)}. Correct the names, or give every asset a group."
+        )
+    return {group: np.array(sorted(held), dtype=np.int64) for group, held in members.items()}
+
+
+def _named(name: str, is_cap: bool, bound: float, assets: Sequence[str], groups: dict[str, Ints]) -> Limit:
+    try:
+        found = find_asset(name, [*assets, *(group for group in groups if group not in assets)])
+    except DataError as error:
+        hint = (
+            "Add --cash 0%, or its yearly rate." if name.lower() == "cash" else str(error).partition("'. ")[2]
+        )
+        raise SettingError(f"There is no asset or group named '{name}' to limit. {hint}") from None
+    if found not in assets:
+        return Limit(found, is_cap, bound, groups[found], True)
+    position = np.array([assets.index(found)])
+    if found in groups and not np.array_equal(groups[found], position):
+        raise SettingError(f"'{found}' is both an asset and a group. Rename the group.")
+    return Limit(found, is_cap, bound, position, False)
+
+
+def _constraints(limits: Sequence[Limit], listed: Flags) -> Constraints:
+    lower, upper = np.zeros(len(listed)), listed.astype(float)
+    names = list(dict.fromkeys(limit.name for limit in limits if limit.on_their_sum))
+    rows = np.zeros((1 + len(names), len(listed)))
+    least, most = np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
+    rows[0] = least[0] = most[0] = 1.0
+    for limit in limits:
+        if limit.on_their_sum:
+            row = 1 + names.index(limit.name)
+            rows[row, limit.members], (most if limit.is_cap else least)[row] = 1.0, limit.bound
+        elif limit.is_cap:
+            upper[limit.members] = np.minimum(upper[limit.members], limit.bound)
+        else:
+            lower[limit.members if limit.name else limit.members[listed[limit.members]]] = limit.bound
+    return Constraints(lower, upper, rows, least, most)
+
+
+def _centre(limits: Sequence[Limit], listed: Flags) -> Floats | None:
+    """The feasible point nearest to equal weights, if there is one."""
+    bounds, point = _constraints(limits, listed), np.full(len(listed), 1 / len(listed))
+    if (bounds.lower > bounds.upper).any() or (bounds.least > bounds.most).any():
+        return None
+    return point if _try_projection(bounds, new_dual(bounds), point) else None
+
+
+def _contradiction(limits: Sequence[Limit], listed: Flags, when: str) -> str:
+    needed = list(_essential(limits, listed))
+    remedy = "Ease a limit"
+    if all(limit.is_cap for limit in needed):
+        remedy += ", or add --cash 0% to hold the rest"
+    if when:
+        remedy += ", or choose other dates with --start and --end"
+    count = f"{int(listed.sum()):,} assets{' listed' if when else ''}"
+    return f"No portfolio of the {count}{when} can have {listing(needed, 12)}. {remedy}."
+
+
+def _essential(limits: Sequence[Limit], listed: Flags) -> Iterator[Limit]:
+    """Limits that cannot be met together, though they can without any one of them."""
+    kept: list[Limit] = []
+    for position, limit in enumerate(limits):
+        if _centre([*kept, *limits[position + 1 :]], listed) is not None:
+            kept.append(limit)
+            yield limit
