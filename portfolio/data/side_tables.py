@@ -27,11 +27,11 @@ Reader = Callable[[Grid, Timeline, list[int]], pd.DataFrame]
 
 @dataclass(frozen=True, eq=False)
 class SideTable:
-    """A table with the bytes that it was read from, which a saved run keeps."""
+    """A table with bytes that read back to it, which a saved run keeps."""
 
     name: str  # the file's name, without folders
     content: bytes
-    table: pd.DataFrame  # floats under sorted, unique dates; NaN for blanks
+    table: pd.DataFrame  # if dated, floats under sorted, unique dates, with NaN for blanks
 
     def __str__(self) -> str:
         return self.name
