@@ -26,7 +26,7 @@ _FIRST_CELLS = 1 << 12
 
 def traded_market(market: Market, trading: Trading) -> Market:
     """The market as these terms make it: with a cash asset, or with delistings written off."""
-    return market.variant(write_off=trading.delisted == "zero", cash=trading.cash)
+    return market.variant(write_off=trading.delisted == "zero", cash=trading.cash, universe=trading.universe)
 
 
 @dataclass

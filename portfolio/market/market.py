@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
+from portfolio.market.universe import restrict
 
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)
@@ -43,6 +45,7 @@ class Market:
     notes: tuple[str, ...]
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
+    has_universe: bool = False  # if so, a non-member is UNLISTED too
     _views: dict[Hashable, "Market"] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -171,9 +174,13 @@ class Market:
         cut = {name: getattr(self, name)[close:] for name in ("index", "table", "status")}
         return self._view(close, lambda: replace(self, **cut))
 
-    def variant(self, *, write_off: bool, cash: float | SideTable | None) -> "Market":
-        """This market with delistings as total losses, or with a cash asset at a yearly rate."""
+    def variant(
+        self, *, write_off: bool, cash: float | SideTable | None, universe: SideTable | None = None
+    ) -> "Market":
+        """This market with delistings as total losses, with members only, or with cash at a yearly rate."""
         market = self._view("written off", self._written_off) if write_off else self
+        if universe is not None:
+            market = market._view(("universe", universe.content), partial(market._within, universe))
         if cash is None:
             return market
         key = CASH, cash.content if isinstance(cash, SideTable) else cash
@@ -189,6 +196,19 @@ class Market:
         ratios = np.where(listings.delisting_periods(self.status), 0.0, self.table)
         listings.fill_unlisted(ratios, self.status)
         return replace(self, table=frozen(ratios))
+
+    def _within(self, universe: SideTable) -> "Market":
+        kept, status, notes = restrict(universe, self.assets, self.index, self.status)
+        ratios = self.table.compress(kept, axis=1)
+        listings.fill_unlisted(ratios, status)
+        return replace(
+            self,
+            assets=tuple(compress(self.assets, kept)),
+            table=frozen(ratios),
+            status=status,
+            notes=(*self.notes, *notes),
+            has_universe=True,
+        )
 
     def _with_cash(self, rate: float | SideTable) -> "Market":
         if CASH in self.assets:

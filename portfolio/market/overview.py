@@ -31,7 +31,7 @@ def describe_assets(market: Market) -> list[dict[str, Any]]:
 
 
 def describe_asset(market: Market, asset: int) -> dict[str, Any]:
-    """An asset's span, gaps, extreme moves, and its last quote over its first."""
+    """An asset's span, gaps, extreme moves, and its growth over the periods in which it is listed."""
     status = np.ascontiguousarray(market.status[:, asset])
     quotes, periods = np.flatnonzero(status == QUOTED), np.flatnonzero(status[:-1] != UNLISTED)
     moves = market.table[periods, asset]
@@ -46,8 +46,8 @@ def describe_asset(market: Market, asset: int) -> dict[str, Any]:
         multiple = float(np.exp(np.log(moves).sum()))
     return {
         "name": market.assets[asset],
-        "first": when(quotes[0]),
-        "last": when(quotes[-1]),
+        "first": when(quotes[0]) if len(quotes) else None,
+        "last": when(quotes[-1]) if len(quotes) else None,
         "quotes": len(quotes),
         "gaps": int((status == GAP).sum()),
         "multiple": multiple,

@@ -57,23 +57,21 @@ class _Allocation(Strategy):
         return weights[None]
 
     def _require_listed(self, market: Market, asset: int, first: int, buys_again: bool) -> None:
-        listed, name = np.flatnonzero(market.status[:, asset] != UNLISTED), market.assets[asset]
-        opening, last = int(listed[0]), int(listed[-1])
-        if opening > first:
-            problem, remedy = (
-                f"is first quoted on {market.label(opening)}",
-                f"--start {market.label(opening)}",
-            )
-        elif last == market.periods:
+        listed, name = market.status[:, asset] != UNLISTED, market.assets[asset]
+        if listed[first:].all():
             return
-        elif (
-            market.table[last, asset] == 0
-            and last >= first
-            and (last + 1 == market.periods or not buys_again)
-        ):
-            return  # a total loss is a real result, as long as no money is meant for the asset afterwards
+        if not listed[first] and listed[first:].any():
+            opening = market.label(first + int(listed[first:].argmax()))
+            state = "is not a listed member until" if market.has_universe else "is first quoted on"
+            problem, remedy = f"{state} {opening}", f"--start {opening}"
         else:
-            problem, remedy = f"has no quote after {market.label(last)}", f"--end {market.label(last)}"
+            gone = first + int(listed[first:].argmin())
+            last = int(np.flatnonzero(listed[:gone])[-1])
+            lost = market.table[last, asset] == 0 and last >= first
+            if lost and (gone == market.periods or not buys_again):
+                return  # a total loss is a real result, as long as no money is meant for the asset afterwards
+            state = "stops being a listed member after" if market.has_universe else "has no quote after"
+            problem, remedy = f"{state} {market.label(last)}", f"--end {market.label(last)}"
         if not market.dated:
             remedy = "only the rows in which it is quoted"
         raise SettingError(

@@ -29,13 +29,16 @@ class Hindsight(Strategy):
 
 
 def _borrowed_history(market: Market, asset: int) -> str | None:
-    absent = market.status[[0, -2], asset] == UNLISTED
+    absent = market.status[:-1, asset] == UNLISTED
     if not absent.any():
         return None
     about = describe_asset(market, asset)
-    ends = " and ".join(np.array(["before its listing", "after its delisting"])[absent])
-    own = "it has no quotes" if about["multiple"] is None else f"its own multiple is {about['multiple']:.6g}"
-    return f"It holds {about['name']}, equal weight {ends}; {own}."
+    if market.has_universe:
+        when, own = "while it is not a listed member", "its own multiple as a member"
+    else:
+        when = " and ".join(np.array(["before its listing", "after its delisting"])[absent[[0, -1]]])
+        own = "its own multiple"
+    return f"It holds {about['name']}, equal weight {when}; {own} is {about['multiple']:.6g}."
 
 
 class BestStock(Hindsight):

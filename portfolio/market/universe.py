@@ -1,0 +1,89 @@
+"""A changing universe: an asset counts as listed only while it is a member."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Codes, Flags
+from portfolio.data.asset_tables import last_instants
+from portfolio.data.quotes import find_asset, label
+from portfolio.data.side_tables import SideTable
+from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.market.listings import GAP, UNLISTED
+
+
+class Members(NamedTuple):
+    kept: Flags  # for each asset, whether it is ever a member
+    status: Codes  # closes x the assets that are kept
+    notes: list[str]
+
+
+def restrict(universe: SideTable, assets: Sequence[str], closes: pd.Index, status: Codes) -> Members:
+    """The listing status that the spells leave."""
+    if not isinstance(closes, pd.DatetimeIndex):
+        raise SettingError(f"{universe} is matched to the prices by date, and they have no dates. Add them.")
+    member, names = _membership(universe, assets, closes), np.array(assets)
+    kept, listed = member.sum(axis=0) > 0, member & (status != UNLISTED)
+    if (unpriced := kept & ~listed.any(axis=0)).any():
+        raise _no_prices(universe, names[unpriced].tolist())
+    # Members that are all lost on the way are a result; but the first purchase needs one with a price.
+    _require_members(universe, closes, np.r_[listed[0].any(), member[1:-1].any(axis=1)], listed)
+
+    joined, left = (member[1:] & ~member[:-1]).sum(), (member[:-1] & ~member[1:]).sum()
+    notes = [
+        f"{universe}: members at the first close: {member[0].sum():,}; joined: {joined:,}; left: {left:,}."
+    ]
+    if not kept.all():
+        notes.append(f"Columns that are never members in this span were dropped: {listing(names[~kept])}.")
+    if (partly := (member & ~listed).any(axis=0)).any():
+        notes.append(
+            f"Members with no prices for part of a spell are not held then: {listing(names[partly])}."
+        )
+
+    in_gap = status == GAP
+    for close in np.flatnonzero(in_gap[1:].any(axis=1)) + 1:
+        listed[close] |= listed[close - 1] & in_gap[close]  # a leaver cannot be sold without a quote
+    return Members(kept, np.ascontiguousarray(np.where(listed, status, UNLISTED)[:, kept], np.int8), notes)
+
+
+def _membership(universe: SideTable, assets: Sequence[str], closes: pd.DatetimeIndex) -> Flags:
+    """Closes x assets. A spell that covers no close is ignored, whatever it names."""
+    table, moments = universe.table, closes.as_unit("us")
+    lows = moments.searchsorted(table["start"].fillna(moments[0]))
+    highs = moments.searchsorted(last_instants(table["end"]).fillna(moments[-1]), side="right")
+    spells = [
+        (name, low, high) for name, low, high in zip(table["asset"], lows, highs, strict=True) if low < high
+    ]
+    names, known = dict.fromkeys(name for name, _, _ in spells), {asset.casefold() for asset in assets}
+    if unknown := [name for name in names if name.casefold() not in known]:
+        raise _no_prices(universe, unknown, f" For '{unknown[0]}': {suggestion(unknown[0], assets)}")
+    columns = {name: assets.index(find_asset(name, assets)) for name in names}
+    member = np.zeros((len(closes), len(assets)), dtype=bool)
+    for name, low, high in spells:
+        member[low:high, columns[name]] = True
+    return member
+
+
+def _no_prices(universe: SideTable, names: list[str], hint: str = "") -> DataError:
+    return DataError(
+        f"{universe} has members with no prices while they are members: {listing(names)}. Add their prices, "
+        f"or delete their spells and accept a bias towards survivors.{hint}"
+    )
+
+
+def _require_members(universe: SideTable, closes: pd.Index, occupied: Flags, listed: Flags) -> None:
+    """`occupied` says which opening closes have a member."""
+    if occupied.all():
+        return
+    if not listed[:-1].any():
+        raise DataError(
+            f"{universe} has no member in any period from {label(closes[0])} to {label(closes[-1])}. "
+            "Correct its dates, or use prices that cover them."
+        )
+    empty = int(occupied.argmin())
+    remedy = f"--end {label(closes[empty])}" if empty else f"--start {label(closes[listed.any(axis=1)][0])}"
+    raise DataError(
+        f"{universe} has no member to hold on {label(closes[empty])}. Add a spell, or use {remedy}."
+    )
