@@ -23,7 +23,7 @@ HEADINGS = {
     "start": "start, start date, from, from date, date added, added",
     "end": "end, end date, ending, to, to date, thru, until, date removed, removed",
 }
-REMARK = r"^#|^(Generated|Exported|Source)\b|: |©"
+REMARK = r"^#|^```|^(Generated|Exported|Source)\b|: |©"
 STILL_A_MEMBER = r"(?i:present|current|nat)|.*\b9999\b.*|99991231"
 
 Reader = Callable[[list[Row]], pd.DataFrame]

@@ -22,7 +22,7 @@ def written(tmp_path):
     [
         "asset,group\n0700,Tech\n0700,Asia\nNA,Banks\nNA,Banks\n",
         "My sectors\n\nName;Sector;Ticker\nT;Tech;0700\nT;Asia;0700\nN;Banks;NA\nSource: me\n",
-        "what,where\n0700,Tech\n0700,Asia\nNA,Banks\n",
+        "```csv\nwhat,where\n0700,Tech\n0700,Asia\nNA,Banks\n```\n",
         "theme,symbol\nTech,0700\nAsia,0700\nBanks,NA\n",
         {"0700": ["Tech", "Asia"], "NA": "Banks"},
         pd.Series(["Tech", "Asia", "Banks"], ["0700", "0700", "NA"]),
