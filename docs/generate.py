@@ -71,6 +71,36 @@ def write_examples() -> None:
     fear.to_frame("fear").to_csv(data / "signals.csv", float_format="%.1f", lineterminator="\n")
 
 
+def write_mandate_example() -> None:
+    """Twelve stocks in three sectors, of which two join an index, one leaves, and one leaves and returns."""
+    data = DOCS.parent / "data"
+    sectors = {
+        "Tech": ["ASH", "ASPEN", "BEECH", "FIR"],
+        "Energy": ["HAZEL", "HOLLY", "LARCH", "MAPLE"],
+        "Health": ["OAK", "PINE", "ROWAN", "YEW"],
+    }
+    groups = pd.DataFrame(
+        [(asset, sector) for sector, assets in sectors.items() for asset in assets],
+        columns=["asset", "group"],
+    )
+    ratios = Generator("regimes", Paths(782, n_assets=12, volatility=0.012)).ratios(np.random.default_rng(5))
+    dates = pd.bdate_range("2022-01-03", periods=len(ratios), name="date")
+    prices = pd.DataFrame(ratios.cumprod(axis=0) * np.linspace(30, 140, 12), dates, list(groups["asset"]))
+    changes = [
+        ("FIR", "2022-07-01", ""),
+        ("HOLLY", "", "2022-06-30"),
+        ("HOLLY", "2024-01-02", ""),
+        ("MAPLE", "2023-04-03", ""),
+        ("YEW", "", "2023-03-31"),
+    ]
+    changing = {asset for asset, _, _ in changes}
+    spells = sorted(changes + [(asset, "", "") for asset in prices if asset not in changing])
+    members = pd.DataFrame(spells, columns=["asset", "start", "end"])
+    prices.to_csv(data / "stocks.csv", float_format="%.2f", lineterminator="\n")
+    groups.to_csv(data / "sectors.csv", index=False, lineterminator="\n")
+    members.to_csv(data / "members.csv", index=False, lineterminator="\n")
+
+
 def draw_figures() -> None:
     growth = ["ons:gamma=0.25", "ogd:spread=4", "best-so-far"]
     results = {
@@ -88,4 +118,5 @@ def draw_figures() -> None:
 if __name__ == "__main__":
     fill_in("strategies.md", {"strategies": strategy_table()})
     write_examples()
+    write_mandate_example()
     draw_figures()

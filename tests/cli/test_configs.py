@@ -99,7 +99,9 @@ def test_mistakes(config, old, new, message):
         portfolio.compare_config(config)
 
 
-@pytest.mark.parametrize(("name", "results"), [("core", 8), ("costs", 9), ("classic", 13), ("etfs", 8)])
+@pytest.mark.parametrize(
+    ("name", "results"), [("core", 8), ("costs", 9), ("classic", 13), ("etfs", 8), ("mandate", 8)]
+)
 def test_examples(name, results, cli_json, request):
     if name == "classic":
         request.getfixturevalue("classic")("nyse-o")
