@@ -1,4 +1,4 @@
-"""A slow ledger in shares and money, which follows docs/numbers.md sentence by sentence.
+"""A slow ledger in shares and money, which follows docs/numbers.md and mandates.md sentence by sentence.
 
 It shares no code with the package. `Exchange` says what has a price, `Plan` what is wanted and when, and
 `Account` what a trade does; `backtest` walks through the closes. Each rare branch leaves its name in
@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-CASH = "cash"
+from tests.literal_mandate import CASH, Mandate
+
 YEAR = timedelta(days=365.25)
 DUST = 1e-12  # of wealth: less money than this is rounding, and is not waiting for anything
 
@@ -31,6 +32,16 @@ class Terms:
     cash: float | dict[datetime, float] | None = None
     delisted: str = "sell"
     trade_from: datetime | None = None
+    universe: list[tuple] | None = None  # asset, start, end
+    max_weight: dict | None = None  # by name, with None for each asset
+    min_weight: dict | None = None
+    groups: dict | None = None  # the members of each
+    max_turnover: float | None = None
+
+    def mandate(self, events):
+        if not (self.max_weight or self.min_weight):
+            return None
+        return Mandate(self.max_weight or {}, self.min_weight or {}, self.groups or {}, events)
 
 
 def shared_out(amount, proportions):
@@ -42,8 +53,15 @@ def shared_out(amount, proportions):
 
 
 class Quote(NamedTuple):
-    status: str  # unborn, quoted, gap, delisted or lost
+    status: str  # unborn, quoted, gap, delisted, outside (the universe) or lost
     price: float  # what a share counts for
+
+
+def covers(spell, moment):
+    _, start, end = spell
+    if start and moment < start:
+        return False
+    return not end or moment <= end or (end.time() == time() and moment.date() == end.date())
 
 
 class Exchange:
@@ -57,9 +75,29 @@ class Exchange:
         self.dates = [date.to_pydatetime() for date in prices.index[first:]]
         self.stocks = [asset for asset in prices if (prices[asset].iloc[first:] > 0).any()]
         self.quotes = {asset: self.listing(list(prices[asset]), terms)[first:] for asset in self.stocks}
+        if terms.universe:
+            self.keep_members(terms.universe)
         if terms.cash is not None:
             self.quotes[CASH] = self.savings(terms.cash)
         self.assets = list(self.quotes)
+
+    def keep_members(self, spells):
+        for asset in list(self.stocks):
+            member = [
+                any(covers(spell, date) for spell in spells if spell[0] == asset) for date in self.dates
+            ]
+            quotes = self.quotes[asset]
+            for close, quote in enumerate(quotes):
+                if member[close] or quote.status not in ("quoted", "gap"):
+                    continue
+                if quote.status == "gap" and close > 0 and quotes[close - 1].status in ("quoted", "gap"):
+                    self.events["a leaver is frozen"] += 1
+                else:
+                    quotes[close] = quote._replace(status="outside")
+            if not any(member):
+                self.events["a column is never a member"] += 1
+                self.stocks.remove(asset)
+                del self.quotes[asset]
 
     def first_row(self, prices):
         quoted, opening = prices > 0, prices.index[0]
@@ -237,10 +275,13 @@ class Account:
         self.exchange, self.terms, self.plan, self.events = exchange, terms, plan, events
         self.first_purchase = first_purchase
         self.close = 0
-        self.money = 1.0
+        self.mandate = terms.mandate(events)
+        self.money = 1.0  # all that is not invested
+        self.earmarked = {}  # the part of that which waits for each asset
         self.shares = dict.fromkeys(exchange.assets, 0.0)
         self.awaited = set()  # assets for which a scheduled trade is to be done again
         self.turnover = 0.0  # summed over the trades
+        self.within_limits = []  # the closes whose trades must leave the holdings in K
         self.kept = 1.0  # the share of wealth that fees have left
 
     def value(self, asset):
@@ -258,9 +299,18 @@ class Account:
         wealth = self.wealth
         return [self.value(asset) / wealth if wealth else 0.0 for asset in self.shares]
 
-    @property
-    def money_waits(self):
-        return self.money > DUST * self.wealth
+    def as_weights(self, amounts):
+        wealth = self.wealth
+        return {asset: amount / wealth for asset, amount in amounts.items()}
+
+    def for_sale(self):
+        return self.values("delisted", "outside")
+
+    def target(self):
+        target = self.plan.target(self.close)
+        if not self.mandate:
+            return self.exchange.on_listed(target, self.close)
+        return self.mandate.project(self.exchange.on_listed(self.mandate.project(target), self.close))
 
     def trade_if_due(self):
         if self.close < self.first_purchase:
@@ -276,14 +326,8 @@ class Account:
             self.awaited |= in_gap
         elif back:
             self.note_repeat(back, in_gap)
-        target = self.exchange.on_listed(self.plan.target(self.close), self.close)
-        if scheduled or back:
-            self.rebalance(target)
-        if any(self.values("delisted").values()):
-            self.reinvest_delisted(target)
-        if back and self.money_waits and in_gap - self.awaited:
-            self.events["a repeat leaves money waiting for another asset"] += 1
-            self.awaited |= in_gap
+        if not ((scheduled or back) and self.rebalance(self.target())):
+            self.settle()
 
     def note_repeat(self, back, in_gap):
         self.events["a trade is done again"] += 1
@@ -292,58 +336,127 @@ class Account:
         if in_gap - self.awaited:
             self.events["a repeat finds another asset without a quote"] += 1
 
+    def earmarks(self, target):
+        """The money that is not invested, shared afresh among the assets with no quote."""
+        lacks = {
+            asset: max(target[asset] * self.wealth - held, 0) for asset, held in self.values("gap").items()
+        }
+        amount = min(self.money, sum(lacks.values()))
+        return shared_out(amount, lacks) if amount > DUST * self.wealth else {}
+
+    def within_mandate(self, aims, earmarked):
+        """Amounts for the quoted assets, projected around those with no quote."""
+        if not self.mandate:
+            return aims
+        frozen = {asset: held + earmarked.get(asset, 0) for asset, held in self.values("gap").items()}
+        weights = self.mandate.project_around(self.as_weights(aims), self.as_weights(frozen))
+        return {asset: weight * self.wealth for asset, weight in weights.items()}
+
     def rebalance(self, target):
-        held = self.values("quoted", "delisted")
+        """Whether it happened."""
+        held, earmarked = self.values("quoted") | self.for_sale(), self.earmarks(target)
         wanted = {asset: target[asset] for asset in self.exchange.having(self.close, "quoted")}
         if not any(wanted.values()):
             self.events["the target has no weight on a quoted asset"] += 1
-            return
-        shortfall = sum(
-            max(target[asset] * self.wealth - value, 0) for asset, value in self.values("gap").items()
-        )
-        spent = max(self.money - shortfall, 0)
-        budget = sum(held.values()) + spent
-        if budget <= DUST * self.wealth:
+            if self.close == self.first_purchase:
+                self.earmarked = earmarked
+            return False
+        everything = sum(held.values()) + self.money
+        if everything - sum(earmarked.values()) <= DUST * self.wealth:
             self.events["everything is frozen"] += 1
-            return
-        aims = shared_out(budget, wanted)
-        largest_move = max(abs(aims.get(asset, 0) - value) for asset, value in held.items())
-        if self.terms.band and largest_move <= self.terms.band * self.wealth:
-            if not self.money_waits:
+            self.earmarked = earmarked
+            return False
+        aims = self.within_mandate(shared_out(everything - sum(earmarked.values()), wanted), earmarked)
+        capped = False
+        if self.close > self.first_purchase:
+            if self.terms.max_turnover is not None:
+                aims, earmarked, capped = self.capped(aims, earmarked)
+            largest_move = max(abs(aims.get(asset, 0) - value) for asset, value in held.items())
+            if self.terms.band and largest_move <= self.terms.band * self.wealth:
                 self.events["the band stops a trade"] += 1
-                return
-            self.events["waiting money overrides the band"] += 1
-        if self.money_waits and spent == 0:
-            self.events["all the money waits"] += 1
-        elif self.money_waits and shortfall > 0:
-            self.events["some money waits"] += 1
-        if any(self.values("delisted").values()):
-            self.events["a scheduled trade includes a delisting"] += 1
-        self.execute(held, spent, wanted)
-
-    def reinvest_delisted(self, target):
-        sold, quoted = self.values("delisted"), self.values("quoted")
-        wanted = {asset: target[asset] for asset in quoted}
-        if any(quoted.values()):
-            self.events["proceeds go to the holdings"] += 1
-            self.execute(sold | quoted, 0, quoted)
-        elif any(wanted.values()):
-            self.events["proceeds go to the targets"] += 1
-            self.execute(sold | quoted, 0, wanted)
-        else:
-            self.events["proceeds wait"] += 1
-            self.fill(sold, {}, fee=self.terms.cost * sum(sold.values()))
-            self.awaited |= set(self.exchange.having(self.close, "gap"))
-
-    def execute(self, held, spent, proportions):
-        """Share `held` and the money `spent` out in these proportions, less the fee for doing so."""
-        budget, fee = sum(held.values()) + spent, 0.0
+                return False
+        if earmarked:
+            self.events["a rebalance earmarks money"] += 1
+        if any(self.for_sale().values()):
+            self.events["a scheduled trade includes a forced sale"] += 1
+        budget, fee = everything - sum(earmarked.values()), 0.0
         for _ in range(30):  # each round shrinks the fee's error by the cost rate
-            aims = shared_out(budget - fee, proportions)
-            fee = self.terms.cost * sum(
-                abs(aims.get(asset, 0) - held[asset]) for asset in held if asset != CASH
-            )
-        self.fill(held, aims, fee)
+            after = {asset: aim * (1 - fee / budget) for asset, aim in aims.items()}
+            fee = self.fee(held, after)
+        self.fill(held, after, fee)
+        self.earmarked = earmarked
+        if not capped and not self.values("gap"):
+            self.within_limits.append(self.close)
+        return True
+
+    def capped(self, aims, earmarked):
+        """The aims and earmarks, moved only as far as the cap on turnover allows, and whether it binds."""
+        placed, waiting = self.placed()
+        idle_change = (
+            sum(aims.values()) + sum(earmarked.values()) - sum(placed.values()) - sum(waiting.values())
+        )
+        distance = sum(abs(aims[asset] - placed[asset]) for asset in aims) + abs(idle_change)
+        distance += sum(abs(earmarked.get(asset, 0) - waiting.get(asset, 0)) for asset in earmarked | waiting)
+        if distance / 2 <= self.terms.max_turnover * self.wealth:
+            return aims, earmarked, False
+        self.events["the cap on turnover binds"] += 1
+        step = self.terms.max_turnover * self.wealth / (distance / 2)
+
+        def between(old, new):
+            return {asset: (1 - step) * old.get(asset, 0) + step * new.get(asset, 0) for asset in old | new}
+
+        return between(placed, aims), between(waiting, earmarked), True
+
+    def proceeds(self):
+        """Of forced sales, with the money that is earmarked for assets that are gone."""
+        listed = self.exchange.listed(self.close)
+        freed = sum(amount for asset, amount in self.earmarked.items() if asset not in listed)
+        return sum(self.for_sale().values()) + freed
+
+    def placed(self):
+        """The quoted holdings and the earmarks, before fees, once all that cannot wait is placed."""
+        aims = {asset: held + self.earmarked.get(asset, 0) for asset, held in self.values("quoted").items()}
+        waiting = {asset: self.earmarked.get(asset, 0) for asset in self.values("gap")}
+        if not (proceeds := self.proceeds()):
+            return aims, waiting
+        target = self.target()
+        wanted = {asset: target[asset] for asset in aims}
+        if any(aims.values()):
+            self.events["proceeds go to the holdings"] += 1
+            return self.within_mandate(shared_out(sum(aims.values()) + proceeds, aims), waiting), waiting
+        if any(wanted.values()):
+            self.events["proceeds go to the targets"] += 1
+            return self.within_mandate(shared_out(proceeds, wanted), waiting), waiting
+        self.events["proceeds are earmarked"] += 1
+        more = shared_out(proceeds, {asset: target[asset] for asset in waiting})
+        return aims, {asset: waiting[asset] + more[asset] for asset in waiting}
+
+    def settle(self):
+        """What is traded with no rebalance: forced sales, and purchases with earmarked money."""
+        arrived = any(self.earmarked.get(asset) for asset in self.values("quoted"))
+        if not (arrived or self.proceeds()):
+            return
+        if arrived:
+            self.events["earmarked money buys its asset"] += 1
+        if any(self.values("outside").values()):
+            self.events["a leaver is sold between rebalances"] += 1
+        if self.proceeds() and not self.values("gap") and not self.terms.cost:
+            self.within_limits.append(self.close)
+        held, (aims, waiting) = self.values("quoted") | self.for_sale(), self.placed()
+        purchases = {asset: aim - held[asset] for asset, aim in aims.items() if aim - held[asset] > DUST}
+        after, fee = aims, self.fee(held, aims)
+        if purchases:
+            for _ in range(30):
+                parts = shared_out(fee, purchases)
+                after = {asset: aim - parts.get(asset, 0) for asset, aim in aims.items()}
+                fee = self.fee(held, after)
+        elif any(waiting.values()):
+            waiting = shared_out(sum(waiting.values()) - fee, waiting)
+        self.fill(held, after, fee)
+        self.earmarked = waiting
+
+    def fee(self, held, aims):
+        return self.terms.cost * sum(abs(aims.get(asset, 0) - held[asset]) for asset in held if asset != CASH)
 
     def fill(self, held, aims, fee):
         """Buy and sell until each asset in `held` is worth its aim."""
@@ -368,6 +481,7 @@ class Record(NamedTuple):
     turnover: float
     annual_turnover: float
     costs: float
+    within_limits: dict[int, list]  # rows of `weights`, with the assets that are listed there
     events: Counter
 
 
@@ -400,5 +514,6 @@ def backtest(prices, strategy, terms):
         turnover=account.turnover / len(weights),
         annual_turnover=account.turnover / ((dates[-1] - dates[0]) / YEAR),
         costs=1 - account.kept,
+        within_limits={close - plan.start: exchange.listed(close) for close in account.within_limits},
         events=events,
     )

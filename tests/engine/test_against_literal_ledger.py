@@ -1,10 +1,11 @@
 """The engine equals a literal ledger in shares and money, over random markets, rules and terms."""
 
 import dataclasses
+import inspect
 import re
 from collections import Counter
+from datetime import datetime, time, timedelta
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ import pandas as pd
 import pytest
 
 import portfolio
-from tests import literal_ledger
+from tests import literal_ledger, literal_mandate
 from tests.literal_ledger import Exchange, Terms
 
-SEEDS = range(600)
+SEEDS = range(700)
+LIMITED = SEEDS[500:]  # these have position limits
 CALENDARS = [
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
     *("month-end", "quarter-end", "year-end", "never", 2, 7),
@@ -54,7 +56,7 @@ def tilt(ratios, weights):
 
 class Sparse(Rule):
     def initial_weights(self, n_assets):
-        return np.eye(n_assets)[1]
+        return np.eye(n_assets)[1 % n_assets]
 
     def update(self, state, ratios, weights):
         return jump(ratios, weights)
@@ -155,6 +157,42 @@ def random_terms(random, dates):
     )
 
 
+def random_universe(random, exchange):
+    """A is always a member. Spells start at a close, and end at one, between two, or with a day."""
+    spells, dates = (
+        [("A", None, None), ("GONE", None, exchange.dates[0] - timedelta(days=400))],
+        exchange.dates,
+    )
+    for asset in exchange.stocks[1:]:
+        edges = np.sort(random.choice(len(dates), 2 * pick(random, [0, 1, 2, 3, 3]), replace=False))
+        for first, last in edges.reshape(-1, 2):
+            if any(asset in exchange.listed(close) for close in range(first, last)):
+                day = datetime.combine(dates[last], time())
+                start = pick(random, [dates[first], None]) if first == edges[0] else dates[first]
+                end = pick(random, [dates[last], dates[last] + timedelta(minutes=30), day])
+                spells.append((asset, start, pick(random, [end, None]) if last == edges[-1] else end))
+    return spells
+
+
+def random_limits(random, exchange, terms):
+    """Caps, floors and two groups that may overlap, drawn until they can be met at every close."""
+    stocks = exchange.stocks
+    listings = {tuple(exchange.listed(close)) for close in range(len(exchange.dates))} | {
+        tuple(exchange.assets)
+    }
+    while True:
+        groups = {name: list(random_weights(random, stocks)) for name in ("G", "H")} | {"All": stocks}
+        names = [None, "G", "H", pick(random, exchange.assets)]
+        caps = {name: int(random.integers(25, 101)) / 100 for name in names if random.random() < 0.6}
+        floors = {name: int(random.integers(1, 18)) / 100 for name in names if random.random() < 0.4}
+        limited = dataclasses.replace(
+            terms, max_weight=caps or None, min_weight=floors or None, groups=groups
+        )
+        mandate = limited.mandate(Counter())
+        if mandate and all(mandate.project(dict.fromkeys(listed, 1 / len(listed))) for listed in listings):
+            return limited
+
+
 def random_weights(random, assets):
     """On some of the assets."""
     chosen = random.choice(assets, random.integers(1, len(assets) + 1), replace=False)
@@ -189,7 +227,14 @@ def random_case(seed):
     random = np.random.default_rng(seed)
     prices = random_prices(random)
     terms = random_terms(random, Exchange(prices, Terms(), Counter()).dates)
+    if random.random() < 0.3:
+        terms = dataclasses.replace(
+            terms, universe=random_universe(random, Exchange(prices, terms, Counter()))
+        )
     exchange = Exchange(prices, terms, Counter())
+    if seed in LIMITED:
+        terms = random_limits(random, exchange, terms)
+    terms = dataclasses.replace(terms, max_turnover=pick(random, [None, None, None, 0.03, 0.21]))
     assets, literal_terms = exchange.assets, terms
 
     kind = pick(random, ["crp", "bah", "named", "sparse", "sparse", "dense", "watchful", "compiled", "table"])
@@ -208,7 +253,9 @@ def random_case(seed):
     else:
         strategy = literal = random_table(random, exchange, terms)
     if isinstance(strategy, str) and strategy.startswith("bah"):
-        literal_terms = dataclasses.replace(terms, rebalance="never")
+        literal_terms = dataclasses.replace(
+            terms, rebalance="never", max_weight=None, min_weight=None, max_turnover=None
+        )
     return Case(prices, terms, strategy, literal_ledger.backtest(prices, literal, literal_terms))
 
 
@@ -218,28 +265,51 @@ def run_engine(prices, strategy, terms):
         options["cash"] = 100 * pd.Series(terms.cash, name="rate")
     if terms.trade_from:
         options["trade_from"] = f"{terms.trade_from:%Y-%m-%d}"
+    if terms.universe:
+        options["universe"] = pd.DataFrame(terms.universe, columns=["asset", "start", "end"])
+    if terms.groups:
+        options["groups"] = pd.DataFrame(
+            [(a, name) for name, members in terms.groups.items() for a in members]
+        )
+    if terms.max_turnover:
+        options["max_turnover"] = f"{terms.max_turnover:%}"
+    for side in ("max_weight", "min_weight"):
+        if bounds := options[side]:
+            options[side] = [f"{name}={bound:%}" if name else f"{bound:%}" for name, bound in bounds.items()]
     market = portfolio.Market.from_prices(prices, allow_jumps=True)
     return portfolio.backtest(market, strategy, regret_points=2, **options)
 
 
-def assert_close(found, expected):
+def assert_close(found, expected, margin):
     assert list(found.index) == list(expected.index)
-    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=margin)
+
+
+def assert_within_limits(weights, terms, rows):
+    """`rows` has the listed assets of each trade that met neither a frozen asset nor the cap on turnover."""
+    for row in rows:
+        held = weights.iloc[row]
+        assert held.sum() == pytest.approx(1, abs=1e-9)
+        for members, low, high in terms.mandate(Counter()).limits(rows[row]):
+            assert low - 1e-9 <= held[list(members)].sum() <= high + 1e-9, (row, members)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_engine_equals_the_literal_ledger(seed):
     prices, terms, strategy, expected = random_case(seed)
     result = run_engine(prices, strategy, terms)
-    assert_close(result.wealth, expected.wealth)
-    assert_close(result.weights, expected.weights)
+    margin = 1e-9 if seed in LIMITED else 1e-12  # as near as the literal projections meet their limits
+    assert_close(result.wealth, expected.wealth, margin)
+    assert_close(result.weights, expected.weights, margin)
     summary = result.summary()
     for figure in ("turnover", "annual_turnover", "costs"):
-        assert summary[figure] == pytest.approx(getattr(expected, figure), rel=1e-9, abs=1e-11), figure
+        assert summary[figure] == pytest.approx(getattr(expected, figure), rel=1e-9, abs=10 * margin), figure
+    if seed in LIMITED and not str(strategy).startswith("bah"):
+        assert_within_limits(result.weights, terms, expected.within_limits)
 
 
 def test_the_cases_reach_every_rare_branch():
-    source = Path(literal_ledger.__file__).read_text(encoding="utf-8")
+    source = inspect.getsource(literal_ledger) + inspect.getsource(literal_mandate)
     branches = set(re.findall(r'events\["(.+?)"\] \+= 1', source))
     reached = Counter(event for seed in SEEDS for event in random_case(seed).expected.events)
     assert set(reached) == branches
@@ -247,7 +317,7 @@ def test_the_cases_reach_every_rare_branch():
 
 
 @pytest.mark.parametrize("rule", [Sparse(), Dense()], ids=["sparse", "dense"])
-@pytest.mark.parametrize("seed", SEEDS[:50])
+@pytest.mark.parametrize("seed", [*SEEDS[:30], *LIMITED[:20]])
 def test_replayed_targets_equal_deciding_beside_the_ledger(seed, rule):
     prices, terms, *_ = random_case(seed)
     replayed, stepped = run_engine(prices, rule, terms), run_engine(prices, Peeking(rule), terms)

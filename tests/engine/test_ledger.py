@@ -73,6 +73,19 @@ def test_money_is_not_stranded_when_one_gap_follows_another():
     assert weights.sum(axis=1).tolist() == pytest.approx([2 / 3, 11 / 12, 1])
 
 
+def test_earmarked_money_buys_its_asset_inside_the_band_and_pays_its_own_fee():
+    market = prices(B=[100, GAP, 100, 100])
+    result = portfolio.backtest(market, "crp", trade_from="2024-01-03", band="60%", cost="1%")
+    assert result.weights.iloc[-1].tolist() == pytest.approx([0.5, 0.5])
+    assert result.wealth.iloc[-1] == pytest.approx(1 / 1.01)
+
+
+def test_waiting_money_does_not_override_the_band():
+    market = prices(A=[100, 100, 110, 110, 110], B=[100, GAP, GAP, 100, 100])
+    weights = portfolio.backtest(market, "crp", trade_from="2024-01-03", band="60%").weights
+    assert weights.iloc[-1].tolist() == pytest.approx([11 / 21, 10 / 21])
+
+
 def test_cash_earns_its_yearly_rate_by_the_calendar():
     table = frame(A=[100, 100, 100])
     table.index = table.index[0] + np.array([0, 6, 365.25 * 24 * 2]).astype("m8[h]")
