@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.numerics.compiler import kernel, large_kernel
+from portfolio.numerics.compiler import FUSE, kernel, kernel_with, large_kernel
 from portfolio.numerics.polytope import Constraints, SmallSystem, new_small_system, solve_small
-from portfolio.numerics.vectors import add_scaled, decay, dot, fill, plus
+from portfolio.numerics.vectors import add_scaled, copy, decay, dot, fill, plus
 
 TOLERANCE = 1e-13  # on each row's sum
-_DAMPING = 1e-9  # makes the system solvable where rows are redundant, or have no weight left to move
+_FARTHEST = 1e12  # from further out, the answer is the same corner to 12 digits, and much harder to find
+_PATIENCE = 12
+_DAMPING = 1e-14  # makes the system solvable where rows are redundant, or have no weight left to move
 
 
 class Dual(NamedTuple):
@@ -26,25 +28,37 @@ class Dual(NamedTuple):
     shift: Floats  # what a unit step takes off z
     response: Floats  # the derivative of each weight by its z
     trial: Floats
+    previous: Floats
     system: SmallSystem
 
 
 def new_dual(limits: Constraints) -> Dual:
     rows, n_assets = limits.rows.shape
-    z, shift, response, trial = np.zeros((4, n_assets))
-    return Dual(np.zeros(rows), np.zeros(rows), z, shift, response, trial, new_small_system(rows))
+    z, shift, response, trial, previous = np.zeros((5, n_assets))
+    return Dual(np.zeros(rows), np.zeros(rows), z, shift, response, trial, previous, new_small_system(rows))
 
 
 @large_kernel
 def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats) -> bool:
     """Go on from `dual.z` and its multipliers, and write the projection. False if the polytope is empty."""
-    system = dual.system
-    for _ in range(200 + 20 * len(limits.rows)):
+    system, distance = dual.system, _widest(dual.z)
+    if distance > _FARTHEST:
+        for i in range(len(weights)):
+            dual.z[i] *= _FARTHEST / distance
+    for attempt in range(200 + 20 * len(limits.rows)):
+        copy(dual.previous, weights)
         _place(limits, dual, entropic, 0.0, weights)
         size = _binding_rows(limits, dual, weights)
         if size == 0:
             return True
-        size = _newton_direction(limits, dual, size)
+        damping = _DAMPING
+        if attempt > _PATIENCE and attempt % 3 == 0:
+            # A weight that jumps from bound to bound, or sits on one, hides its response and causes a zigzag.
+            damping = 1e-8
+            for i in range(len(weights)):
+                if weights[i] != dual.previous[i] and dual.response[i] == 0.0:
+                    dual.response[i] = 1.0
+        size = _newton_direction(limits, dual, size, damping)
         slope, scale, longest = 0.0, 0.0, math.inf
         for j in range(size):
             row, change = system.chosen[j], system.solution[j]
@@ -60,6 +74,14 @@ def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats
             after = before + length * system.solution[j]
             dual.multipliers[system.chosen[j]] = after if abs(after) > 1e-14 * abs(before) else 0.0
     return False
+
+
+@kernel_with(FUSE | {"nnan"})
+def _widest(values: Floats) -> float:
+    result = 0.0
+    for i in range(len(values)):
+        result = abs(values[i]) if abs(values[i]) > result else result
+    return result
 
 
 @kernel
@@ -98,7 +120,7 @@ def _binding_rows(limits: Constraints, dual: Dual, weights: Floats) -> int:
 
 
 @kernel
-def _newton_direction(limits: Constraints, dual: Dual, size: int) -> int:
+def _newton_direction(limits: Constraints, dual: Dual, size: int, damping: float) -> int:
     """Solve for the multipliers' change, without the rows that would start with the wrong sign."""
     chosen, matrix, solution = dual.system
     while True:
@@ -108,7 +130,7 @@ def _newton_direction(limits: Constraints, dual: Dual, size: int) -> int:
                 dual.trial[i] = members[i] * dual.response[i]
             for k in range(j + 1):
                 matrix[j, k] = dot(dual.trial, limits.rows[chosen[k]])
-            matrix[j, j] += _DAMPING
+            matrix[j, j] += damping * (1.0 + matrix[j, j])
             solution[j] = dual.excess[chosen[j]]
         solve_small(dual.system, size)
         kept = 0
@@ -137,9 +159,7 @@ def _step_length(
     longest: float,
 ) -> float:
     """Where the dual's slope, which starts positive and only falls, reaches 0; infinite if it never does."""
-    shift, trial, widest = dual.shift, dual.trial, 0.0
-    for i in range(len(shift)):
-        widest = max(widest, abs(shift[i]))
+    shift, trial, widest = dual.shift, dual.trial, _widest(dual.shift)
     low, high = 0.0, math.inf
     length = min(1.0 / max(widest, 1.0), longest)
     for _ in range(600):

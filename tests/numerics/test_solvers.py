@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import portfolio
+from portfolio.feasible import Simplex
+from portfolio.feasible.convex import ConvexSolver
 from portfolio.numerics import log_optimal
-from portfolio.numerics.convex import CappedSolver
 from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import decay
 from portfolio.theory import comparators
@@ -59,18 +60,18 @@ def test_a_cap_binds():
 def test_every_point_of_a_regret_curve_is_solved_exactly():
     ratios, dates = walk(60, 5, 4, 0.1), np.array([1, 2, 7, 30, 60])
     expected = [np.log(ratios[:date] @ literal.best_constant(ratios[:date])).sum() for date in dates]
-    found = comparators.best_constant(portfolio.Market.from_ratios(ratios), dates).log_wealth
+    found = comparators.best_constant(portfolio.Market.from_ratios(ratios), Simplex.of(5), dates).log_wealth
     np.testing.assert_allclose(found, expected, atol=1e-7)
 
 
 def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
     ratios, weights = walk(20, 3), np.full(3, 1 / 3)
-    monkeypatch.setattr(CappedSolver, "_maximise", lambda *_: weights)
+    monkeypatch.setattr(ConvexSolver, "_maximise", lambda *_: weights)
     with pytest.raises(portfolio.SolverError, match="short of the best"):
-        CappedSolver(1.0).log_optimal(ratios)
+        ConvexSolver(Simplex.of(3)).log_optimal(ratios)
     monkeypatch.setattr(log_optimal.quadratic, "minimise", lambda *_: None)
     with pytest.raises(portfolio.SolverError, match="did not converge"):
-        log_optimal.solve(log_optimal.new_log_optimal(3), ratios, np.arange(20), 1e-8, weights)
+        log_optimal.solve(log_optimal.new_log_optimal(Simplex.of(3)), ratios, np.arange(20), 1e-8, weights)
 
 
 def test_ons_steps_stay_exact_while_many_weights_sit_at_zero():

@@ -13,6 +13,7 @@ ROOT = os.environ.get("PORTFOLIO_REFERENCE_DIR")
 COMPUTED = (
     list(csv.reader(Path(ROOT, "reference", "computed.csv").read_text().splitlines()))[1:] if ROOT else []
 )
+ADDED = list(csv.DictReader(Path(ROOT, "reference", "added.csv").read_text().splitlines())) if ROOT else []
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,14 @@ def test_reference_figures(classic, spec, data, wealth):
 )
 def test_published_figures(classic, spec, tolerance, published):
     assert {data: final(classic(data), spec) for data in published} == pytest.approx(published, rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in ADDED if row["max_weight"]], ids=lambda row: " ".join(row.values())
+)
+def test_reference_figures_under_a_cap(classic, row):
+    wealth = final(classic(row["data"]), row["strategy"], max_weight=row["max_weight"])
+    assert wealth == pytest.approx(float(row["wealth"]), rel=1e-4)
 
 
 def test_covers_portfolio(classic):

@@ -15,6 +15,7 @@ from tests.markets import final, prices
     [
         ("onz", "no strategy 'onz'. Did you mean 'ons'"),
         ("eg:etta=1", "no parameter 'etta'. Did you mean 'eta'"),
+        ("ons:max_weight=0.1", "Set it for the run, with `max_weight`"),
         ("eg:eta=-1", "eta must be a number from .* not '-1'"),
         ("eg:eta=fast", "eta must be a number"),
         ("eg:0.1", "not name=value"),
@@ -28,7 +29,7 @@ from tests.markets import final, prices
         ("missing.py:Rule", "missing.py does not exist"),
         ("crp:A=0.5,C=0.5", "no asset 'C'"),
         ("crp:A=60,B=40", "sum to 1, not 100"),
-        ("bcrp:max_weight=0.3", "too low for 2 assets"),
+        ("bcrp:max_weight=0.3", "2 assets can have each asset at most 30%"),
     ],
 )
 def test_mistakes_are_named(text, message):

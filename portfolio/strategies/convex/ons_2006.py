@@ -42,6 +42,7 @@ class ONS2006(Strategy):
     def init(self, n_assets: int) -> State:
         feasible, step = self.feasible, self.delta * (1 + 1 / self.beta)
         curvature, leader = scaled_identity(n_assets, 1.0), feasible.centre.copy()
+        curvature.slope[:] = leader - leader.min()  # that of z'z / 2, up to a constant
         return State(np.zeros(n_assets), curvature, leader, step, self.eta, feasible)
 
     @staticmethod
