@@ -369,21 +369,17 @@ class Account:
         aims = self.within_mandate(shared_out(everything - sum(earmarked.values()), wanted), earmarked)
         capped = False
         if self.close > self.first_purchase:
-            if self.terms.max_turnover is not None:
-                aims, earmarked, capped = self.capped(aims, earmarked)
             largest_move = max(abs(aims.get(asset, 0) - value) for asset, value in held.items())
             if self.terms.band and largest_move <= self.terms.band * self.wealth:
                 self.events["the band stops a trade"] += 1
                 return False
+            if self.terms.max_turnover is not None:
+                aims, earmarked, capped = self.capped(aims, earmarked)
         if earmarked:
             self.events["a rebalance earmarks money"] += 1
         if any(self.for_sale().values()):
             self.events["a scheduled trade includes a forced sale"] += 1
-        budget, fee = everything - sum(earmarked.values()), 0.0
-        for _ in range(30):  # each round shrinks the fee's error by the cost rate
-            after = {asset: aim * (1 - fee / budget) for asset, aim in aims.items()}
-            fee = self.fee(held, after)
-        self.fill(held, after, fee)
+        self.execute(held, aims)
         self.earmarked = earmarked
         if not capped and not self.values("gap"):
             self.within_limits.append(self.close)
@@ -423,10 +419,10 @@ class Account:
         wanted = {asset: target[asset] for asset in aims}
         if any(aims.values()):
             self.events["proceeds go to the holdings"] += 1
-            return self.within_mandate(shared_out(sum(aims.values()) + proceeds, aims), waiting), waiting
+            return shared_out(sum(aims.values()) + proceeds, aims), waiting
         if any(wanted.values()):
             self.events["proceeds go to the targets"] += 1
-            return self.within_mandate(shared_out(proceeds, wanted), waiting), waiting
+            return shared_out(proceeds, wanted), waiting
         self.events["proceeds are earmarked"] += 1
         more = shared_out(proceeds, {asset: target[asset] for asset in waiting})
         return aims, {asset: waiting[asset] + more[asset] for asset in waiting}
@@ -440,9 +436,16 @@ class Account:
             self.events["earmarked money buys its asset"] += 1
         if any(self.values("outside").values()):
             self.events["a leaver is sold between rebalances"] += 1
-        if self.proceeds() and not self.values("gap") and not self.terms.cost:
-            self.within_limits.append(self.close)
         held, (aims, waiting) = self.values("quoted") | self.for_sale(), self.placed()
+        if self.mandate and self.proceeds() and any(aims.values()):
+            aims, capped = self.within_mandate(aims, waiting), False
+            if self.terms.max_turnover is not None:
+                aims, waiting, capped = self.capped(aims, waiting)
+            if not capped and not self.values("gap"):
+                self.within_limits.append(self.close)
+            self.execute(held, aims)
+            self.earmarked = waiting
+            return
         purchases = {asset: aim - held[asset] for asset, aim in aims.items() if aim - held[asset] > DUST}
         after, fee = aims, self.fee(held, aims)
         if purchases:
@@ -454,6 +457,14 @@ class Account:
             waiting = shared_out(sum(waiting.values()) - fee, waiting)
         self.fill(held, after, fee)
         self.earmarked = waiting
+
+    def execute(self, held, aims):
+        """Trade to the aims, each less its share of the fee."""
+        budget, fee = sum(aims.values()), 0.0
+        for _ in range(30):  # each round shrinks the fee's error by the cost rate
+            after = {asset: aim * (1 - fee / budget) for asset, aim in aims.items()}
+            fee = self.fee(held, after)
+        self.fill(held, after, fee)
 
     def fee(self, held, aims):
         return self.terms.cost * sum(abs(aims.get(asset, 0) - held[asset]) for asset in held if asset != CASH)

@@ -180,9 +180,10 @@ def random_limits(random, exchange, terms):
     listings = {tuple(exchange.listed(close)) for close in range(len(exchange.dates))} | {
         tuple(exchange.assets)
     }
+    throughout = [asset for asset in exchange.assets if all(asset in listed for listed in listings)]
     while True:
         groups = {name: list(random_weights(random, stocks)) for name in ("G", "H")} | {"All": stocks}
-        names = [None, "G", "H", pick(random, exchange.assets)]
+        names = [None, "G", "H", pick(random, throughout)]
         caps = {name: int(random.integers(25, 101)) / 100 for name in names if random.random() < 0.6}
         floors = {name: int(random.integers(1, 18)) / 100 for name in names if random.random() < 0.4}
         limited = dataclasses.replace(
