@@ -122,6 +122,16 @@ def test_a_position_that_is_not_understood(path, line, message):
     assert read_holdings(path).shares == {"A": 2}
 
 
+@pytest.mark.parametrize(
+    ("heading", "plain", "other"),
+    [("Direction", "Long", "Short"), ("Position", "Long", "Short"), ("Put/Call", "", "P"), ("Strike", 0, 50)],
+)
+def test_shorts_and_options_under_other_headings(path, heading, plain, other):
+    path.write_text(f"Symbol,Quantity,{heading}\nA,2,{plain}\nB,1,{other}\n")
+    with pytest.raises(DataError, match="Line 3: B is short or a derivative"):
+        read_holdings(path)
+
+
 def test_flags_answer_questions_and_spare_unicode(path):
     content = "asset;shares\nトヨタ;1.200\n"
     path.write_bytes(content.encode("shift_jis"))

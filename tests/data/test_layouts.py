@@ -92,6 +92,11 @@ LAYOUTS = {
     "a mark in another column": (daily("Data,Último,Var%", '@,800,"1,5%"', '@,1.200,"50,0%"'), {"X": 1.5}),
     "O, H, L and C": (daily("Date,O,H,L,C", "@,5,4,8,9", "@,5,4,8,9"), dict.fromkeys("OHLC", 1)),
     "sizes and counters": (daily("Date,P,P Volume,Vol.,row", "@,5,70,1.2M,41", "@,6,10,3M,42"), {"P": 1.2}),
+    "ids and years": (daily("Date,fund_id,Yr,P", "@,734,2023,5", "@,734,2023,6"), {"P": 1.2}),
+    "a distribution": (daily("Date,NAV,Distribution", "@,5,0", "@,6,0"), {"X": 1.2}),
+    "Refinitiv": (daily("Date,Instrument,Price Close", "@,P.O,5", "@,P.O,6"), {"P.O": 1.2}),
+    "LOG and LN in tickers": (daily("Date,LOG SM,P LN", "@,5,4", "@,6,3"), {"LOG SM": 1.2, "P LN": 0.75}),
+    "a title's period": (daily("Returns (%) since 2023\nDate,P", "@,2", "@,-1"), {"P": 1.02 * 0.99}),
     "letters": (daily("Date,m,n,t", "@,5,4.4,1.5", "@,6,3.3,3"), {"m": 1.2, "n": 0.75, "t": 2}),
     "a total": (daily("Date,P,Q,Total", "@,5,4.4,9.4", "@,6,3.3,9.3"), {"P": 1.2, "Q": 0.75}),
     "percent": (daily("Date,P return (%)", "@,0.02", "@,0.01"), {"P return (%)": 1.0002 * 1.0001}),
@@ -108,12 +113,16 @@ def test_layouts(read, name):
 
 
 BARS = daily("", "@,1.3,1.6,1.2,1.5,70", "@,1.5,1.9,1.4,1.8,20")
+TWELVE_DAYS = pd.DataFrame({"P": np.linspace(5, 6, 12)}, pd.date_range("2023-05-15", periods=12))
 QUESTIONS = [
+    (TWELVE_DAYS.assign(Rivi=range(1, 13)).to_csv(), {"assets": ["P"]}),
+    (TWELVE_DAYS.assign(Vaihto=[52_000, 91_300, 34_100] * 4).to_csv(), {"assets": ["P"]}),
     ("Date,P\n01/02/2023,5\n01/03/2023,6\n", {"date_format": "%d/%m/%Y"}),
     ("Date,P\n23/01/02,5\n23/01/03,6\n", {"date_format": "%y/%m/%d"}),
     ("Date,P\n2023_05_15,5\n2023_05_16,6\n", {"date_format": "%Y_%m_%d"}),
     (daily("Date;P", "@;1.000", "@;1.200"), {"decimal": ","}),
     (BARS, {"column": "5"}),
+    (daily("", "@,1.02,1.05,0.95,1.0,70", "@,1.05,1.25,1.0,1.2,20"), {"column": "5"}),
     (daily("Date,o,h,l,c", "@,4,7,3,5", "@,5,7,4,6"), {"column": "c"}),
     (daily("Date,Open,High,Low,Fin", "@,4,7,3,5", "@,5,7,4,6"), {"column": "Fin"}),
     (daily("Date,High,Low,Last,Close", "@,7,3,5,900", "@,7,4,6,300"), {"column": "Last"}),
@@ -153,6 +162,48 @@ def test_each_question_names_a_remedy_that_works(read, content, remedy):
         assert f"--{option.replace('_', '-')}" in str(asked.value)
     found = multiples(read(content, **remedy))
     assert found == pytest.approx(dict.fromkeys(remedy.get("assets") or found or ["P"], 1.2))
+
+
+def two_sheets(folder):
+    with pd.ExcelWriter(folder / "book.xlsx") as book:
+        (TWELVE_DAYS + 1).to_excel(book, sheet_name="Old")
+        TWELVE_DAYS.to_excel(book, sheet_name="New")
+
+
+def another_script(folder):
+    TWELVE_DAYS.to_csv(folder / "P.csv", index_label="日付", encoding="shift_jis")
+
+
+def two_frequencies(folder):
+    (folder / "P.csv").write_text("Date,P\n2023-05-30,4\n2023-05-31,5\n2023-06-01,5.5\n2023-06-02,6\n")
+    (folder / "Q.csv").write_text("Date,Q\n2023-05-31,10\n2023-06-30,12\n")
+
+
+@pytest.mark.parametrize(
+    ("write", "option", "value", "assets"),
+    [
+        (two_sheets, "sheet", "New", "P"),
+        (another_script, "encoding", "shift_jis", "P"),
+        (two_frequencies, "resample", "monthly", "PQ"),
+    ],
+)
+def test_each_question_about_whole_files_names_a_remedy_that_works(tmp_path, write, option, value, assets):
+    write(tmp_path)
+    with pytest.raises(DataError, match=f"--{option}") as asked:
+        portfolio.load(tmp_path)
+    assert value in str(asked.value)
+    quotes = portfolio.load(tmp_path, **{option: value}).origin.quotes
+    assert multiples(quotes) == pytest.approx(dict.fromkeys(assets, 1.2))
+
+
+@pytest.mark.parametrize("heading", ["log(P)", "ln_P", "log_close", "Close (log)", "P_cum", "P YTD return"])
+def test_logged_and_running_values_are_not_taken_as_they_stand(read, heading):
+    with pytest.raises(DataError, match="cumulative or logged"):
+        read(daily(f"Date,{heading}", "@,3.9", "@,4.1"))
+
+
+def test_a_gap_in_the_data_does_not_end_the_table(read):
+    assert multiples(read("Date,P\n2023-05-15,5\n\nHoliday,NA\n2023-05-17,6\n")) == {"P": 1.2}
 
 
 def test_every_column_has_a_role(read):

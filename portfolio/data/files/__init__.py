@@ -1,7 +1,7 @@
 """Price and holdings files as people save them.
 
-A file goes through `sources` (bytes to a grid of cells), `layouts` (cells to one column for each asset),
-`kinds` (what the numbers are) and `joining`. What vendors call their columns is in `headings`.
+A file goes through `sources` (bytes to a grid of cells), `layouts` (which columns are whose), `values` (one
+column for each asset), `kinds` (what the numbers are) and `joining`. Vendors' headings are in `headings`.
 """
 
 from portfolio.data.files.holdings import Holdings, read_holdings

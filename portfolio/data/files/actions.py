@@ -1,24 +1,19 @@
 """Splits and dividends that a file lists beside its closes."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from portfolio.data.files.grid import Grid, as_text
+from portfolio.data.files.grid import as_text
 from portfolio.errors import listing
 
 
-def with_split_ratios(grid: Grid, positions: list[int]) -> Grid:
-    """The grid with splits such as 3:2 or 3/2 as numbers."""
-    cells = list(grid.columns)
-    for position in positions:
-        texts = as_text(cells[position])
-        parts = pc.extract_regex(texts, "^(?P<new>[0-9]+)[:/](?P<old>[1-9][0-9]*)$").flatten()
-        ratios = pc.divide(*(part.cast("float64") for part in parts))
-        cells[position] = pc.coalesce(ratios.cast("string"), texts)
-    return replace(grid, columns=cells)
+def split_ratios(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Splits such as 3:2 or 3/2 as numbers."""
+    texts = as_text(cells)
+    new, old = pc.extract_regex(texts, "^(?P<new>[0-9]+)[:/](?P<old>[1-9][0-9]*)$").flatten()
+    return pc.coalesce(pc.divide(new.cast("float64"), old.cast("float64")).cast("string"), texts)
 
 
 def with_actions(

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from portfolio.data.files import words
 from portfolio.data.files.fields import split_heading
@@ -16,6 +17,7 @@ from portfolio.data.files.numbers import read_numbers
 from portfolio.errors import DataError, listing, suggestion
 
 TICKER = "[A-Z]{1,4}"  # in capitals, OPEN, LOW, NAV and TIME are tickers too
+WHOLE = "[0-9]{1,15}(,[0-9]{3}){0,4}"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Flags:
     date_format: str | None = None
     decimal: str | None = None
     assets: Sequence[str] = ()
+    kind: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    resample: str | None = None
 
     def names(self, heading: str) -> bool:
         return heading.casefold() in map(str.casefold, self.assets)
@@ -82,23 +88,26 @@ def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
         owner, field = split_heading(heading) or ("", heading)
         role = words.role(field)
         is_ticker = len(heading) == 1 or re.fullmatch(TICKER, heading)
+        counted = not role and not is_ticker and len(positions) > 1 and _looks_counted(grid, position)
         if flags.names(heading):
             kept.append(position)
         elif some_named:
             # Plain columns stay, so that a misspelt name can be matched with one.
-            if not role and heading.isalnum() and all(map(words.is_number, grid.sample(position))):
+            if not role and heading.isalnum() and grid.is_numeric(position) and not counted:
                 kept.append(position)
         elif owner and role in VALUE_ROLES:  # beside P or P.Mean, P.Close is a field; alone, it is an asset
             is_field = owner in headings or (role != "return" and stems[owner] > 1)
             (doubtful if is_field else kept).append(position)
+        elif counted:
+            doubtful.append(position)
         elif role in (None, "value", "asset", "currency") or re.fullmatch("[A-Z]", heading):
             kept.append(position)
         elif not _bears_out(grid, position, role, positions, flags):
             (kept if is_ticker else doubtful).append(position)
     if doubtful:
         raise DataError(
-            f"'{grid.heading(doubtful[0])}' is not usually an asset's name, but its values could be an "
-            f"asset's. Name the assets with --assets, or one column with --column: {listing(headings, 12)}."
+            f"'{grid.heading(doubtful[0])}' may or may not be an asset, by its heading and its values. "
+            f"Name the assets with --assets, or one column with --column: {listing(headings, 12)}."
         )
     return kept
 
@@ -114,17 +123,29 @@ def is_remarks(grid: Grid, position: int) -> bool:
     return not all(map(words.is_missing, cells.unique().to_pylist()))
 
 
-def top_rows(grid: Grid) -> Grid:
-    """Enough rows to check a heading against."""
-    return replace(grid, columns=[cells.slice(0, 200) for cells in grid.columns], lines=grid.lines[:200])
+def _looks_counted(grid: Grid, position: int) -> bool:
+    """Whether a column starts as row numbers or as volumes do, whatever its heading."""
+    if not re.fullmatch(WHOLE, str(grid.columns[position][0])):  # a quick way out, for wide tables
+        return False
+    cells = grid.sample(position)
+    if len(cells) < 10 or not all(re.fullmatch(WHOLE, cell) for cell in cells):
+        return False
+    counts = np.array([float(cell.replace(",", "")) for cell in cells])
+    numbers_rows = counts[0] <= 1 and (np.diff(counts) == 1).all()
+    return bool(numbers_rows or (counts.min() > 1000 and _share_of_leaps(counts) > 0.6))
+
+
+def _share_of_leaps(values: NDArray[np.float64]) -> float:
+    """How often a value is more than a tenth away from the one before."""
+    return float(np.mean(np.abs(np.diff(values)) > values[1:] / 10))
 
 
 def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int], flags: Flags) -> bool:
     """Whether a column's values are the counts, sizes or totals that its heading promises."""
     if role in (*VALUE_ROLES, *BAR_ROLES):
         return False
-    name, top = words.plain(grid.header[position]), top_rows(grid)
-    if name == "volume" or not all(map(words.is_number, grid.sample(position))):  # such as 3.3M
+    name, top = words.plain(grid.header[position]), grid.top()
+    if name == "volume" or not grid.is_numeric(position):  # such as 3.3M
         return True
     values, percent_signs = read_numbers(top, [position], flags.decimal)
     if name in ("total", "sum"):
@@ -135,7 +156,5 @@ def _bears_out(grid: Grid, position: int, role: str | None, positions: list[int]
         steps = np.diff(values)
         return not (values % 1).any() and bool((steps >= 0).all() or (steps <= 0).all() or max(values) < 54)
     # Prices may be whole too, as in yen, but they are neither huge nor so different from day to day.
-    unlike_prices = (
-        len(values) < 2 or max(values) > 1e5 or np.mean(np.abs(np.diff(values)) > values[1:] / 10) > 0.3
-    )
+    unlike_prices = len(values) < 2 or max(values) > 1e5 or _share_of_leaps(values) > 0.3
     return role in ("split", "dividend") or percent_signs or bool(unlike_prices and not (values % 1).any())

@@ -8,8 +8,8 @@ import pandas as pd
 from portfolio import limits
 from portfolio.data.files import dates, words
 from portfolio.data.files.grid import Grid
-from portfolio.data.files.headers import Rows, find_price_header, with_row_names
-from portfolio.data.files.remarks import SECOND_TABLE
+from portfolio.data.files.headers import Rows, find_price_header
+from portfolio.data.files.remarks import LATER_TABLES
 from portfolio.data.files.sources import parse_grid
 from portfolio.data.files.timeline import Timeline, find_clock, find_time_columns
 from portfolio.errors import DataError
@@ -20,12 +20,11 @@ ENCODED = "date (names are percent-encoded)"
 
 def read_dated(content: bytes, *, period_ends: bool) -> tuple[Grid, Timeline, list[int]]:
     """The cells, each row's date, and the positions of the other columns."""
-    grid = replace(with_row_names(parse_grid(content, _find_header, limits.FILE_BYTES)), takes_flags=False)
+    grid = replace(parse_grid(content, _find_header, limits.FILE_BYTES), takes_flags=False)
     if not len(grid.lines):
         raise DataError("There is a header but no data.")
-    for note in grid.notes:
-        if note.startswith(SECOND_TABLE):
-            raise DataError(f"{note} Keep one table in the file.")
+    if any(note.startswith(LATER_TABLES) for note in grid.notes):
+        raise DataError("One table ends and another starts. Keep one table in the file.")
     if grid.header[0] == ENCODED:
         grid = replace(grid, header=["date", *map(unquote, grid.header[1:])])
         date, clock, positions = 0, None, list(range(1, len(grid.header)))

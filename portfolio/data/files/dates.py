@@ -40,9 +40,8 @@ def read_dates(
     if pa.types.is_timestamp(column.type) and not column.null_count:
         stamps = pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
         clock = stamps.tz_localize(None)
-        clock, stated = zones.on_one_clock(
-            clock, clock - stamps.tz_convert(None) if stamps.tz else None, notes
-        )
+        offsets = clock - stamps.tz_convert(None) if stamps.tz else None
+        clock, stated = zones.on_one_clock(clock, offsets, notes)
         return clock, slice(None), stated
     codes, texts = grid.distinct(position)
 
@@ -79,10 +78,8 @@ def at_period_ends(grid: Grid, position: int, dates: pd.DatetimeIndex) -> pd.Dat
 def read_times(grid: Grid, position: int) -> pd.TimedeltaIndex:
     """A column of its own for the time of day: 09:30, 9:30 AM or 093000."""
     codes, texts = grid.distinct(position)
-    clock = [
-        f"{t:0>6}"[:2] + ":" + f"{t:0>6}"[2:4] + ":" + t[-2:] if t.isdigit() else t for t in texts.to_pylist()
-    ]
-    times = _parse(pa.array([f"2000-01-01 {time}" for time in clock]), "mixed")
+    clock = [time.zfill(6) if time.isdigit() else time for time in texts.to_pylist()]
+    times = _parse(pa.array([f"20000101 {time}" for time in clock]), "mixed")
     if times.hasnans:
         raise grid.refusal(int(times.isna()[codes].argmax()), position, "is not a time of day. Correct it.")
     return (times - times.normalize())[codes]
@@ -146,11 +143,8 @@ def _is_day_first(parts: pa.StructArray, refusal: Refusal) -> bool:
     if day_first.any() and month_first.any():
         rarer = min(day_first, month_first, key=np.count_nonzero)
         raise refusal(rarer, "has its day and month in the other order from the rest.", "Use one order.")
-    if (
-        not month_first.any()
-        and np.nanmax(year) <= 31
-        and len(set(year[year > 0])) > len(set(first[first > 0]))
-    ):
+    more_years_than_days = len(set(year[year > 0])) > len(set(first[first > 0]))
+    if not month_first.any() and np.nanmax(year) <= 31 and more_years_than_days:
         raise refusal(year > 0, "could start or end with its year.", "Pass --date-format, such as %y/%m/%d.")
     if not (day_first | month_first).any() and (doubtful := np.abs(first - second) > 0).any():
         raise refusal(

@@ -5,19 +5,16 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from portfolio import limits
-from portfolio.data.files import words
-from portfolio.data.files.grid import Grid, as_text, matches
-from portfolio.data.files.headers import HeaderFinder
+from portfolio.data.files.grid import Grid
+from portfolio.data.files.headers import HeaderFinder, header_cells
 from portfolio.data.files.remarks import MOST_ODD_ROWS, drop_remarks
 from portfolio.errors import DataError, listing
 
@@ -49,7 +46,7 @@ def read_delimited(text: Text, find_header: HeaderFinder) -> Grid:
         records = [(list(map(str.strip, row)), reader.line_num) for row in reader]
         rows = [row for row, _ in records]
         header_row, start = find_header(rows)
-        header = [""] * len(rows[start]) if header_row is None else list(map(words.as_name, rows[header_row]))
+        header = header_cells(rows, header_row, start)
         skipped = records[start - 1][1] if start else 0
         body = memoryview(content)[sum(map(len, head[:skipped])) :]
         limits.require_table(_count(body, "\n") or _count(body, "\r"), max(1, len(header) - 1))
@@ -64,8 +61,7 @@ def read_delimited(text: Text, find_header: HeaderFinder) -> Grid:
     if header_row is None:
         notes += ("There is no header, so the first row was read as data.",)
     line_numbers = np.arange(skipped + 1, skipped + 1 + len(table), dtype=np.int32)
-    grid = Grid(header, table.columns, line_numbers, above, delimiter, notes)
-    grid = _check_headers(grid, drop_remarks(grid))
+    grid = drop_remarks(Grid(header, table.columns, line_numbers, above, delimiter, notes))
     return _check_widths(grid, {row + skipped + 1: width for row, width in widths.items()})
 
 
@@ -74,9 +70,7 @@ def sniff(lines: list[str]) -> str:
     unquoted = (re.sub('"[^"]*"', "", line[:2000]) for line in reversed(lines))
     sorts = Counter("".join(mark for mark in DELIMITERS if mark in line) for line in unquoted)
     del sorts[""]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(DELIMITERS)
-    return sniffer.sniff(max(sorts, key=sorts.__getitem__, default=","), DELIMITERS).delimiter
+    return max(sorts, key=sorts.__getitem__, default=",")[0]
 
 
 def _count(body: memoryview, character: str) -> int:
@@ -146,38 +140,6 @@ def _parse(
     return pa.concat_tables([table, rest]).take(np.argsort(rows)), widths
 
 
-def _check_headers(whole: Grid, kept: Grid) -> Grid:
-    """Refuse data under a second header, unless it only repeats the first or the file is Kenneth French's."""
-    if not len(kept.lines) or len(whole.header) < 2:
-        return kept
-    suspect = ~np.isin(whole.lines, kept.lines)
-    if whole.header[0]:  # a header of numbered assets passes for data
-        suspect |= pc.equal(whole.columns[0], whole.header[0]).fill_null(False).to_numpy()
-    rows = np.flatnonzero(suspect[:-1] & (whole.lines[:-1] > kept.lines[0]))
-    firsts = as_text(whole.columns[0].take(rows))
-    rows = rows[~matches(firsts, f"#.*|{words.DATE}|{words.NUMBER}")]
-    rows = rows[~matches(as_text(whole.columns[1].take(rows)), "")]
-    left = []
-    for row in rows.tolist():
-        cells, line = list(map(words.as_name, whole.row(row))), whole.lines[row]
-        names = [cell for cell in cells[1:] if not words.is_missing(cell) and not words.is_number(cell)]
-        like_first = bool(cells[0]) and (cells[0] == whole.header[0] or words.role(cells[0]) == "date")
-        known = like_first or not set(names).isdisjoint(whole.header)
-        is_header = known or len(names) == len(cells) - 1 or (names and not cells[0])
-        above_data = line < kept.lines[-1] or any(map(words.is_number, whole.row(row + 1)))
-        repeats = cells[1:] == whole.header[1:] and line < kept.lines[-1]
-        if repeats or not (is_header and above_data):
-            continue
-        # French's later tables are other frequencies or weightings, dated 202401 under a blank heading.
-        if line < kept.lines[-1] or cells[0] or not kept.cell(0, 0).isdigit():
-            raise DataError(
-                f"One table ends and another starts at line {line}, with the header {listing(cells, 4)}. "
-                "Save each table as a file of its own. Price files are joined on their dates."
-            )
-        left.append(f"'{whole.cell(row - 1, 0) or f'line {line}'}'")
-    return replace(kept, notes=(*kept.notes, f"Tables left out: {listing(left)}.")) if left else kept
-
-
 def _check_widths(grid: Grid, widths: dict[int, int]) -> Grid:
     """Refuse rows with too many cells, and note those with too few."""
     named = max((position + 1 for position, name in enumerate(grid.header) if name), default=len(grid.header))
@@ -190,5 +152,5 @@ def _check_widths(grid: Grid, widths: dict[int, int]) -> Grid:
             )
     if short := [line for line in lines if widths[line] < named]:
         note = f"Cells missing from the end of short lines were read as blank: line {listing(short, 3)}."
-        return replace(grid, notes=(*grid.notes, note))
+        return grid.with_note(note)
     return grid

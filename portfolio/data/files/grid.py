@@ -31,6 +31,16 @@ class Grid:
         columns = [column.filter(keep) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[keep])
 
+    def top(self) -> "Grid":
+        """Enough rows to check a heading against."""
+        return replace(self, columns=[cells.slice(0, 200) for cells in self.columns], lines=self.lines[:200])
+
+    def with_column(self, position: int, cells: pa.ChunkedArray) -> "Grid":
+        return replace(self, columns=[*self.columns[:position], cells, *self.columns[position + 1 :]])
+
+    def with_note(self, note: str) -> "Grid":
+        return replace(self, notes=(*self.notes, note))
+
     def heading(self, position: int) -> str:
         return self.header[position] or f"column {position + 1}"
 
@@ -49,6 +59,10 @@ class Grid:
         """Whether a column starts with words only."""
         cells = self.sample(position)
         return bool(cells) and not any(words.is_number(cell) or words.is_date(cell) for cell in cells)
+
+    def is_numeric(self, position: int) -> bool:
+        """Whether a column starts with numbers only."""
+        return all(map(words.is_number, self.sample(position)))
 
     def is_padding(self, position: int) -> bool:
         """Whether a column has neither a name nor a value."""

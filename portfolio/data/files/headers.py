@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from portfolio.data.files import words
-from portfolio.data.files.grid import Grid
 from portfolio.errors import DataError
 
 Rows = list[list[str]]
@@ -24,27 +22,22 @@ def find_price_header(rows: Rows) -> tuple[int | None, int]:
     )
     if header is None or (width > 2 and not any(rows[header][1:])):
         return (start, start + 1) if _is_numbered_header(rows[start:]) else (None, start)
-    if _lacks_corner(rows[header], [rows[number] for number in filled if number >= start]):
-        return None, start
     # A row with a value in it is never skipped, so a fault in the first row of data is reported.
     body = (number for number in filled if header < number < start and _holds_values(rows[number]))
     return header, next(body, start)
 
 
-def with_row_names(grid: Grid) -> Grid:
-    """R writes no heading over its row names, which leaves its header among the titles."""
-    if any(grid.header) or not grid.above or not len(grid.lines):
-        return grid
-    if not _lacks_corner(grid.above[-1], [[grid.cell(0, p) or "NA" for p in range(len(grid.header))]]):
-        return grid
-    notes = tuple(note for note in grid.notes if "no header" not in note)
-    return replace(grid, header=["", *map(words.as_name, grid.above[-1])], above=grid.above[:-1], notes=notes)
-
-
-def _lacks_corner(header: list[str], body: Rows) -> bool:
-    row_names = words.is_date(body[0][0]) or body[0][0] == "1"
-    one_short = all(len(row) == len(header) + 1 for row in body[:5]) and any(row[-1] for row in body)
-    return row_names and one_short and len(header) > 1 and all(header) and words.role(header[0]) != "date"
+def header_cells(rows: Rows, header: int | None, start: int) -> list[str]:
+    """A heading for each column, blank where the file has none."""
+    if header is None:
+        return [""] * len(rows[start])
+    names = list(map(words.as_name, rows[header]))
+    body = [row for row in rows[start:] if any(row) and not _is_comment(row)]
+    one_short = any(row[-1] for row in body) and all(len(row) == len(names) + 1 for row in body[:5])
+    if one_short and len(names) > 1 and all(names) and words.role(names[0]) != "date":
+        has_row_names = words.is_date(body[0][0]) or body[0][0] == "1"
+        return ["", *names] if has_row_names else names  # R writes no heading over them
+    return names
 
 
 def _first_data_row(rows: Rows, filled: list[int]) -> int:

@@ -7,6 +7,7 @@ HEADINGS = [
     ("date", "caldt, mthcaldt, dlycaldt, datadate, window start, as of date, nav date, price date"),
     ("date", "open time, time, unix, unix timestamp, epoch, dates, day, week, month, year, period"),
     ("counter", "index, unnamed 0, t, n, no, nr, row, step, id, obs, counter, row number, weekday, quarter"),
+    ("counter", "seq, yr, fund id, security id, asset id, stock id"),
     ("asset", "permno, lpermno, gvkey, secid"),  # permanent, where a ticker may change hands
     ("asset", "ticker, symbol, tic, asset, tickers, symbols, isin, cusip, sedol, ric, ts code, code"),
     ("asset", "instrument, security, stock, pair, fund, name"),
@@ -18,7 +19,7 @@ HEADINGS = [
     ("return", "total return, mthret, dlyret"),  # these allow for dividends and splits, unlike a close
     ("close", "close, close last, close price, closing price, closing, last, last price, px last, settle"),
     ("close", "schlusskurs, schluss, zuletzt, cloture, dernier, cierre, ultimo, chiusura, fechamento"),
-    ("close", "zamkniecie, 終値, 收盘, 收盘价"),
+    ("close", "zamkniecie, 終値, 收盘, 收盘价, price close"),
     ("price", "price, prices, nav, nav per share, net asset value, kurs, cours, precio"),
     ("return", "ret"),
     ("price", "prc, mthprc, dlyprc, prccd, prccm"),  # CRSP and Compustat
@@ -32,10 +33,10 @@ HEADINGS = [
     ("bar", "eroffnung, erster, ouverture, apertura, abertura, otwarcie, 始値, prev close, previous close"),
     ("split", "split, splits, stock splits, split ratio, split coefficient, split factor"),
     ("divisor", "cfacpr, mthcumfacpr, dlycumfacpr, ajexdi, ajexm"),  # all later splits, multiplied
-    ("dividend", "dividend, div cash, ex dividend, dividend amount"),  # not yet in the close
+    ("dividend", "dividend, div cash, ex dividend, dividend amount, distribution"),  # not yet in the close
     ("delisting", "dlret"),
     ("other", "dividends, capital gains, repaired"),  # yfinance's close includes them
-    ("other", "volume, vol, adj volume, total volume, px volume, volumen, wolumen, 出来高, turnover"),
+    ("other", "volume, vol, adj volume, total volume, px volume, volumen, wolumen, 出来高, turnover, umsatz"),
     ("other", "change, change pct, pct change, chg, var, transactions, trades, count, open interest"),
     ("other", "market cap, mkt cap, cur mkt cap, size, shares outstanding, shrout, net assets, aum"),
     ("other", "market value, total net assets, total, sum"),

@@ -27,7 +27,9 @@ HEADINGS = {
     "shares": "shares, quantity, qty, units, owned quantity, no of shares, position, aantal, anzahl, "
     "cantidad, quantite, quantita, amount",
     "account": "account, account number, account name, account name number, account id, clientaccountid",
-    "type": "type, security type, asset type, asset category, asset class, assetclass, side, long short",
+    "type": "type, security type, asset type, asset category, asset class, assetclass, side, long short, "
+    "direction, position, position type",
+    "option": "put call, call put, option type, strike, strike price",
     "trade": "trade date, transaction type, transaction date, action, buy sell",
 }
 CASH = r"(?i)cash (&|and) .*|[A-Z0-9]+\*\*|pending activity|(usd|eur|gbp) cash|cash balance"
@@ -126,7 +128,7 @@ def _positions(rows: list[Row], notes: list[str]) -> Iterator[tuple[int, str, st
         elif not roles["trade"]:
             cells = cells + [""] * (width - len(cells))
             asset, count = cells[roles["asset"][0]], cells[roles["shares"][0]]
-            kinds = [cells[column] for column in roles["type"]]
+            kinds = [cells[column] for column in roles["type"] if column != roles["shares"][0]]
             key = (asset, *kinds, *(cells[column] for column in roles["account"]))
             if _is_no_position(cells, asset, count, line + 1 in headers):
                 skipped.append(f"{(asset or next(filter(None, cells)))[:30]} (line {line})")
@@ -137,7 +139,8 @@ def _positions(rows: list[Row], notes: list[str]) -> Iterator[tuple[int, str, st
                 raise DataError(
                     f"Line {line}: '{asset}' is not an asset's name. Fill it in, or delete the line."
                 )
-            if re.search(DERIVATIVE, " ".join(kinds)):
+            is_option = any(not words.is_missing(cells[column].strip("0.")) for column in roles["option"])
+            if is_option or re.search(DERIVATIVE, " ".join(kinds)):
                 raise DataError(
                     f"Line {line}: {asset} is short or a derivative. Delete the line to leave it out."
                 )

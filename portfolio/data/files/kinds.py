@@ -23,6 +23,7 @@ KINDS = {
 UNITS = KINDS | {"bp": "returns in basis points", "log percent": "log returns in percent"}
 SCALES = {"percent": 100, "log percent": 100, "bp": 10_000}
 MISSING_RETURNS = [-99.99, -999.0]  # Kenneth French's library
+RUNNING = r"(?i)\b([ymq]td|to date|since)\b"  # in a title, these only say what period the table covers
 ENOUGH = 20  # values, before their pattern counts as evidence
 
 Series = list[NDArray[np.float64]]
@@ -46,7 +47,8 @@ class Labels:
                 "Name columns of one kind with --assets, or say what all are with --kind."
             )
         own = next(filter(None, units), None)
-        titled = _unit(self.title) if re.search(r"(?i)\breturns?\b", self.title) else None
+        title = re.sub(RUNNING, "", self.title)
+        titled = _unit(title) if re.search(r"(?i)\breturns?\b", title) else None
         return titled or own if own in (None, "returns") else own
 
 
@@ -85,9 +87,9 @@ def _unit(heading: str) -> str | None:
     returns = re.search(r"\b(log|cum)?(returns?|rets?)\b|(mth|dly) ?ret|\w (change|chg)\b", text)
     percent = re.search(r"(?<![0-9])%|\w.* (pct|percent)\b|\b(pct|percent(age)?) \w", text)
     log = re.search(r"\b(log ?ret|ln ret|log\b.*\b(ret|price|close)|ret.*\blog\b|logarithmic)", text)
-    if re.search(r"\bcumulat|\bcum ?ret", text):
+    if re.search(r"\bcumulat|\bcum ?ret| cum$|^cum (?!div)", text) or (returns and re.search(RUNNING, text)):
         return "cumulative"
-    if log:
+    if log or (re.search(r"^(log|ln)(\(| \S+$)|\((log|ln)\)", text) and not heading.isupper()):
         return "log prices" if not returns else "log percent" if percent else "log-returns"
     if re.search(r"\(bps?\)|\w.* bps\b|ret.*\bbp\b|basis points", text):
         return "bp"
@@ -99,9 +101,11 @@ def _unit(heading: str) -> str | None:
 def _decide(table: pd.DataFrame, labels: Labels) -> tuple[str, str]:
     """The kind and the evidence for it, which is empty for plain prices."""
     role = words.role(labels.field)
-    if role in PRICE_ROLES and not labels.percent_signs:
+    spelled = (heading for heading in labels.headings if not heading.isupper())  # LOG.CLOSE is a ticker's
+    logged = role in PRICE_ROLES and "log prices" in map(_unit, spelled)
+    if role in PRICE_ROLES and not labels.percent_signs and not logged:
         return "prices", ""
-    unit = labels.unit()
+    unit = "log prices" if logged else labels.unit()
     if unit in ("cumulative", "log prices"):
         raise DataError(
             "The headings speak of cumulative or logged values, which are not each period's returns. "

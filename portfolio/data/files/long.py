@@ -1,7 +1,5 @@
 """Long tables: one row for each date and asset."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -45,9 +43,9 @@ def with_names(grid: Grid, timeline: Timeline, ticker: int, notes: list[str]) ->
     """The grid with one name for each asset: a permanent id's last ticker, and one spelling of a ticker."""
     codes, texts = grid.distinct(ticker)
     names = pd.Series(texts.to_pylist(), dtype=object)
-    symbols = [p for p in words.preferred(grid.header, "asset") if words.plain(grid.header[p]) in SYMBOLS]
-    is_id = bool(symbols) and words.preferred(grid.header, "asset").index(symbols[0]) > 0
-    if is_id and ticker == words.preferred(grid.header, "asset")[0]:
+    ranked = words.preferred(grid.header, "asset")
+    symbols = [position for position in ranked if words.plain(grid.header[position]) in SYMBOLS]
+    if symbols and ticker == ranked[0] != symbols[0]:  # only a permanent id outranks a ticker
         rows = pd.DataFrame({"id": codes, "name": as_text(grid.columns[symbols[0]]).to_pandas()})
         rows = rows.iloc[timeline.closes[timeline.rows].argsort()]
         last = rows[rows["name"] != ""].groupby("id")["name"].last().drop_duplicates(keep=False)
@@ -62,9 +60,7 @@ def with_names(grid: Grid, timeline: Timeline, ticker: int, notes: list[str]) ->
         names = merged
     else:
         return grid
-    cells = list(grid.columns)
-    cells[ticker] = pa.chunked_array([pa.array(names.tolist()).take(codes)])
-    return replace(grid, columns=cells)
+    return grid.with_column(ticker, pa.chunked_array([pa.array(names.tolist()).take(codes)]))
 
 
 def currencies(grid: Grid, ticker: int | None, position: int, only: str) -> dict[str, str]:

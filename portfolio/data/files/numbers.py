@@ -41,7 +41,7 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
     signed = np.zeros(values.shape, dtype=bool)
     for number, position in enumerate(positions):
         values[number], percents = _read_column(grid, position, decimal)
-        if percents is not False:
+        if percents is not False:  # memory that is never written costs nothing
             signed[number] = percents
         if (infinite := np.isinf(values[number])).any():
             raise grid.refusal(int(infinite.argmax()), position, "is not a finite number. Correct it.")

@@ -1,22 +1,24 @@
 """Reading price files and folders of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from portfolio import limits
 from portfolio.data import text
 from portfolio.data.files.columns import Flags
-from portfolio.data.files.headers import find_price_header, with_row_names
+from portfolio.data.files.grid import Grid
+from portfolio.data.files.headers import find_price_header
 from portfolio.data.files.joining import differ_in_month_ends, join
 from portfolio.data.files.kinds import KINDS
-from portfolio.data.files.layouts import read_table
 from portfolio.data.files.sources import read_grid
 from portfolio.data.files.timeline import side_by_side
+from portfolio.data.files.values import read_table
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import require_frequency, require_resamplable
 from portfolio.errors import DataError, SettingError, listing, suggestion
@@ -26,48 +28,28 @@ SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|xls|mat|parquet|pq|gz|zip))+$"
 VENDOR = r"^(?i:yahoo|nasdaq|stooq|binance)[-_ ](?=[A-Z])|(?<=.)( Stock Price History| Historical Data)$"
 
 
-def read_quotes(
-    paths: Sequence[Path],
-    *,
-    kind: str | None = None,
-    column: str | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    date_column: str | None = None,
-    asset_column: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    assets: Sequence[str] = (),
-    resample: str | None = None,
-) -> Quotes:
+def read_quotes(paths: Sequence[Path], **options: Any) -> Quotes:
     """The prices or ratios in these files and folders, in order and joined on their dates.
 
-    They are not resampled, so that the gate sees every move; `resample_to` says whether they must be.
+    The options are the fields of `Flags`. Nothing is resampled yet, so that the gate sees every move;
+    `resample_to` says whether it must be.
     """
-    if kind is not None and kind not in KINDS:
-        raise SettingError(f"'{kind}' is not a kind of data. {suggestion(kind, KINDS)}")
-    if resample is not None:
+    flags = Flags(**options)
+    if flags.kind is not None and flags.kind not in KINDS:
+        raise SettingError(f"'{flags.kind}' is not a kind of data. {suggestion(flags.kind, KINDS)}")
+    if (resample := flags.resample) is not None:
         require_frequency(resample)
-    flags = Flags(column, date_column, asset_column, date_format, decimal, assets)
     found, notes = _list_files(paths)
     files, offsets, cells = {}, {}, 0
     for path in found:
         with text.reading(path):
-            grid = read_grid(path, find_price_header, limits.FILE_BYTES, sheet=sheet, encoding=encoding)
-            name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
-            tables = side_by_side(with_row_names(grid), flags)
-            for start, grid in tables:
-                place, own_name = path, name
-                if len(tables) > 1:
-                    place = path.with_name(f"{path.name} from column {start + 1}")
-                    own_name = next(filter(None, chain(*grid.above[-1:])), f"{name} {start + 1}")
-                quotes, timeline = read_table(grid, own_name, flags, kind)
-                roles = tuple(role._replace(file=path.name) for role in quotes.roles)
-                files[place], offsets[place] = replace(quotes, roles=roles), timeline.offsets
+            for place, name, grid in _tables(path, flags):
+                quotes, offsets[place] = read_table(grid, name, flags)
+                files[place] = replace(quotes, roles=tuple(r._replace(file=path.name) for r in quotes.roles))
                 if resample is not None:
                     require_resamplable(quotes, resample)
                 cells += quotes.table.size
-            del grid, tables, timeline  # the text is several times the size of its numbers
+            del grid  # the text is several times the size of its numbers
             if quotes.table.size > LARGE_CELLS:
                 pa.default_memory_pool().release_unused()
             limits.require_within(cells, limits.CELLS, "cells in the files so far", "Use fewer files.")
@@ -75,6 +57,18 @@ def read_quotes(
         resample = "monthly"
     joined = join(files, offsets, resampling=resample is not None)
     return replace(joined, notes=(*notes, *joined.notes), resample_to=resample)
+
+
+def _tables(path: Path, flags: Flags) -> Iterator[tuple[Path, str, Grid]]:
+    """Each table in a file: its place, a name for an asset that it does not name, and its cells."""
+    grid = read_grid(path, find_price_header, limits.FILE_BYTES, sheet=flags.sheet, encoding=flags.encoding)
+    name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
+    tables = [] if flags.date_column else side_by_side(grid)
+    if not tables:
+        yield path, name, grid
+    for start, table in tables:
+        title = next(filter(None, chain(*table.above[-1:])), f"{name} {start + 1}")
+        yield path.with_name(f"{path.name} from column {start + 1}"), title, table
 
 
 def _list_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:

@@ -24,6 +24,7 @@ from portfolio.data.files.headers import HeaderFinder
 from portfolio.errors import DataError, PortfolioError
 
 MAC_EXTRAS = re.compile(r"(^|/)(__MACOSX/|\.DS_Store$|\._)|/$")  # and folders
+EXTENSION = b"ARROW:extension:name"
 XLSX_RATIO = 100  # real workbooks unpack to far less than this many times their size
 
 
@@ -142,12 +143,8 @@ def _read_parquet(content: bytes, limit: int) -> Grid:
         _require_unpacked(sum(group.total_byte_size for group in groups), limit)
         schema = file.schema_arrow
         for field in schema:
-            extension = isinstance(field.type, pa.BaseExtensionType)
-            if (
-                extension
-                or pa.types.is_nested(field.type)
-                or b"ARROW:extension:name" in (field.metadata or {})
-            ):
+            extended = isinstance(field.type, pa.BaseExtensionType) or EXTENSION in (field.metadata or {})
+            if extended or pa.types.is_nested(field.type):
                 raise DataError(f"The column {field.name} holds neither numbers, dates nor text. Convert it.")
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=schema.names).read(use_threads=False)
         index = (schema.pandas_metadata or {}).get("index_columns", [])

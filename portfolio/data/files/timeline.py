@@ -50,9 +50,8 @@ def read_timeline(grid: Grid, flags: Flags, notes: list[str]) -> Timeline:
     if flags.date_column is not None:
         found = [find_column(grid, flags.date_column)]
     if len(parts) > 1 and (not found or found[0] in parts) and mostly(grid, parts[1], "[0-9]{1,2}|[A-Za-z]+"):
-        found, cells = parts, list(grid.columns)
-        cells[parts[0]] = pc.binary_join_element_wise(*(as_text(cells[part]) for part in parts), "-")
-        grid = replace(grid, columns=cells)
+        joined = pc.binary_join_element_wise(*(as_text(grid.columns[part]) for part in parts), "-")
+        found, grid = parts, grid.with_column(parts[0], joined)
     elif found:
         found = found[:1]
     elif counters:
@@ -65,9 +64,8 @@ def read_timeline(grid: Grid, flags: Flags, notes: list[str]) -> Timeline:
     if (clock := find_clock(grid, found[0])) is not None and not flags.names(grid.header[clock]):
         closes, rows = closes.normalize()[rows] + dates.read_times(grid, clock), slice(None)
         found.append(clock)
-    return Timeline(
-        closes, rows, {*found, *(p for p in counters if not flags.names(grid.header[p]))}, offsets
-    )
+    found += [position for position in counters if not flags.names(grid.header[position])]
+    return Timeline(closes, rows, set(found), offsets)
 
 
 def find_clock(grid: Grid, date: int) -> int | None:
@@ -89,14 +87,14 @@ def holds_dates(grid: Grid, position: int) -> bool:
     return mostly(grid, position, f"{words.DATE}|{numbers}")
 
 
-def side_by_side(grid: Grid, flags: Flags) -> list[tuple[int, Grid]]:
-    """The tables of a grid in which each has its own column of dates, with the position of that."""
+def side_by_side(grid: Grid) -> list[tuple[int, Grid]]:
+    """If the grid is several tables, each with its own column of dates: where each starts, and its cells."""
     width = len(grid.header)
-    starts = [] if flags.date_column else [p for p in range(width) if holds_dates(grid, p)]
+    starts = [p for p in range(width) if holds_dates(grid, p)]
     steps = np.diff([*starts, width])
     same_heading = len({re.sub(r"[. _]*[0-9]+$", "", grid.header[start]) for start in starts}) == 1
     if len(starts) < 2 or starts[0] > 1 or min(steps) < 2 or not (same_heading or set(steps) == {2}):
-        return [(0, grid)]
+        return []
     tables = []
     for start, end in pairwise([*starts, width]):
         cells = grid.columns[start:end]
