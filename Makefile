@@ -17,6 +17,7 @@ test: .venv/installed-dev
 
 bench: .venv/installed .venv-peer/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
+	$(BIN)/python -m benchmarks.mandates
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scaling

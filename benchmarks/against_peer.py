@@ -30,6 +30,7 @@ from benchmarks.measuring import (
     process,
     random_prices,
     row,
+    times,
 )
 
 PEER_SCRIPT = Path(__file__).with_name("peer.py")
@@ -232,8 +233,7 @@ def cvxpy_seconds(market: portfolio.Market, spec: str) -> float:
 
 
 def judged(ratio: float, aim: float | None) -> list[str]:
-    shown = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
-    return [shown, "" if aim is None else f"{aim}x" + " MISSED" * (ratio < aim)]
+    return [times(ratio), "" if aim is None else f"{aim}x" + " MISSED" * (ratio < aim)]
 
 
 def faster(work: str, ours: float, theirs: float, aim: float | None) -> float:

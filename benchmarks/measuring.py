@@ -72,6 +72,10 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
+
+
 def heading(title: str, *columns: str) -> None:
     print(f"\n## {title}\n")
     row(columns)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from portfolio.data import text
 from portfolio.data.files import dates, words
 from portfolio.data.files.grid import Grid, as_text, matches
-from portfolio.data.files.holdings import Row, _read_rows
+from portfolio.data.files.holdings import Row, read_rows
 from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError
 
@@ -52,7 +52,7 @@ def _read(given: object, what: str, reader: Reader) -> SideTable:
     if isinstance(given, str | os.PathLike):
         path = Path(given).expanduser()
         with text.reading(path):
-            name, table = f"{path.stem}.csv", reader(_read_rows(path, None)[0])
+            name, table = f"{path.stem}.csv", reader(read_rows(path, None)[0])
     elif isinstance(given, pd.DataFrame):
         try:
             name, table = f"{what}.csv", reader(_frame_rows(given))

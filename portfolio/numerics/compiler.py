@@ -43,10 +43,10 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
 
 
 def _helper_options(
-    fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False, inline: bool = True
+    fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False
 ) -> dict[str, Any]:
     # Inlined, because a call would copy the description of every array in a state.
-    inlined = {"forceinline": inline, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
+    inlined = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
     return inlined | _options(fastmath, allocates)
 
 
@@ -68,8 +68,11 @@ def kernel(function: Function) -> Function:
 
 
 def large_kernel(function: Function) -> Function:
-    """A kernel that is called and not inlined, as a copy for each caller would take long to compile."""
-    return register_jitable(**_helper_options(inline=False))(function)
+    """A kernel that is called and not inlined, as a copy for each caller would take long to compile.
+
+    It is optimised by itself: in the process that compiles it, this first copy is the one that runs.
+    """
+    return register_jitable(**_options())(function)
 
 
 def kernel_method(method: Function) -> Function:

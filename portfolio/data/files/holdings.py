@@ -48,7 +48,7 @@ class Holdings(NamedTuple):
 def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | None = None) -> Holdings:
     """The number of shares of each asset over all accounts, and notes of what was skipped or summed."""
     with text.reading(path):
-        rows, delimiter, notes = _read_rows(path, encoding)
+        rows, delimiter, notes = read_rows(path, encoding)
         positions = list(_positions(_open_positions(rows, notes), notes))
         if not decimal and any(re.fullmatch(r"\$[0-9,]+\.[0-9]{2}", c) for _, row in rows for c in row):
             decimal = "."
@@ -69,7 +69,7 @@ def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | Non
         return Holdings(shares, tuple(f"{path.name}: {note}" for note in notes))
 
 
-def _read_rows(path: Path, encoding: str | None) -> tuple[list[Row], str, list[str]]:
+def read_rows(path: Path, encoding: str | None) -> tuple[list[Row], str, list[str]]:
     """The rows that are not blank, the delimiter and the notes."""
     limit = limits.SMALL_FILE_BYTES
     content = text.read_bytes(path, limit)
