@@ -170,7 +170,8 @@ def _centre(limits: Sequence[Limit], listed: Flags) -> Floats | None:
 
 def _contradiction(limits: Sequence[Limit], listed: Flags, when: str) -> str:
     needed = list(_essential(limits, listed))
-    remedy = "Ease a limit"
+    flags = dict.fromkeys("--max-weight" if limit.is_cap else "--min-weight" for limit in needed)
+    remedy = f"Ease {' or '.join(flags)}"
     if all(limit.is_cap for limit in needed):
         remedy += ", or add --cash 0% to hold the rest"
     if when:
