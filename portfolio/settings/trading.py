@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 WeightLimits: TypeAlias = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
 MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
+ACCOUNT = ("deposit", "commission", "min_trade", "whole_shares", "no_sell")  # these need capital
+_MONEY = values.number("of 0 or more", 0, 1e18, "AMOUNT")
 CALENDARS = (
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
     *("month-end", "quarter-end", "year-end", "never"),
@@ -76,6 +78,23 @@ class Trading(Settings):
         values.side_table("asset_tables.read_universe"),
         "Who may be held when: a table of asset,start,end.",
     )
+    costs: "SideTable | None" = option(
+        None, values.side_table("asset_tables.read_costs"), "A table of asset,cost that overrides --cost."
+    )
+    capital: float | None = option(
+        None,
+        values.number("above 0", 1e-9, 1e18, "AMOUNT"),
+        "Keep an account in money, starting with this much.",
+    )
+    deposit: "values.Deposit | SideTable | None" = option(
+        None,
+        values.deposits(),
+        "As 500/month, or a table of date,amount; for orders, an amount. Negative withdraws.",
+    )
+    commission: float | None = option(None, _MONEY, "Money for each order.")
+    min_trade: float | None = option(None, _MONEY, "Drop orders smaller than this.")
+    whole_shares: bool | None = option(None, values.FLAG, "Order no fractions of a share.")
+    no_sell: bool | None = option(None, values.FLAG, "Let only deposits move the weights.")
 
     @property
     def risk_free_rate(self) -> "float | SideTable":

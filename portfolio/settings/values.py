@@ -9,12 +9,24 @@ from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from portfolio.settings.option import Value
 
 _RATE = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*(%|bps?)?")
 _UNITS = {None: 1, "%": 100, "bp": 10_000, "bps": 10_000}
+
+DEPOSIT_CALENDARS = {"week": "weekly", "month": "monthly", "quarter": "quarterly", "year": "yearly"}
+
+
+class Deposit(NamedTuple):
+    amount: float
+    every: str | None  # None for a single amount, which only `orders` takes
+
+    def __str__(self) -> str:
+        amount = repr(self.amount).removesuffix(".0")
+        return f"{amount}/{self.every}" if self.every else amount
+
 
 # Where a relative path starts: a config's folder while that config is read.
 base_folder: ContextVar[Path] = ContextVar("base_folder", default=Path())
@@ -81,7 +93,7 @@ def count(least: int, wanted: str | None = None) -> Value:
     return Value("N", parse)
 
 
-def number(wanted: str, least: float, most: float = math.inf) -> Value:
+def number(wanted: str, least: float, most: float = math.inf, metavar: str = "X") -> Value:
     def parse(value: Any) -> float:
         try:
             real = float(str(value))
@@ -91,7 +103,7 @@ def number(wanted: str, least: float, most: float = math.inf) -> Value:
             raise ValueError(f"must be a number {wanted}, not '{value}'.")
         return real
 
-    return Value("X", parse)
+    return Value(metavar, parse)
 
 
 def spell_moment(moment: Any) -> str:
@@ -181,6 +193,23 @@ def yearly_rate() -> Value:
         return constant.spell(value) if isinstance(value, float) else dated.spell(value)
 
     return Value("RATE|FILE", parse, spell)
+
+
+def deposits() -> Value:
+    """`500/month`, a plain amount, or a table of dated amounts."""
+    amount, dated = number("such as 500", -math.inf), side_table("side_tables.read_deposits")
+
+    def parse(value: Any) -> Any:
+        if isinstance(value, os.PathLike) or _is_table(value):
+            return dated.parse(value)
+        money, slash, every = (part.strip() for part in str(value).partition("/"))
+        if not re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", money) and _names_a_file(str(value)):
+            return dated.parse(value)
+        if slash and every.lower() not in DEPOSIT_CALENDARS:
+            raise ValueError(f"'{value}' must be for each {', '.join(DEPOSIT_CALENDARS)}, as in 500/month.")
+        return Deposit(amount.parse(money), every.lower() or None)
+
+    return Value("AMOUNT/WHEN|FILE", parse, str)
 
 
 def _names_a_file(written: str) -> bool:
