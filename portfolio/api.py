@@ -17,11 +17,11 @@ from portfolio.analysis.simulation import Simulation
 from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.analysis.tuning.result import Tuning
-from portfolio.config.plan import read_plan
+from portfolio.config.plan import Plan, read_plan
 from portfolio.data.files import Holdings, read_holdings
 from portfolio.engine.conformance import check_strategy
 from portfolio.engine.stepper import Stepper
-from portfolio.errors import SettingError
+from portfolio.errors import SettingError, listing
 from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
@@ -105,24 +105,45 @@ def simulate(
 
 
 def orders(
-    market: Market | Source,
-    strategy: Any,
+    market: Market | Source | None = None,
+    strategy: Any = None,
     holdings: Mapping[str, float] | Holdings | Source | None = None,
     *,
-    deposit: float = 0.0,
-    whole_shares: bool = False,
+    config: Source | None = None,
+    data: Mapping[str, Any] | None = None,
     **terms: Any,
 ) -> Orders:
-    """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights."""
+    """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights.
+
+    A `config` gives the data, the terms and the strategy, and `strategy` may name one of its own.
+    `market`, or `data` (options of `load`), and the terms override it.
+    """
     if isinstance(holdings, str | os.PathLike):
         holdings = read_holdings(Path(holdings))
     if not isinstance(holdings, Holdings):
         holdings = Holdings({} if holdings is None else dict(holdings))
-    trading = Trading().override(**terms)
-    plan = plan_orders(
-        _market(market), as_strategy(strategy), holdings.shares, trading, deposit, whole_shares
-    )
-    return replace(plan, notes=(*holdings.notes, *plan.notes))
+    if config is not None:
+        plan = read_plan(Path(config), [], data or {}, terms, None if market is None else _market(market))
+        prices, (_, rule, trading) = plan.market, _chosen(plan, strategy)
+    elif market is None or strategy is None:
+        raise SettingError("Orders need prices and a strategy, or a --config that names them.")
+    else:
+        prices, rule, trading = _market(market), as_strategy(strategy), Trading().override(**terms)
+    planned = plan_orders(prices, rule, holdings.shares, trading)
+    return replace(planned, notes=(*holdings.notes, *planned.notes))
+
+
+def _chosen(plan: Plan, strategy: Any) -> Entry:
+    by_name = {entry.name: entry for entry in plan.entries}
+    if isinstance(strategy, str) and strategy in by_name:
+        return by_name[strategy]
+    if strategy is not None:
+        return _entry(strategy, plan.trading)
+    if len(plan.entries) > 1:
+        raise SettingError(
+            f"The config has several strategies. Pick one with --strategy: {listing(by_name)}."
+        )
+    return plan.entries[0]
 
 
 def _points(regret_points: int | None) -> int:

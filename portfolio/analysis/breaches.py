@@ -16,7 +16,7 @@ _ROUNDING = 1e-9
 def breaches(mandate: Mandate, market: Market, book: Book) -> list[dict[str, Any]]:
     """For each limit, the worst weight at a close before trading, its date, and how often it was broken."""
     held = book.weights * market.table
-    growth = book.growth / (1 - book.fees)
+    growth = book.growth / np.maximum(1 - book.fees, _ROUNDING)
     held /= np.where(growth > 0, growth, np.inf)[:, None]
     rows = []
     for limit in mandate.limits:

@@ -43,13 +43,15 @@ def performance(book: Book, market: Market, risk_free_growth: Floats) -> dict[st
         )
         figures["sharpe"] = None if sharpe is None else sharpe * math.sqrt(periods / years)
         figures["annual_turnover"] = turnover / years
+    with np.errstate(divide="ignore"):  # fees may take everything
+        costs = float(0.0 - np.expm1(np.log1p(-book.fees).sum()))
     lost = drawdowns(logs)
     trough = int(lost.argmax())
     return figures | {
         "max_drawdown": float(lost[trough]),
         "drawdown_recovered": bool(lost[trough:].min() <= 1e-12),
         "turnover": turnover / periods,
-        "costs": float(0.0 - np.expm1(np.log1p(-book.fees).sum())),
+        "costs": costs,
     }
 
 

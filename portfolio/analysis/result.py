@@ -10,19 +10,22 @@ import numpy as np
 import pandas as pd
 
 from portfolio import progress
-from portfolio.analysis import metrics
+from portfolio.analysis import account, metrics
 from portfolio.analysis.breaches import breaches
 from portfolio.analysis.regret import Regret, measure_regret, solved_dates
 from portfolio.arrays import Ints
 from portfolio.data.quotes import label
 from portfolio.data.side_tables import SideTable
 from portfolio.engine import simulator
+from portfolio.engine.account import Statement
 from portfolio.engine.decisions import Decisions
+from portfolio.engine.deposits import unused_deposits
 from portfolio.engine.ledger import Book
 from portfolio.engine.schedule import first_close
+from portfolio.errors import SettingError
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.feasible.mandate import Mandate, mandate_on
-from portfolio.market.market import Market
+from portfolio.market.market import CASH, Market
 from portfolio.settings import Report, Trading
 from portfolio.storage import Folder
 from portfolio.strategies.base import Strategy
@@ -120,6 +123,33 @@ class Result:
         return pd.Series(self.book.growth - 1, index=self.market.index[1:], name=self.name, copy=False)
 
     @property
+    def value(self) -> pd.Series:
+        """The account in money, at each close after its deposit and trades."""
+        return pd.Series(self._statement.value, index=self.market.index, name=self.name)
+
+    @property
+    def deposited(self) -> pd.Series:
+        """The money paid in by each close, the capital included."""
+        paid_in = account.flows(self._statement, self.trading).cumsum()
+        return pd.Series(paid_in, index=self.market.index, name=self.name, copy=False)
+
+    @property
+    def trades(self) -> pd.DataFrame:
+        """The account's orders: date, asset, shares, price and cost in money. Sales are negative."""
+        return account.trade_list(self._statement, self.market, self.trading)
+
+    @property
+    def _statement(self) -> Statement:
+        if self.book.statement is None:
+            raise SettingError(f"{self.name} was run without an account. Add --capital 10000.")
+        return self.book.statement
+
+    @cached_property
+    def _account(self) -> dict[str, Any] | None:
+        statement = self.book.statement
+        return None if statement is None else account.describe_account(statement, self.market, self.trading)
+
+    @property
     def weights(self) -> pd.DataFrame:
         """What the ledger held at the start of each period, dated by the close that ends the period."""
         return self.market.frame(self.decisions.replay(self.trading, with_weights=True).weights)
@@ -179,6 +209,7 @@ class Result:
             "comparator": {"weights": held, "gap": best.gap},
             "mandate": self.strategy.under_mandate if self.trading.has_mandate else None,
             "limits": self.limits,
+            "account": self._account,
             "next_weights": self.next_weights.to_dict(),
             "notes": self.notes,
         }
@@ -191,7 +222,13 @@ class Result:
             notes.append(f"Its wealth has a sampling error of {error:.3%}.")
         if isinstance(self.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
             notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
-        if not self.book.growth.all():
+        if unused := unused_deposits(self.decisions.market, self.trading.deposit, self.decisions.first):
+            notes.append(f"Deposits dated outside the periods traded were left out: {unused:,}.")
+        if self._account and not self._account["orders"] and self.targets.iloc[0].get(CASH) != 1:
+            notes.append("No order was large enough to be made, so the money was never invested.")
+        if self._account and self._account["ran_dry"]:
+            notes.append(f"The account ran dry on {self._account['ran_dry']}.")
+        elif not self.book.growth.all():
             notes.append(f"It lost everything on {self.market.label(int(self.book.growth.argmin()) + 1)}.")
         return notes
 

@@ -16,9 +16,11 @@ from portfolio.cli import options, output
     "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="asset,shares, or a broker's export."
 )
 @click.option(
-    "--deposit", type=float, default=0.0, metavar="AMOUNT", help="Money to add; negative to withdraw."
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Take the data, terms and strategy from this.",
 )
-@click.option("--whole-shares", is_flag=True, help="Order no fractions of a share.")
 @options.data
 @options.trading
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV instead of a table.")
@@ -26,25 +28,25 @@ from portfolio.cli import options, output
 def orders(
     strategies: tuple[str, ...],
     holdings: Path | None,
+    config: Path | None,
     data: Any,
     terms: Any,
     as_csv: bool,
     as_json: bool,
-    **settings: Any,
 ) -> None:
     """List the trades from your holdings to the next weights. It places none."""
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
-    if not data.keys() & {"source", "tickers"}:
-        raise click.UsageError("Orders need your prices: give --data or --tickers.")
+    if not config and not data.keys() & {"source", "tickers"}:
+        raise click.UsageError("Orders need your prices: give --data, --tickers or --config.")
     with output.working("Replaying the history"):
         from portfolio.data.files import read_holdings
 
         decimal, encoding = data.get("decimal"), data.get("encoding")
         held = read_holdings(holdings, decimal=decimal, encoding=encoding) if holdings else None
-        plan = portfolio.orders(
-            portfolio.load(**data), options.only_strategy(strategies), held, **settings, **terms
-        )
+        strategy = options.only_strategy(strategies) if strategies or not config else None
+        market = None if config else portfolio.load(**data)
+        plan = portfolio.orders(market, strategy, held, config=config, data=data, **terms)
     output.print_notes(plan.notes)
     if as_csv:
         from portfolio.report.csv_files import write_csv

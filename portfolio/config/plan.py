@@ -27,8 +27,14 @@ class Plan(NamedTuple):
     report: Report
 
 
-def read_plan(path: Path, strategies: list[str], data: Mapping[str, Any], terms: Mapping[str, Any]) -> Plan:
-    """`strategies`, `data` and `terms` win over the file, a strategy's own trading keys included."""
+def read_plan(
+    path: Path,
+    strategies: list[str],
+    data: Mapping[str, Any],
+    terms: Mapping[str, Any],
+    market: Market | None = None,
+) -> Plan:
+    """The arguments win over the file, a strategy's own trading keys included."""
     config, overrides = read_config(path), Trading.parse(terms)
     with _reading(path):
         trading, report = (
@@ -40,7 +46,7 @@ def read_plan(path: Path, strategies: list[str], data: Mapping[str, Any], terms:
     entries += [Entry(text, specs.parse_strategy(text), trading) for text in strategies]
     if not entries:
         raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
-    return Plan(_market(config, path, Data.parse(data)), entries, trading, report)
+    return Plan(market or _market(config, path, Data.parse(data)), entries, trading, report)
 
 
 @contextmanager

@@ -35,12 +35,24 @@ class Decisions:
         calendar = trading.rebalance if self.own_calendar is None else self.own_calendar
         return schedule(self.market, calendar, self.first, trading.lag)
 
-    def ledger(self, trading: Trading, *, with_weights: bool = False) -> Ledger:
-        """An empty one, on these terms."""
+    @property
+    def holds(self) -> bool:
+        """Whether it is buy and hold."""
+        return isinstance(self.own_calendar, str)
+
+    def ledger(self, trading: Trading, *, with_weights: bool = False, to_the_end: bool = False) -> Ledger:
+        """An empty one, on these terms. It trades at the last close only if it goes `to_the_end`."""
         if self.ignores_mandate and trading.max_turnover is not None:
             trading = trading.without_mandate()
+        due = self.due(trading) if to_the_end else self.due(trading)[:-1]
         return new_ledger(
-            self.market, trading, self.due(trading)[:-1], self.mandate, with_weights=with_weights
+            self.market,
+            trading,
+            due,
+            self.mandate,
+            self.first,
+            pro_rata=self.holds,
+            with_weights=with_weights,
         )
 
     def replay(self, trading: Trading, *, with_weights: bool = False) -> Book:
@@ -60,7 +72,7 @@ class Decisions:
                 _comply(new_compliance(self.mandate), weights, market.status[start:])
             return weights
         # Between the trades of its own calendar, it wants what it has drifted to.
-        ledger = new_ledger(market, FRICTIONLESS, self.due(FRICTIONLESS), self.mandate, with_weights=True)
+        ledger = self.ledger(FRICTIONLESS, with_weights=True, to_the_end=True)
         loop.replay(ledger, self.targets, 0, market.periods + 1)
         weights = ledger.book.weights[start:]
         waiting = 1 - weights.sum(axis=1)

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Floats
+from portfolio.engine.account import DUST, Account
 from portfolio.engine.compliance import Compliance
 from portfolio.engine.costs import fee_share
 from portfolio.engine.planning import NO_PLAN, REBALANCE, Plan, make_plan
 from portfolio.engine.position import Position, Terms, outside_band, spread_unlisted
 from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, NO_TRADE, SCHEDULED
+from portfolio.engine.sizing import Ticket, size_orders
 from portfolio.market.listings import DISRUPTED, GAP, SOME_UNLISTED
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import copy, plus, scale
-
-_DUST = 1e-12
+from portfolio.numerics.vectors import add_scaled, copy, plus, scale, total
 
 
 class Trade(NamedTuple):
@@ -29,6 +29,8 @@ def trade(
     terms: Terms,
     plan: Plan | None,
     compliance: Compliance | None,
+    account: Account | None,
+    close: int,
     status: Codes,
     condition: int,
     target: Floats,
@@ -38,12 +40,13 @@ def trade(
     """Trade towards the target, if that is due. A market that is always COMPLETE needs no `plan`."""
     aim = target
     if plan is not None:
-        is_limited = compliance is not None or terms.max_turnover < 1.0 or position.uninvested[0] > 0.0
+        is_limited = compliance is not None or account is not None or terms.max_turnover < 1.0
+        has_money = position.uninvested[0] > 0.0
         has_deposit = deposit != 0.0 and due != FIRST_PURCHASE
-        if condition == DISRUPTED or has_deposit or (due != NO_TRADE and is_limited):
+        if condition == DISRUPTED or has_deposit or (due != NO_TRADE and (is_limited or has_money)):
             due = _postpone(position, status, due)
             kind = make_plan(plan, position, terms, compliance, status, target, due, deposit)
-            return _carry_out(plan, kind, position, terms, status, deposit)
+            return _carry_out(plan, kind, position, terms, account, close, status, deposit)
         if condition == SOME_UNLISTED and due != NO_TRADE:
             copy(plan.aim, target)
             spread_unlisted(plan.aim, status, terms.risky)
@@ -51,7 +54,7 @@ def trade(
     holdings = position.holdings
     if due == NO_TRADE or not (due >= FORCED or outside_band(aim, holdings, terms.band)):
         return Trade(False, 0.0, 0.0)
-    fee, amount = fee_share(aim, aim, holdings, terms.risky, terms.cost, 1.0)
+    fee, amount, _ = fee_share(aim, aim, holdings, terms, terms.rates, 1.0, 0.0)
     for i in range(len(holdings)):
         holdings[i] = (1.0 - fee) * aim[i]
     return Trade(True, max(amount - deposit, 0.0), fee)
@@ -71,11 +74,18 @@ def _postpone(position: Position, status: Codes, due: int) -> int:
 
 @kernel
 def _carry_out(
-    plan: Plan, kind: int, position: Position, terms: Terms, status: Codes, deposit: float
+    plan: Plan,
+    kind: int,
+    position: Position,
+    terms: Terms,
+    account: Account | None,
+    close: int,
+    status: Codes,
+    deposit: float,
 ) -> Trade:
     if kind == NO_PLAN:
         return Trade(False, 0.0, 0.0)
-    aim, payer, movable, holdings, earmarks = (
+    aim, payer, held, holdings, earmarks = (
         plan.aim,
         plan.parts,
         plan.base,
@@ -84,23 +94,48 @@ def _carry_out(
     )
     for i in range(len(aim)):
         earmarks[i] = aim[i] if status[i] == GAP else 0.0
-        movable[i] = 0.0 if status[i] == GAP else holdings[i]
+        held[i] = 0.0 if status[i] == GAP else holdings[i]
         aim[i] -= earmarks[i]
     for i in range(len(aim)):
-        payer[i] = aim[i] if kind == REBALANCE or deposit < 0.0 else max(aim[i] - movable[i], 0.0)
-    paying, invested = 0.0, 0.0
-    for i in range(len(aim)):
-        paying, invested = plus(paying, payer[i]), plus(invested, aim[i] - movable[i])
-    share, amount = fee_share(aim, payer, movable, terms.risky, terms.cost, paying)
-    for i in range(len(aim)):
-        holdings[i] = holdings[i] if status[i] == GAP else aim[i] - share * payer[i]
-
-    fee, money = terms.cost * amount, position.uninvested[0] + deposit - invested
-    left = money - (fee - share * paying)  # with too little to buy, the money pays
-    if left > _DUST:
-        scale(earmarks, left / money)
+        payer[i] = aim[i] if kind == REBALANCE else max(aim[i] - held[i], 0.0)
+    money, earmarked = position.uninvested[0] + deposit, total(earmarks)
+    if account is None:
+        share, amount, fee = fee_share(aim, payer, held, terms, terms.rates, total(payer), 0.0)
+        add_scaled(aim, -share, payer)
     else:
-        left = 0.0
-        scale(earmarks, 0.0)
-    position.uninvested[0] = left
-    return Trade(True, max(amount - max(invested, -deposit, 0.0), 0.0), fee)
+        if kind != REBALANCE and deposit < 0.0:
+            _charge_the_sales(account, terms, aim, payer, held)
+        purse = money - earmarked
+        if total(payer) == 0.0 and terms.risky == len(aim):  # with nothing bought, earmarks pay for a sale
+            purse = money
+        amount, fee = size_orders(
+            account, close, terms, status, Ticket(aim, payer, held, purse, deposit < 0.0)
+        )
+    left = money - _bought(aim, held) - fee
+    for i in range(len(aim)):
+        holdings[i] = holdings[i] if status[i] == GAP else aim[i]
+
+    position.uninvested[0] = left = left if left > DUST else 0.0
+    if earmarked > left:
+        scale(earmarks, left / earmarked)
+    return Trade(True, max(amount - max(money - left, -deposit, 0.0), 0.0), fee)
+
+
+@kernel
+def _bought(aim: Floats, held: Floats) -> float:
+    net = 0.0
+    for i in range(len(aim)):
+        net = plus(net, aim[i] - held[i])
+    return net
+
+
+@kernel
+def _charge_the_sales(account: Account, terms: Terms, aim: Floats, payer: Floats, held: Floats) -> None:
+    """A withdrawal's fees come from the same sales, if those holdings can well bear them."""
+    fees = 0.0
+    for i in range(len(aim)):
+        payer[i] = max(min(held[i] - aim[i], aim[i]), 0.0)
+        if i < terms.risky and abs(held[i] - aim[i]) > DUST:
+            fees += terms.rates[i] * abs(held[i] - aim[i]) + account.commission / account.balance[0]
+    if total(payer) < 2.0 * fees:
+        copy(payer, aim)

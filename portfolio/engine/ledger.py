@@ -5,6 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Flags, Floats
+from portfolio.engine.account import (
+    DUST,
+    Account,
+    Statement,
+    close_out,
+    hold_money,
+    new_account,
+    note_value,
+    take_flow,
+)
 from portfolio.engine.compliance import Compliance, new_compliance
 from portfolio.engine.execution import trade
 from portfolio.engine.planning import Plan, new_plan
@@ -26,9 +36,13 @@ class Book(NamedTuple):
     traded: Floats  # purchases plus sales, without the money that was waiting to be invested
     fees: Floats
     weights: Floats  # as held over each period; empty unless asked for
+    statement: Statement | None = None
 
     def since(self, close: int) -> "Book":
-        return Book(*(record[close:] for record in self))
+        statement = self.statement and Statement(*(record[close:] for record in self.statement))
+        return Book(
+            self.growth[close:], self.traded[close:], self.fees[close:], self.weights[close:], statement
+        )
 
     def log_wealth(self) -> Floats:
         """At each close, from 0 at the first."""
@@ -44,6 +58,7 @@ class Ledger(NamedTuple):
     terms: Terms
     plan: Plan | None
     compliance: Compliance | None
+    account: Account | None
     position: Position
     invested: Flags  # one cell: false before the first purchase, and after ruin
     rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
@@ -58,25 +73,39 @@ def log_wealth(growth: Floats) -> Floats:
 
 
 def new_ledger(
-    market: Market, trading: Trading, schedule: Codes, mandate: Mandate | None, *, with_weights: bool = False
+    market: Market,
+    trading: Trading,
+    schedule: Codes,
+    mandate: Mandate | None,
+    first: int,
+    *,
+    pro_rata: bool = False,
+    with_weights: bool = False,
 ) -> Ledger:
-    """It trades at the last close only if the schedule reaches that far."""
-    closes, n_assets = len(schedule), len(market.assets)
+    """It trades at the last close only if the schedule reaches that far. Deposits begin at close `first`."""
+    closes, n_assets, account = len(schedule), len(market.assets), new_account(market, trading, first)
     weights = np.zeros((closes if with_weights else 0, n_assets))
-    is_simple = mandate is None and trading.max_turnover is None and (market.conditions == COMPLETE).all()
+    is_limited = mandate is not None or account is not None or trading.max_turnover is not None
     return Ledger(
         market.table,
         market.status,
         market.conditions,
         schedule,
         trading.lag,
-        terms_of(market, trading),
-        None if is_simple else new_plan(n_assets),
+        terms_of(market, trading, pro_rata=pro_rata),
+        new_plan(n_assets) if is_limited or (market.conditions != COMPLETE).any() else None,
         new_compliance(mandate),
+        account,
         empty_position(n_assets),
         np.zeros(1, dtype=np.bool_),
         np.zeros(n_assets),
-        Book(np.ones(market.periods), np.zeros(closes), np.zeros(closes), weights),
+        Book(
+            np.ones(market.periods),
+            np.zeros(closes),
+            np.zeros(closes),
+            weights,
+            account and account.statement,
+        ),
     )
 
 
@@ -92,41 +121,71 @@ def hand_over(giver: Ledger, taker: Ledger) -> None:
     for given, taken in zip(giver.position, taker.position, strict=True):
         np.copyto(taken, given)  # type: ignore[arg-type]
     taker.invested[:], taker.rescalings[:] = giver.invested, giver.rescalings
+    if giver.account is not None and taker.account is not None:
+        taker.account.balance[:], taker.account.owed[:] = giver.account.balance, giver.account.owed
 
 
 @kernel
 def settle(ledger: Ledger, targets: Floats, close: int) -> None:
     """Trade at this close, then drift to the next. `targets` has a row for each close, or one for all."""
-    if close >= len(ledger.schedule):
-        return
-    position, book, due = ledger.position, ledger.book, int(ledger.schedule[close])
-    deposit = 0.0
+    if close < len(ledger.schedule):
+        _settle(ledger, ledger.account, targets[min(max(close - ledger.lag, 0), len(targets) - 1)], close)
+
+
+@kernel
+def _settle(ledger: Ledger, account: Account | None, target: Floats, close: int) -> None:
+    position, terms, book, status = ledger.position, ledger.terms, ledger.book, ledger.status[close]
+    due, deposit = int(ledger.schedule[close]), 0.0
+    if account is not None:
+        if due == FIRST_PURCHASE or not ledger.invested[0]:
+            hold_money(account, close, due == FIRST_PURCHASE)
+            if account.balance[0] == 0.0:
+                ledger.invested[0] = False
+                return
+        elif (deposit := take_flow(account, position, terms, status, close)) == -np.inf:
+            book.fees[close], ledger.invested[0] = close_out(account, position, terms, status, close), False
+            if close < len(ledger.ratios):
+                book.growth[close] = 1.0 - book.fees[close]
+            note_value(account, close, 0.0, 0.0)
+            return
     if due == FIRST_PURCHASE:
         _clear(ledger)
         deposit = 1.0
     if not ledger.invested[0]:
         return
 
-    target = targets[min(max(close - ledger.lag, 0), len(targets) - 1)]
-    status, condition = ledger.status[close], ledger.conditions[close]
+    condition = ledger.conditions[close]
     done = trade(
-        position, ledger.terms, ledger.plan, ledger.compliance, status, condition, target, due, deposit
+        position,
+        terms,
+        ledger.plan,
+        ledger.compliance,
+        account,
+        close,
+        status,
+        condition,
+        target,
+        due,
+        deposit,
     )
-    book.traded[close], book.fees[close] = done.amount, done.fee
+    book.traded[close], book.fees[close] = done.amount, min(done.fee, 1.0)
     if done.made and due != NO_TRADE:
         fill(ledger.rescalings, 0.0)
     else:
         _keep_in_range(position.holdings, ledger.rescalings)
     if len(book.weights):
         for i in range(len(position.holdings)):
-            book.weights[close, i] = position.holdings[i] / (1.0 - done.fee)
+            book.weights[close, i] = position.holdings[i] / max(1.0 - done.fee, DUST)
 
+    growth = 1.0
     if close < len(ledger.ratios):
         growth = book.growth[close] = drift(position.holdings, ledger.ratios[close], position.uninvested[0])
         ledger.invested[0] = growth > 0.0
         if position.uninvested[0] > 0.0:
             position.uninvested[0] /= growth
             scale(position.earmarks, 1.0 / growth)
+    if account is not None:
+        note_value(account, close, 1.0 - done.fee if done.fee < 1.0 - DUST else 0.0, growth)
 
 
 @kernel

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Floats
+from portfolio.engine.account import DUST
 from portfolio.engine.compliance import Compliance, comply
 from portfolio.engine.position import Position, Terms, cap_turnover, outside_band, spread_unlisted
 from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, NO_TRADE
@@ -47,7 +48,10 @@ def make_plan(
     for i in range(len(holdings)):
         proceeds = plus(proceeds, holdings[i] + earmarks[i] if status[i] == UNLISTED else 0.0)
         released = plus(released, earmarks[i] if status[i] == QUOTED else 0.0)
-    has_flows = proceeds > 0.0 or released > 0.0 or deposit != 0.0
+    left_over = position.uninvested[0] - total(earmarks) if position.uninvested[0] > 0.0 else 0.0
+    if left_over <= DUST or (due == NO_TRADE and deposit == 0.0):
+        left_over = 0.0
+    has_flows = proceeds > 0.0 or released > 0.0 or deposit != 0.0 or left_over > 0.0
     if due == NO_TRADE and not has_flows:
         return NO_PLAN
 
@@ -55,7 +59,8 @@ def make_plan(
     spread_unlisted(plan.wanted, status, terms.risky)
     if compliance is not None:
         comply(compliance, status, np.bool_(False), plan.wanted)
-    rebalances = due != NO_TRADE and _aim_at_target(plan, position, status, deposit)
+    may_sell = due == FIRST_PURCHASE or not terms.no_sell
+    rebalances = due != NO_TRADE and may_sell and _aim_at_target(plan, position, status, deposit)
     if rebalances:
         _comply_around_gaps(compliance, status, holdings, plan.aim)
         for i in range(len(holdings)):
@@ -66,10 +71,14 @@ def make_plan(
 
     is_capped = terms.max_turnover < 1.0 and due != FIRST_PURCHASE
     if is_capped or not rebalances:
-        _place_flows(plan, position, status, proceeds, deposit)
+        _reinvest(plan, position, status, proceeds)
+        if deposit >= 0.0:
+            _invest(plan, position, terms, status, deposit + left_over)
+        elif deposit + left_over < 0.0:
+            _withdraw(plan, terms, status, -deposit - left_over)
     if not rebalances:
         copy(plan.aim, plan.base)
-        if proceeds == 0.0 or compliance is None:
+        if proceeds == 0.0 or compliance is None or terms.no_sell:
             return FLOWS
         _comply_around_gaps(compliance, status, holdings, plan.aim)
     if is_capped:
@@ -107,8 +116,8 @@ def _comply_around_gaps(compliance: Compliance | None, status: Codes, holdings: 
 
 
 @kernel
-def _place_flows(plan: Plan, position: Position, status: Codes, proceeds: float, deposit: float) -> None:
-    """Fill in `base`."""
+def _reinvest(plan: Plan, position: Position, status: Codes, proceeds: float) -> None:
+    """Fill in `base`, with what was earmarked and the proceeds of forced sales."""
     base, wanted, parts, holdings = plan.base, plan.wanted, plan.parts, position.holdings
     for i in range(len(base)):
         held = holdings[i] if status[i] == QUOTED else 0.0
@@ -122,14 +131,36 @@ def _place_flows(plan: Plan, position: Position, status: Codes, proceeds: float,
         if total(parts) <= _NOTHING:
             copy(parts, wanted)
         _share_out(base, proceeds, parts)
-    if deposit > 0.0:
+
+
+@kernel
+def _invest(plan: Plan, position: Position, terms: Terms, status: Codes, money: float) -> None:
+    base, parts = plan.base, plan.parts
+    for i in range(len(base)):
+        parts[i] = base[i] + (position.holdings[i] if status[i] == GAP else 0.0)
+    if not (terms.pro_rata and total(parts) > _NOTHING):
         for i in range(len(base)):
-            parts[i] = max(wanted[i] - base[i] - (holdings[i] if status[i] == GAP else 0.0), 0.0)
-        _share_out(base, deposit, parts)
-    elif deposit < 0.0:
+            parts[i] = max(plan.wanted[i] - parts[i], 0.0)
+    _share_out(base, money, parts)
+
+
+@kernel
+def _withdraw(plan: Plan, terms: Terms, status: Codes, needed: float) -> None:
+    """From earmarked money, then from what is over its target, then from all that is quoted."""
+    base, parts = plan.base, plan.parts
+    for source in range(3):
         for i in range(len(base)):
-            parts[i] = base[i] if status[i] == QUOTED else 0.0
-        _share_out(base, deposit, parts)
+            if source == 0:
+                parts[i] = base[i] if status[i] == GAP else 0.0
+            elif source == 1 and not terms.pro_rata:
+                parts[i] = max(base[i] - plan.wanted[i], 0.0) if status[i] == QUOTED else 0.0
+            else:
+                parts[i] = base[i] if status[i] == QUOTED else 0.0
+        taken = min(needed, total(parts))
+        _share_out(base, -taken, parts)
+        needed -= taken
+    for i in range(len(base)):
+        base[i] = max(base[i], 0.0)
 
 
 @kernel

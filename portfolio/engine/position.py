@@ -1,10 +1,11 @@
 """What is held, and the terms of trading. Amounts are shares of the wealth before a trade."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from portfolio.arrays import Codes, Floats
+from portfolio.market.aligning import positions_named
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
@@ -14,9 +15,12 @@ from portfolio.settings import Trading
 
 class Terms(NamedTuple):
     cost: float
+    rates: Any  # each asset's cost, as Floats; None where `cost` serves for all
     band: float
     max_turnover: float
     risky: int  # the assets before this position; cash, if any, comes after
+    no_sell: bool
+    pro_rata: bool  # money comes and goes in proportion to the holdings, not by the target
 
 
 class Position(NamedTuple):
@@ -26,9 +30,26 @@ class Position(NamedTuple):
     postponed: Codes  # for each asset with no quote, the trade that is due when it has one
 
 
-def terms_of(market: Market, trading: Trading) -> Terms:
+def terms_of(market: Market, trading: Trading, *, pro_rata: bool = False) -> Terms:
     turnover = 1.0 if trading.max_turnover is None else trading.max_turnover
-    return Terms(trading.cost, trading.band, turnover, len(market.assets) - market.has_cash)
+    rates = None if trading.costs is None and trading.capital is None else cost_rates(market, trading)
+    risky = len(market.assets) - market.has_cash
+    return Terms(trading.cost, rates, trading.band, turnover, risky, bool(trading.no_sell), pro_rata)
+
+
+def cost_rates(market: Market, trading: Trading) -> Floats:
+    """For each asset; cash costs nothing to trade."""
+    rates, risky = (
+        np.full(len(market.assets), trading.cost),
+        market.assets[: len(market.assets) - market.has_cash],
+    )
+    rates[len(risky) :] = 0.0
+    if trading.costs is not None:
+        positions = positions_named(trading.costs, risky, market.origin.quotes.table.columns)
+        for asset, rate in trading.costs.table[["asset", "cost"]].itertuples(index=False):
+            if asset in positions:
+                rates[positions[asset]] = rate
+    return rates
 
 
 def empty_position(n_assets: int) -> Position:

@@ -13,6 +13,7 @@ from portfolio.data.quotes import find_asset
 from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.feasible.polytope import Polytope, try_projection
+from portfolio.market.aligning import positions_named
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled
@@ -110,20 +111,11 @@ def _groups(source: SideTable | None, assets: Sequence[str], known: Sequence[str
     """The positions of each group's members. `known` may hold assets that were dropped from the run."""
     if source is None:
         return {}
-    positions, members, unknown = {asset: i for i, asset in enumerate(assets)}, dict[str, set[int]](), []
+    positions, members = positions_named(source, assets, known), dict[str, set[int]]()
     for asset, group in source.table[["asset", "group"]].itertuples(index=False):
         members.setdefault(group, set())
-        try:
-            members[group].add(positions[asset if asset in positions else find_asset(asset, assets)])
-        except DataError:
-            if asset not in known:
-                unknown.append(asset)
-    ungrouped = [assets[i] for i in sorted(set(positions.values()).difference(*members.values()))]
-    if unknown and ungrouped:  # one may be a misspelling of the other
-        raise DataError(
-            f"{source} names {listing(dict.fromkeys(unknown))}, which the data does not have, and "
-            f"gives no group to {listing(ungrouped)}. Correct the names, or give every asset a group."
-        )
+        if asset in positions:
+            members[group].add(positions[asset])
     return {group: np.array(sorted(held), dtype=np.int64) for group, held in members.items()}
 
 

@@ -1,12 +1,14 @@
-"""Dated side tables, lined up with a market's closes so that nothing is seen before its date."""
+"""Side tables, lined up with a market's assets, or with its closes so that nothing is seen too early."""
+
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.data.quotes import label
+from portfolio.data.quotes import find_asset, label
 from portfolio.data.side_tables import SideTable
-from portfolio.errors import DataError, SettingError
+from portfolio.errors import DataError, SettingError, listing
 
 _REST_OF_THE_DAY = pd.Timedelta(days=1) - pd.Timedelta(microseconds=1)
 
@@ -30,3 +32,25 @@ def opening_rates(source: SideTable, closes: pd.Index) -> Floats:
         remedy = f", or use --start {label(covered[0])}" if len(covered) else ""
         raise DataError(f"{source} has no rate on or before {label(closes[0])}. Add earlier rates{remedy}.")
     return rates[:-1]
+
+
+def positions_named(source: SideTable, assets: Sequence[str], known: Collection[str]) -> dict[str, int]:
+    """Where each name in a table's `asset` column is among the assets.
+
+    The table may cover more than the run: assets that are `known` but were dropped, or any others if it
+    leaves none of the run's out. Otherwise one name may be a misspelling of the other.
+    """
+    exact, positions, unknown = {asset: i for i, asset in enumerate(assets)}, {}, []
+    for name in dict.fromkeys(source.table["asset"]):
+        try:
+            positions[name] = exact[name if name in exact else find_asset(name, assets)]
+        except DataError:
+            if name not in known:
+                unknown.append(name)
+    missing = [assets[i] for i in sorted(set(exact.values()) - set(positions.values()))]
+    if unknown and missing:
+        raise DataError(
+            f"{source} names {listing(unknown)}, which the data does not have, and leaves out "
+            f"{listing(missing)}. Correct the names, or give every asset a row."
+        )
+    return positions

@@ -48,6 +48,7 @@ class Market:
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
     has_universe: bool = False  # if so, a non-member is UNLISTED too
+    whole: "Market | None" = None  # the market that this is the end of
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -159,6 +160,23 @@ class Market:
         """For each close, COMPLETE, SOME_UNLISTED or DISRUPTED: how much care a trade needs there."""
         return listings.conditions(self.status)
 
+    @cached_property
+    def prices(self) -> Floats:
+        """Closes x assets, carried over blanks, and 0 before a first quote. Ratios and cash start from 1."""
+        if self.whole is not None:
+            return self.whole.prices[-len(self.index) :]
+        quotes = self.origin.quotes.in_order()
+        values, index = _quoted_rows(quotes, [])
+        risky = list(self.assets[: len(self.assets) - self.has_cash])
+        table = pd.DataFrame(values, index, quotes.table.columns, copy=False).loc[self.index, risky]
+        if quotes.kind == "ratios":
+            table = table.where((table > 0).cummax()).cumprod()
+            table /= table.bfill().iloc[0]
+        prices = table.ffill().fillna(0.0).to_numpy()
+        if self.has_cash:
+            prices = np.column_stack([prices, np.cumprod(np.append(1.0, self.table[:, -1]))])
+        return frozen(prices)
+
     def first_closes(self, dates: pd.DatetimeIndex) -> Ints:
         """For each date, the first close on or after it; one past the last close if there is none."""
         return self.index.as_unit("us").searchsorted(dates.as_unit("us")).astype(np.int64)
@@ -174,7 +192,7 @@ class Market:
         if close == 0:
             return self
         cut = {name: getattr(self, name)[close:] for name in ("index", "table", "status")}
-        return self.remembered(close, lambda: replace(self, **cut))
+        return self.remembered(close, lambda: replace(self, whole=self, **cut))
 
     def variant(
         self, *, write_off: bool, cash: float | SideTable | None, universe: SideTable | None = None

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.analysis import metrics
+from portfolio.analysis.account import describe_account
 from portfolio.analysis.tuning import overfitting
 from portfolio.analysis.tuning.grid import Grid, candidates
 from portfolio.analysis.tuning.sweep import Setup, Sweep
@@ -77,6 +78,10 @@ class Tuning:
         results = {
             name: metrics.performance(book, self.tested, risk_free) for name, book in self.books.items()
         }
+        for name, book in self.books.items():
+            results[name]["account"] = book.statement and describe_account(
+                book.statement, self.tested, self.trading
+            )
         results["hindsight"]["params"] = self.candidates[self.best]
         records = [record for _, record in sorted(self.sweep.records.items())]
         excess = self.books["hindsight"].growth - risk_free

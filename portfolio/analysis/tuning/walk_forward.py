@@ -13,6 +13,7 @@ from portfolio.analysis.tuning.sweep import Leader, Setup, Sweep, lagged, run_ca
 from portfolio.analysis.tuning.windows import Window, walk_forward_windows
 from portfolio.arrays import Codes
 from portfolio.engine import loop, simulator
+from portfolio.engine.deposits import deposit_schedule
 from portfolio.engine.ledger import Book, Ledger, hand_over, new_ledger, under
 from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, first_close, schedule
 from portfolio.errors import PortfolioError, SettingError
@@ -78,12 +79,15 @@ def _default(setup: Setup, due: Codes, jobs: int | None) -> Book | PortfolioErro
     simulator.require_online(setup.strategy, running.strategy, "be tuned")
     if running.decisions.own_calendar is not None:
         raise SettingError(f"{setup.strategy} never trades, so it cannot be tuned walk-forward.")
-    running.ledger.schedule[:] = _bought_at(due, setup.windows[0].start)
+    first = setup.windows[0].start
+    running.ledger.schedule[:] = _bought_at(due, first)
+    if running.ledger.account is not None:
+        running.ledger.account.deposits[:] = deposit_schedule(setup.market, setup.trading.deposit, first)
     try:
         running.run()
     except PortfolioError as error:
         return error
-    return running.book.since(setup.windows[0].start)
+    return running.book.since(first)
 
 
 def _trade_picks(
@@ -94,7 +98,7 @@ def _trade_picks(
     for (_, earlier), (window, pick) in itertools.pairwise(held):
         if pick.candidate != earlier.candidate:
             due[window.start] = FORCED
-    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due, None)
+    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due, None, first)
     targets = np.empty(setup.market.table.shape)  # already lagged; the rows before `first` are never touched
     last_held = {pick.candidate: window for window, pick in held}
     rerun: dict[int, simulator.Simulator] = {}
