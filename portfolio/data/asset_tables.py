@@ -1,4 +1,4 @@
-"""Small tables about assets that go with a run: their groups, and their spells in a universe."""
+"""Small tables about assets that go with a run: their groups, their costs, and their spells in a universe."""
 
 import csv
 import os
@@ -16,13 +16,16 @@ from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.holdings import Row, read_rows
 from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError
+from portfolio.settings.values import COST
 
 # Within a role, the heading that comes first is preferred.
 HEADINGS = {
     "group": "group, groups, sector, gics sector, industry",
     "start": "start, start date, from, from date, date added, added",
     "end": "end, end date, ending, to, to date, thru, until, date removed, removed",
+    "cost": "cost, costs, cost bp, cost bps, cost pct, cost percent",
 }
+UNITS = {"bp": r"(?<![a-z])(bps?|basis points)(?![a-z])", "%": r"%|pct|percent"}
 REMARK = r"^#|^```|^(Generated|Exported|Source)\b|: |©"
 STILL_A_MEMBER = r"(?i:present|current|nat)|.*\b9999\b.*|99991231"
 
@@ -41,12 +44,24 @@ def read_universe(given: object) -> SideTable:
     return _read(given, "universe", _spells)
 
 
+def read_costs(given: object) -> SideTable:
+    """Each `asset` once, with its `cost` as a fraction, from a path, a DataFrame, a Series or a dict."""
+    if isinstance(given, Mapping | pd.Series):
+        unit = _unit(str(given.name)) if isinstance(given, pd.Series) else ""
+        heading = f"cost ({unit})" if unit else "cost"
+        given = pd.DataFrame(list(given.items()), columns=["asset", heading], dtype=object)
+    return _read(given, "costs", _costs, lambda table: table.assign(cost=table["cost"].map(COST.spell)))
+
+
 def last_instants(ends: pd.Series) -> pd.Series:
     """The ends of spells, with each bare date moved to the end of its day."""
     return ends.mask(ends == ends.dt.normalize(), ends + pd.Timedelta(days=1) - pd.Timedelta(microseconds=1))
 
 
-def _read(given: object, what: str, reader: Reader) -> SideTable:
+def _read(
+    given: object, what: str, reader: Reader, spell: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame
+) -> SideTable:
+    """`spell` gives the table as it must be written for `reader` to read it back."""
     if isinstance(given, SideTable):
         return given
     if isinstance(given, str | os.PathLike):
@@ -60,7 +75,7 @@ def _read(given: object, what: str, reader: Reader) -> SideTable:
             raise DataError(f"The table of {what}: {error}") from None
     else:
         raise SettingError(f"The {what} must be a path or a DataFrame, not {type(given).__name__}.")
-    content = table.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_ALL).encode()
+    content = spell(table).to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_ALL).encode()
     return SideTable(name, content, table)
 
 
@@ -90,6 +105,26 @@ def _two_columns(rows: list[Row]) -> Grid:
     if _position(header, "group") == positions[0] or _position(header, "asset") == positions[1]:
         positions.reverse()
     return _body(rows[top:], positions)
+
+
+def _costs(rows: list[Row]) -> pd.DataFrame:
+    grid = _grid(rows, ["asset", "cost"])
+    if grid is None:
+        raise DataError("No columns of assets and costs were found. Start with the line asset,cost.")
+    assets, unit, costs = pd.Index(_names(grid, 0)), _unit(grid.header[1]), []
+    if (twice := assets.duplicated()).any():
+        raise grid.refusal(int(twice.argmax()), 0, "is listed twice. Keep one cost for each asset.")
+    for line, cell in zip(grid.lines, as_text(grid.columns[1]).to_pylist(), strict=True):
+        try:
+            costs.append(COST.parse(cell + unit if cell[-1:].isdigit() else cell))
+        except ValueError as error:
+            raise DataError(f"Line {line}, {grid.heading(1)}: {error}") from None
+    return pd.DataFrame({"asset": assets, "cost": costs})
+
+
+def _unit(heading: str) -> str:
+    """The unit of cost that a heading names, or ''."""
+    return next((unit for unit, pattern in UNITS.items() if re.search(pattern, heading.lower())), "")
 
 
 def _spells(rows: list[Row]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Small dated tables that go with a run: signals, yearly rates and target weights."""
+"""Small dated tables that go with a run: signals, yearly rates, target weights and deposits."""
 
 import os
 from collections.abc import Callable
@@ -52,6 +52,11 @@ def read_weights(given: object) -> SideTable:
     return _read(given, "weights", _weights, period_ends=False)
 
 
+def read_deposits(given: object) -> SideTable:
+    """One column of money, summed by date. Negative amounts are withdrawals."""
+    return _read(given, "deposits", _deposits, period_ends=False)
+
+
 def _read(given: object, what: str, reader: Reader, *, period_ends: bool) -> SideTable:
     if isinstance(given, SideTable):
         return given
@@ -77,10 +82,24 @@ def _signals(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFra
     return _in_order(np.hstack(columns), grid, timeline, positions)
 
 
-def _rates(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFrame:
+def _require_one_column(grid: Grid, positions: list[int], of: str) -> None:
     if len(positions) > 1:
         names = listing(map(grid.heading, positions))
-        raise DataError(f"There are {len(positions)} columns beside the dates ({names}). Keep one, of rates.")
+        raise DataError(f"There are {len(positions)} columns beside the dates ({names}). Keep one, of {of}.")
+
+
+def _deposits(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFrame:
+    _require_one_column(grid, positions, "amounts")
+    amounts, percent_signs = read_numbers(grid, positions, None)
+    if percent_signs:
+        raise DataError("The amounts have % signs. Give them in money, such as 400.")
+    if (blank := np.isnan(amounts[:, 0])).any():
+        raise grid.refusal(int(blank.argmax()), positions[0], "is no amount. Fill it in, or delete the line.")
+    return pd.DataFrame(amounts, timeline.closes, ["amount"]).groupby(level=0).sum()
+
+
+def _rates(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFrame:
+    _require_one_column(grid, positions, "rates")
     percents, _ = read_numbers(grid, positions, None)
     if np.isnan(percents).all():
         raise DataError("Every rate is blank. Give yearly rates in percent, such as 4.5.")

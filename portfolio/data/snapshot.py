@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,8 +18,9 @@ _KEY = b"online-portfolio"
 
 
 def write_snapshot(quotes: Quotes, path: Path) -> None:
-    """One column for each asset, after a column of dates if there are any."""
+    """One column for each asset, after a column of dates if there are any, and before the traded closes."""
     names = list(quotes.table.columns)
+    traded = pd.DataFrame() if quotes.traded is None else quotes.traded.filter(items=names)
     about = {
         "format_version": FORMAT_VERSION,
         "kind": quotes.kind,
@@ -30,15 +32,24 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
         "mismatches": [each._replace(date=each.date.isoformat()) for each in quotes.mismatches],
         "from_returns": quotes.from_returns,
         "exempt": quotes.exempt,
+        "traded": list(traded.columns),
     }
     columns = list(quotes.table.to_numpy().T)
     if quotes.dated:
-        date_name = "date"
-        while date_name in names:
-            date_name += "_"
-        names, columns = [date_name, *names], [quotes.table.index.to_numpy(), *columns]
+        names, columns = [_unused("date", names), *names], [quotes.table.index.to_numpy(), *columns]
+    if len(traded.columns):
+        # One column of lists, which no reader can take for more assets.
+        closes = traded.groupby(level=0).last().reindex(quotes.table.index).to_numpy(dtype=float)
+        names.append(_unused("traded", names))
+        columns.append(pa.FixedSizeListArray.from_arrays(closes.ravel(), closes.shape[1]))
     table = pa.Table.from_arrays(columns, names=names, metadata={_KEY: json.dumps(about)})
     pq.write_table(table, path, use_dictionary=False, write_statistics=False, row_group_size=1 << 16)
+
+
+def _unused(name: str, names: list[str]) -> str:
+    while name in names:
+        name += "_"
+    return name
 
 
 def read_snapshot(path: Path) -> Quotes | None:
@@ -51,7 +62,8 @@ def read_snapshot(path: Path) -> Quotes | None:
         stamp = (file.schema_arrow.metadata or {}).get(_KEY)
         if stamp is None:
             return None
-        limits.require_table(file.metadata.num_rows, file.metadata.num_columns - 1)
+        assets = sum(map(pa.types.is_floating, file.schema_arrow.types))
+        limits.require_table(file.metadata.num_rows, assets)
         try:
             about = json.loads(stamp)
             if about["format_version"] > FORMAT_VERSION:
@@ -59,12 +71,16 @@ def read_snapshot(path: Path) -> Quotes | None:
             table: pd.DataFrame = file.read().to_pandas()
             if about["dated"]:
                 table = table.set_index(table.columns[0]).rename_axis(None)
-            return _described(table.astype(float), about)
+            traded = None
+            if about.get("traded"):
+                closes = np.stack(table.pop(table.columns[-1]).tolist())
+                traded = pd.DataFrame(closes, table.index, about["traded"])
+            return _described(table.astype(float), traded, about)
         except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
             raise DataError(f"The saved prices in {path} cannot be read: {error}.") from None
 
 
-def _described(table: pd.DataFrame, about: dict[str, Any]) -> Quotes:
+def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str, Any]) -> Quotes:
     mismatches = [Mismatch(*each) for each in about.get("mismatches", ())]
     return Quotes(
         table,
@@ -73,6 +89,7 @@ def _described(table: pd.DataFrame, about: dict[str, Any]) -> Quotes:
         about["periods_per_year"],
         adjusted=frozenset(about.get("adjusted", ())),
         currencies=about.get("currencies", {}),
+        traded=traded,
         mismatches=tuple(each._replace(date=pd.Timestamp(each.date)) for each in mismatches),
         from_returns=about.get("from_returns", False),
         exempt=about.get("exempt", True),  # one that does not say has lost the evidence that the gate needs

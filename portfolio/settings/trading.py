@@ -30,7 +30,7 @@ def _calendar(value: Any) -> str | int:
 class Trading(Settings):
     """Rates are fractions here."""
 
-    cost: float = option(0.0, values.rate("10bp or 0.1%", "bp"), "For each side, as 10bp or 0.1%.")
+    cost: float = option(0.0, values.COST, "For each side, as 10bp or 0.1%.")
     rebalance: str | int = option(
         "every", Value("WHEN", _calendar, words=CALENDARS), f"{', '.join(CALENDARS)}, or N periods."
     )

@@ -143,6 +143,9 @@ def rate(
     return Value("RATE", parse, spell)
 
 
+COST = rate("10bp or 0.1%", "bp")
+
+
 def weight_limits() -> Value:
     """`10%` for each asset, or `NAME=30%`; or a list of those. Parsed as (name or None, fraction) pairs."""
     share = rate("10% or NAME=30%", "%", bare_below=1, whole=True)

@@ -1,0 +1,83 @@
+"""Deposits, costs by asset, and the traded closes that a saved run keeps."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from portfolio import DataError
+from portfolio.data.asset_tables import read_costs
+from portfolio.data.quotes import Quotes
+from portfolio.data.side_tables import read_deposits
+from portfolio.data.snapshot import read_snapshot, write_snapshot
+
+DAYS = pd.to_datetime(["2024-01-01", "2024-02-01"])
+
+
+def read(reader, given, folder):
+    if isinstance(given, str):
+        (folder / "table.csv").write_text(given, encoding="utf-8")
+        return reader(folder / "table.csv")
+    return reader(given)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "date,amount\n2024-02-01,-50\n2024-01-01,600\n2024-01-01,600\n",
+        'date,amount\n2024-01,"$1,200.00"\n2024-02,($50.00)\n',
+        pd.Series([600, -50, 600], DAYS[[0, 1, 0]]),
+        pd.DataFrame({"date": DAYS, "amount": [1200, -50]}),
+    ],
+)
+def test_deposits_add_up_by_date_and_read_back(given, tmp_path):
+    deposits = read(read_deposits, given, tmp_path)
+    for each in (deposits, read(read_deposits, deposits.content.decode(), tmp_path)):
+        assert each.table["amount"].to_dict() == {DAYS[0]: 1200.0, DAYS[1]: -50.0}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "asset,cost\n0700,7bp\nNA,0\n",
+        "Cost;Ticker\n0.07%;0700\n0bp;NA\n",
+        "asset,cost_bps\n0700,7\nNA,0\n",
+        "asset,cost (%)\n0700,0.07\nNA,0\n",
+        {"0700": "7bp", "NA": 0},
+        pd.Series({"0700": 7, "NA": 0}, name="bps"),
+        pd.DataFrame({"asset": ["0700", "NA"], "cost (bp)": [7, 0]}),
+    ],
+)
+def test_costs_are_fractions_and_read_back(given, tmp_path):
+    costs = read(read_costs, given, tmp_path)
+    for each in (costs, read(read_costs, costs.content.decode(), tmp_path)):
+        assert each.table.to_dict("list") == {"asset": ["0700", "NA"], "cost": [0.0007, 0.0]}
+
+
+@pytest.mark.parametrize(
+    ("reader", "given", "message"),
+    [
+        (read_deposits, "date,amount\n2024-01-01,5%\n", "in money"),
+        (read_deposits, "date,amount\n2024-01-01,5\n2024-02-01,\n2024-03-01,5\n", "Line 3.*no amount"),
+        (read_deposits, "date,in,out\n2024-01-01,5,6\n", "Keep one, of amounts"),
+        (read_costs, "asset,cost\nA,7\n", "Line 2.*ambiguous"),
+        (read_costs, {"A": 0.0007}, "ambiguous"),
+        (read_costs, "asset,cost\nA,-7bp\n", "at least 0%"),
+        (read_costs, "asset,cost\nA,\n", "not a rate"),
+        (read_costs, "asset,cost\nA,7bp\nA,8bp\n", "Line 3.*twice"),
+        (read_costs, "A,7bp\nB,8bp\n", "asset,cost"),
+    ],
+)
+def test_refusals(reader, given, message, tmp_path):
+    with pytest.raises(DataError, match=message):
+        read(reader, given, tmp_path)
+
+
+def test_a_snapshot_keeps_the_traded_closes_outside_the_digest(tmp_path):
+    plain = Quotes(pd.DataFrame({"traded": [1.0, 2.0], "B": [3.0, 4.0]}, DAYS), "prices")
+    traded = pd.DataFrame({"B": [np.nan, 8.0], "left out": [1.0, 1.0]}, DAYS)
+    write_snapshot(replace(plain, traded=traded), tmp_path / "prices.parquet")
+    saved = read_snapshot(tmp_path / "prices.parquet")
+    pd.testing.assert_frame_equal(saved.traded, traded[["B"]])
+    assert saved.digest() == plain.digest()
