@@ -2,6 +2,7 @@ PYTHON ?= python3
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 PEER := .venv-peer/$(SCRIPTS)
+VECTORBT := .venv-vectorbt/$(SCRIPTS)
 
 .PHONY: run test bench bench-scale reproduce docs
 
@@ -15,9 +16,10 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest -n auto
 
-bench: .venv/installed .venv-peer/installed
+bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
 	$(BIN)/python -m benchmarks.mandates
+	$(BIN)/python -m benchmarks.accounts $(VECTORBT)/python
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scaling
@@ -41,4 +43,9 @@ docs: .venv/installed
 .venv-peer/installed:
 	$(PYTHON) -m venv .venv-peer
 	$(PEER)/python -m pip install --quiet universal-portfolios==0.4.17 six
+	touch $@
+
+.venv-vectorbt/installed:
+	$(PYTHON) -m venv .venv-vectorbt
+	$(VECTORBT)/python -m pip install --quiet vectorbt==1.2.0
 	touch $@

@@ -1,0 +1,62 @@
+"""Part of `make bench`: an account beside vectorbt's replay of it. The argument is the peer's Python."""
+
+import os
+
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import json
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import portfolio
+from benchmarks.measuring import best_seconds, duration, heading, output, random_prices, row, times
+
+PEER_SCRIPT = Path(__file__).with_name("accounts_peer.py")
+CAPITAL, TOLERANCE, AIM = 1e9, 1e-9, 50
+
+
+def run(market: portfolio.Market) -> tuple[pd.Series, pd.DataFrame]:
+    result = portfolio.backtest(market, "eg", capital=CAPITAL, cost="5bp", commission=1)
+    return result.value, result.trades
+
+
+def replay(peer_python: str, prices: pd.DataFrame, trades: pd.DataFrame) -> Any:
+    """The peer takes only our shares and fees. It trades them at the prices of the data."""
+    shares, fees = np.full(prices.shape, np.nan), np.zeros(prices.shape)
+    cells = prices.index.get_indexer(trades["date"]), prices.columns.get_indexer(trades["asset"])
+    shares[cells], fees[cells] = trades["shares"], trades["cost"]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "trades.npz")
+        np.savez(file, capital=CAPITAL, prices=prices.to_numpy(), shares=shares, fees=fees)
+        return json.loads(output(peer_python, PEER_SCRIPT, file).splitlines()[-1])
+
+
+def main(peer_python: str) -> None:
+    nyse = portfolio.load("nyse-o")
+    levels = np.vstack([np.ones(len(nyse.assets)), nyse.table]).cumprod(axis=0)
+    wide = random_prices(2500, 500)
+    cases = [
+        ("nyse-o", nyse, pd.DataFrame(levels, nyse.index, list(nyse.assets))),
+        ("2,500 x 500", portfolio.Market.from_prices(wide), wide),
+    ]
+    columns = "work", "trades", "largest gap in value", "ours", "vectorbt", "ratio", "aim"
+    heading("An account with its trade list, warm", *columns)
+    for title, market, prices in cases:
+        value, trades = run(market)
+        theirs = replay(peer_python, prices, trades)
+        gap = np.abs(np.array(theirs["value"]) / value.to_numpy() - 1).max()
+        if not gap <= TOLERANCE:
+            raise SystemExit(f"On {title}, vectorbt's value differs from ours by {gap:.1e} of it.")
+        ours = best_seconds(partial(run, market))
+        speeds = duration(ours), duration(theirs["seconds"]), times(theirs["seconds"] / ours), times(AIM)
+        row([f"`eg` on {title}", f"{len(trades):,}", f"{gap:.0e}", *speeds])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
