@@ -64,7 +64,7 @@ def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     "--chart",
     "charts",
     multiple=True,
-    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights"]),
+    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights", "value"]),
     help="Repeatable.  [default: wealth]",
 )
 @click.option("--only", multiple=True, metavar="NAME", help="Draw only these results; repeatable.")

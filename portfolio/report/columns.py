@@ -40,6 +40,24 @@ REGRET_DETAIL = (
     NET_REGRET,
     Column("vs best asset", "best_asset_regret", formats.decimal),
 )
+ACCOUNT = (
+    Column("value", "value", formats.money),
+    Column("paid in", "deposited", formats.money),
+    Column("IRR", "irr", formats.percent),
+    Column("fees", "fees", formats.money),
+    Column("orders", "orders", "{:,}".format),
+)
+RAN_DRY = Column("ran dry", "ran_dry", lambda date: formats.MISSING if date is None else str(date))
+ACCOUNT_LEGEND = "Paid in is net of withdrawals. IRR is the yearly money-weighted return."
+
+
+def accounts(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The results that have an account, with its figures among their own."""
+    return [{**result, **result["account"]} for result in results if result["account"]]
+
+
+def account_columns(accounts: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
+    return (*ACCOUNT, RAN_DRY) if any(account["ran_dry"] for account in accounts) else ACCOUNT
 
 
 def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:

@@ -21,10 +21,13 @@ class Curves:
     log_wealth: pd.DataFrame  # a column for every result, drawn or not
     regret: Callable[[str], pd.DataFrame]
     weights: Callable[[str], pd.DataFrame]
+    accounts: Sequence[str] = ()  # the results that have one
+    money: Callable[[str], pd.DataFrame] = lambda _: pd.DataFrame()  # their `value` or `deposited`
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Curves":
         by_name = {result.name: result for result in comparison}
+        accounts = [result.name for result in comparison if result.trading.capital is not None]
         return cls(
             list(by_name),
             list(by_name)[: comparison.requested],
@@ -32,6 +35,8 @@ class Curves:
             comparison.log_wealth,
             lambda name: by_name[name].regret_table,
             lambda name: by_name[name].weights,
+            accounts,
+            lambda kind: pd.DataFrame({name: getattr(by_name[name], kind) for name in accounts}),
         )
 
     @classmethod
@@ -50,6 +55,7 @@ class Curves:
             names = [str(result["name"]) for result in results]
             hindsight = {result["name"] for result in results if result["hindsight"]}
             files = {name: folder / "weights" / Path(files[name]).name for name in names}
+            accounts = [str(result["name"]) for result in results if result.get("account")]
             requested = names[: summary["requested"]]
         except SettingError:
             raise
@@ -62,16 +68,22 @@ class Curves:
             table = _read(folder / "regret.csv", dated, text="name")
             return table[table.pop("name") == inert(name)].dropna(axis=1, how="all")
 
-        log_wealth = _read(folder / "log_wealth.csv", dated)
-        if log_wealth.shape[1] != len(names):
-            raise DataError(f"{folder / 'log_wealth.csv'} does not have a column for each result.")
+        def by_result(kind: str, columns: list[str]) -> pd.DataFrame:
+            path = folder / f"{kind}.csv"
+            table = _read(path, dated)
+            if table.shape[1] != len(columns):
+                raise DataError(f"{path} does not have a column for each result.")
+            return table.set_axis(columns, axis=1)
+
         return cls(
             names,
             requested,
             hindsight,
-            log_wealth.set_axis(names, axis=1),
+            by_result("log_wealth", names),
             regret,
             lambda name: _read(files[name], dated),
+            accounts,
+            lambda kind: by_result(kind, accounts),
         )
 
     def only(self, names: Sequence[str]) -> "Curves":

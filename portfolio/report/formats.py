@@ -35,6 +35,12 @@ def decimal(value: float | None, digits: int = 3) -> str:
     return f"{value:z,.{digits if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
 
 
+def money(amount: float | None) -> str:
+    if amount is None or math.isnan(amount):
+        return MISSING
+    return f"{amount:z,.2f}" if abs(amount) < 1e13 else f"{amount:.2e}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -55,10 +61,12 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         when = "never rebalanced"
     else:
         when = f"rebalanced at each {rebalance}" if rebalance.endswith("-end") else f"rebalanced {rebalance}"
-    parts = [
-        "no costs" if trading["cost"] == "0bp" else f"cost {trading['cost']} a side",
-        when,
-    ]
+    free = trading["cost"] == "0bp" and "costs" not in trading and not trading.get("commission")
+    parts = ["no costs" if free else f"cost {trading['cost']} a side", when]
+
+    def amount(key: str) -> str:
+        return f"{float(trading.get(key, 0)):,.15g}"
+
     extras = {
         f"traded {counted(trading['lag'], 'period')} late": trading["lag"],
         f"band {trading['band']}": trading["band"] != "0%",
@@ -71,6 +79,13 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         f"turnover capped at {trading.get('max_turnover')}": "max_turnover" in trading,
         f"members from {trading.get('universe')}": "universe" in trading,
         f"signals from {trading.get('signals')}": "signals" in trading,
+        f"costs from {trading.get('costs')}": "costs" in trading,
+        f"capital {amount('capital')}": "capital" in trading,
+        f"deposits {trading.get('deposit')}": "deposit" in trading,
+        f"commission {amount('commission')} an order": trading.get("commission"),
+        f"no order under {amount('min_trade')}": trading.get("min_trade"),
+        "whole shares": trading.get("whole_shares"),
+        "no selling": trading.get("no_sell"),
     }
     return ", ".join(parts + [text for text, applies in extras.items() if applies])
 

@@ -30,7 +30,8 @@ def report_html(
     """`images` are the charts that are already drawn."""
     by_cost = pd.DataFrame({row.result.name: row.by_cost for row in stress}, np.array(robustness.COSTS) * 1e4)
     years = metrics.yearly_returns(curves.log_wealth, comparison.market.periods_per_year)
-    drawn = {name: images.get(name) or canvas.render(charts.chart(curves, name)) for name in charts.CHARTS}
+    wanted = [name for name in charts.CHARTS if name != "value" or curves.accounts]
+    drawn = {name: images.get(name) or canvas.render(charts.chart(curves, name)) for name in wanted}
     drawn["cost"] = canvas.render(partial(lines.cost, curves=curves, log_wealth=by_cost))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("portfolio.report"),

@@ -50,6 +50,8 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
         lambda: write_csv(curves.log_wealth, folder / "log_wealth.csv"),
         *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
     ]
+    if curves.accounts:
+        writers.append(partial(_write_accounts, comparison, curves, files, folder))
     threads = min(parallel.cores(comparison.jobs), 2)  # each holds a whole table of weights
     with progress.task("Saving", len(writers)) as advance:
         for _ in parallel.each_answer(_write_and_release, None, writers, threads):
@@ -88,6 +90,14 @@ def _write_report(comparison: Comparison, summary: dict[str, Any], curves: Curve
         (folder / f"{name}.png").write_bytes(content)
     page = report_html(comparison, summary, curves, images, robustness.stress_tests(comparison))
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _write_accounts(comparison: Comparison, curves: Curves, files: dict[str, str], folder: Path) -> None:
+    for kind in ("value", "deposited"):
+        write_csv(curves.money(kind), folder / f"{kind}.csv")
+    (folder / "trades").mkdir()
+    for name in curves.accounts:
+        write_csv(comparison[name].trades.set_index(["date", "asset"]), folder / "trades" / files[name])
 
 
 def _write_weights(curves: Curves, name: str, path: Path) -> None:

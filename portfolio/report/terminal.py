@@ -71,6 +71,12 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
     if any(result["mandate"] == "ignored" for result in results):
         line("+ ignores the mandate.")
+    if accounts := columns.accounts(results):
+        line()
+        line("The account")
+        figures = columns.account_columns(accounts)
+        table(["strategy", *(column.heading for column in figures)], _result_rows(accounts, figures))
+        line(columns.ACCOUNT_LEGEND)
     if breaches := columns.breach_rows(results[:requested]):
         line()
         line("The limits between trades")
@@ -135,7 +141,10 @@ def print_simulation(summary: Mapping[str, Any]) -> None:
 
 
 def print_orders(summary: Mapping[str, Any]) -> None:
-    line(f"Orders for {summary['strategy']}, at the prices of {summary['as_of']}. Sales are negative.")
+    prices = f"the prices of {summary['as_of']}"
+    if summary["age_days"] is not None:
+        prices += f" ({formats.counted(summary['age_days'], 'day')} old)"
+    line(f"Orders for {summary['strategy']}, at {prices}. Sales are negative.")
     line()
 
     def shares(count: float) -> str:

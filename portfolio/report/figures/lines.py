@@ -21,15 +21,20 @@ def chart_height(lines: int) -> float:
     return max(3.7, 0.185 * lines)
 
 
+def beside_legend(figure: Figure, labels: list[str], below: float = 0.0) -> Axes:
+    """Size the figure, and add axes that leave room for these labels."""
+    height = chart_height(len(labels))
+    figure.set_size_inches(canvas.WIDTH, TOP + height + BOTTOM + below)
+    return canvas.panel(figure, LEFT, TOP, canvas.WIDTH - LEFT - canvas.legend_width(labels), height)
+
+
 def line_chart(
     figure: Figure, curves: Curves, values: pd.DataFrame, title: str, *, logs: bool, below: float = 0.0
 ) -> Axes:
     """A line for each column, with the legend in the order in which they end."""
     order = list(values.iloc[-1].sort_values(ascending=False, kind="stable").index)
-    labels = [_label(curves, name, values[name]) for name in order]
-    height = chart_height(len(order))
-    figure.set_size_inches(canvas.WIDTH, TOP + height + BOTTOM + below)
-    axes = canvas.panel(figure, LEFT, TOP, canvas.WIDTH - LEFT - canvas.legend_width(labels), height)
+    labels = [legend_label(curves, name, values[name]) for name in order]
+    axes = beside_legend(figure, labels, below)
     convert: Callable[[Any], Any] = canvas.log_axis(axes, values.to_numpy()) if logs else np.asarray
     styles, handles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight), []
     for name in order:
@@ -41,7 +46,7 @@ def line_chart(
     return axes
 
 
-def _label(curves: Curves, name: str, line: pd.Series) -> str:
+def legend_label(curves: Curves, name: str, line: pd.Series) -> str:
     label = canvas.short(name)
     if name in curves.hindsight and name != "hindsight":
         label += " (hindsight)"
