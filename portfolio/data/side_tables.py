@@ -12,7 +12,7 @@ from portfolio import limits
 from portfolio.data import text
 from portfolio.data.files import words
 from portfolio.data.files.dated import read_dated
-from portfolio.data.files.grid import Grid
+from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.long import pivot
 from portfolio.data.files.numbers import decimal_mark, read_numbers
 from portfolio.data.files.timeline import Timeline, mostly
@@ -21,6 +21,7 @@ from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, SettingError, listing
 
 FRACTION = r"[0-9]*\.[0-9]+(e-[0-9]+)?"
+REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments", "memo")
 
 Reader = Callable[[Grid, Timeline, list[int]], pd.DataFrame]
 
@@ -89,12 +90,18 @@ def _require_one_column(grid: Grid, positions: list[int], of: str) -> None:
 
 
 def _deposits(grid: Grid, timeline: Timeline, positions: list[int]) -> pd.DataFrame:
+    # Any other column, such as a type or a currency, could change what the amounts mean.
+    positions = [p for p in positions if words.plain(grid.header[p]) not in REMARKS] or positions
     _require_one_column(grid, positions, "amounts")
     amounts, percent_signs = read_numbers(grid, positions, None)
     if percent_signs:
         raise DataError("The amounts have % signs. Give them in money, such as 400.")
-    if (blank := np.isnan(amounts[:, 0])).any():
-        raise grid.refusal(int(blank.argmax()), positions[0], "is no amount. Fill it in, or delete the line.")
+    empty = matches(as_text(grid.columns[positions[0]]), "")
+    if empty.all():
+        raise DataError("Every amount is blank. Give them in money, such as 400.")
+    if (unknown := np.isnan(amounts[:, 0]) & ~empty).any():
+        complaint = "is no amount. Fill it in, or delete the line."
+        raise grid.refusal(int(unknown.argmax()), positions[0], complaint)
     return pd.DataFrame(amounts, timeline.closes, ["amount"]).groupby(level=0).sum()
 
 

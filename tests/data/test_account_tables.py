@@ -27,6 +27,7 @@ def read(reader, given, folder):
     [
         "date,amount\n2024-02-01,-50\n2024-01-01,600\n2024-01-01,600\n",
         'date,amount\n2024-01,"$1,200.00"\n2024-02,($50.00)\n',
+        "date,amount,note\n2024-01-01,1200,bonus\n2024-02-01,,none\n2024-02-01,-50,rent\n",
         pd.Series([600, -50, 600], DAYS[[0, 1, 0]]),
         pd.DataFrame({"date": DAYS, "amount": [1200, -50]}),
     ],
@@ -59,7 +60,7 @@ def test_costs_are_fractions_and_read_back(given, tmp_path):
     ("reader", "given", "message"),
     [
         (read_deposits, "date,amount\n2024-01-01,5%\n", "in money"),
-        (read_deposits, "date,amount\n2024-01-01,5\n2024-02-01,\n2024-03-01,5\n", "Line 3.*no amount"),
+        (read_deposits, "date,amount\n2024-01-01,5\n2024-02-01,n/a\n2024-03-01,5\n", "Line 3.*no amount"),
         (read_deposits, "date,in,out\n2024-01-01,5,6\n", "Keep one, of amounts"),
         (read_costs, "asset,cost\nA,7\n", "Line 2.*ambiguous"),
         (read_costs, {"A": 0.0007}, "ambiguous"),
