@@ -31,6 +31,11 @@ def replay(peer_python: str, prices: pd.DataFrame, trades: pd.DataFrame) -> Any:
     shares, fees = np.full(prices.shape, np.nan), np.zeros(prices.shape)
     cells = prices.index.get_indexer(trades["date"]), prices.columns.get_indexer(trades["asset"])
     shares[cells], fees[cells] = trades["shares"], trades["cost"]
+    # vectorbt refuses a sale that is smaller than its fee, so that close's largest purchase pays the fee.
+    amounts = np.nan_to_num(shares) * prices.to_numpy()
+    moved = np.where((amounts < 0) & (-amounts < fees), fees, 0.0)
+    fees -= moved
+    fees[np.arange(len(fees)), amounts.argmax(axis=1)] += moved.sum(axis=1)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "trades.npz")
         np.savez(file, capital=CAPITAL, prices=prices.to_numpy(), shares=shares, fees=fees)
