@@ -31,7 +31,8 @@ class Latest:
                 else f"has no quote on {date}"
             )
             notes.append(
-                f"{self.market.assets[asset]} {why}: it is not traded, and is valued at {self.prices[asset]:g} a share."
+                f"{self.market.assets[asset]} {why}: it is not traded, "
+                f"and is valued at {self.prices[asset]:g} a share."
             )
         if self.as_traded:
             notes.append(

@@ -142,7 +142,9 @@ def _settle(ledger: Ledger, account: Account | None, target: Floats, close: int)
             if account.balance[0] == 0.0:
                 ledger.invested[0] = False
                 return
-        elif (deposit := take_flow(account, position, terms, status, close)) == -np.inf:
+        else:
+            deposit = take_flow(account, position, terms, status, close)
+        if deposit == -np.inf:
             book.fees[close], ledger.invested[0] = close_out(account, position, terms, status, close), False
             if close < len(ledger.ratios):
                 book.growth[close] = 1.0 - book.fees[close]

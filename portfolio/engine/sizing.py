@@ -99,7 +99,10 @@ def _round_orders(account: Account, prices: Floats, terms: Terms, status: Codes,
             lot = prices[i] / balance
             order = max(np.rint((aim[i] - held[i]) / lot), -np.floor(held[i] / lot + 1e-6)) * lot
             aim[i] = _after(held[i], order if abs(order) >= smallest else 0.0, lot)
-    while (short := -_tally(account, terms, ticket)[0]) > DUST:
+    while True:
+        short = -_tally(account, terms, ticket)[0]
+        if short <= DUST:
+            return
         chosen, furthest, candidates = -1, -math.inf, 0
         for i in range(terms.risky):
             lot = prices[i] / balance
