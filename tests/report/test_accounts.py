@@ -49,7 +49,7 @@ def test_the_terminal_and_the_report_show_the_account(runs, folder, capsys):
 def test_without_an_account_there_is_no_value(tmp_path):
     folder = portfolio.backtest(MARKET, "crp").save(tmp_path / "run")
     assert not (folder / "value.csv").exists()
-    with pytest.raises(portfolio.SettingError, match="needs an account.*capital"):
+    with pytest.raises(portfolio.SettingError, match=r"needs an account.*capital"):
         draw(Curves.saved_in(folder), "value")
 
 
