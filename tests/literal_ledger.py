@@ -1,8 +1,8 @@
-"""A slow ledger in shares and money, which follows docs/numbers.md and mandates.md sentence by sentence.
+"""A slow ledger in shares and money, which follows docs/numbers.md, mandates.md and accounts.md literally.
 
 It shares no code with the package. `Exchange` says what has a price, `Plan` what is wanted and when, and
-`Account` what a trade does; `backtest` walks through the closes. Each rare branch leaves its name in
-`events`, so that a test can tell that it was reached.
+`Account` what a trade does; `backtest` walks through the closes. `literal_broker` turns a plan into orders.
+Each rare branch leaves its name in `events`, so that a test can tell that it was reached.
 """
 
 import math
@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tests.literal_broker import DUST, Broker, shared_out
 from tests.literal_mandate import CASH, Mandate
 
 YEAR = timedelta(days=365.25)
-DUST = 1e-12  # of wealth: less money than this is rounding, and is not waiting for anything
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,18 @@ class Terms:
     min_weight: dict | None = None
     groups: dict | None = None  # the members of each
     max_turnover: float | None = None
+    costs: dict | None = None  # by asset
+    capital: float | None = None
+    deposit: str | dict[datetime, float] | None = None  # as "500/month", or by date
+    commission: float = 0.0
+    min_trade: float = 0.0
+    whole_shares: bool = False
+    no_sell: bool = False
 
     def mandate(self, events):
         if not (self.max_weight or self.min_weight):
             return None
         return Mandate(self.max_weight or {}, self.min_weight or {}, self.groups or {}, events)
-
-
-def shared_out(amount, proportions):
-    total = sum(proportions.values())
-    return {asset: amount * part / total for asset, part in proportions.items()}
 
 
 # Prices and listings
@@ -211,6 +213,21 @@ def on_calendar(calendar, dates, close, first_purchase):
     return period_of(dates[close], calendar) != period_of(dates[neighbour], calendar)
 
 
+def deposits(deposit, exchange, opening):
+    """The money that is due at each close."""
+    dates, due = exchange.dates, Counter()
+    if isinstance(deposit, str):
+        amount, period = deposit.split("/")
+        for close in range(opening + 1, len(dates)):
+            if on_calendar(period + "ly", dates, close, opening):
+                due[close] = float(amount)
+    elif deposit:
+        for date, amount in deposit.items():
+            if date >= dates[opening]:
+                due[exchange.first_close_from(date)] += amount
+    return due
+
+
 class Now(NamedTuple):
     holdings: np.ndarray
     tradable: np.ndarray
@@ -271,12 +288,18 @@ class TablePlan:
 class Account:
     """Shares, and money that is not yet invested. `close` is the close that it stands at."""
 
-    def __init__(self, exchange, terms, plan, first_purchase, events):
+    def __init__(self, exchange, terms, plan, first_purchase, events, pro_rata):
         self.exchange, self.terms, self.plan, self.events = exchange, terms, plan, events
+        self.pro_rata = pro_rata  # how `bah` moves money
         self.first_purchase = first_purchase
         self.close = 0
         self.mandate = terms.mandate(events)
-        self.money = 1.0  # all that is not invested
+        self.money = terms.capital or 1.0  # all that is not invested
+        self.deposited = self.money
+        self.flow = 0.0  # what came in at this close
+        self.owed = 0.0  # withdrawals that wait for a quote
+        self.due = False  # whether a trade is due at this close
+        self.trades = []  # date, asset, shares, price, cost
         self.earmarked = {}  # the part of that which waits for each asset
         self.shares = dict.fromkeys(exchange.assets, 0.0)
         self.awaited = set()  # assets for which a scheduled trade is to be done again
@@ -312,6 +335,33 @@ class Account:
             return self.exchange.on_listed(target, self.close)
         return self.mandate.project(self.exchange.on_listed(self.mandate.project(target), self.close))
 
+    def broker(self):
+        held = self.values("quoted") | self.for_sale()
+        prices = {asset: self.exchange.price(asset, self.close) for asset in held}
+        return Broker(self.terms, held, prices, set(self.for_sale()), self.flow < 0, self.wealth, self.events)
+
+    def receive(self, amount):
+        """Take in a deposit, or pay out a withdrawal that this close's trade must then raise."""
+        amount, self.owed, self.flow = amount - self.owed, 0.0, 0.0
+        if self.wealth == 0:
+            return
+        broker = self.broker()
+        fees = broker.fee({})
+        within_reach = self.money + max(sum(broker.held.values()) - fees, 0)
+        if -amount > within_reach and any(self.values("gap").values()):
+            self.events["a withdrawal waits for a quote"] += 1
+            self.owed = -amount
+        elif amount < 0 and -amount >= within_reach:
+            self.events["a withdrawal empties the account"] += 1
+            paid_out = max(self.wealth - fees, 0)
+            self.fill({}, self.wealth - paid_out)
+            self.deposited -= paid_out
+            self.money = 0.0
+        else:
+            self.flow = amount
+            self.money += amount
+            self.deposited += amount
+
     def trade_if_due(self):
         if self.close < self.first_purchase:
             return
@@ -326,7 +376,9 @@ class Account:
             self.awaited |= in_gap
         elif back:
             self.note_repeat(back, in_gap)
-        if not ((scheduled or back) and self.rebalance(self.target())):
+        self.due = bool(scheduled or back)
+        may_rebalance = self.close == self.first_purchase or not self.terms.no_sell
+        if not (self.due and may_rebalance and self.rebalance(self.target())):
             self.settle()
 
     def note_repeat(self, back, in_gap):
@@ -379,8 +431,7 @@ class Account:
             self.events["a rebalance earmarks money"] += 1
         if any(self.for_sale().values()):
             self.events["a scheduled trade includes a forced sale"] += 1
-        self.execute(held, aims)
-        self.earmarked = earmarked
+        self.execute(aims, earmarked, payers=aims)
         if not capped and not self.values("gap"):
             self.within_limits.append(self.close)
         return True
@@ -409,8 +460,55 @@ class Account:
         freed = sum(amount for asset, amount in self.earmarked.items() if asset not in listed)
         return sum(self.for_sale().values()) + freed
 
+    def new_money(self):
+        """Negative if a withdrawal is more than the left-over money."""
+        loose = self.money - sum(self.earmarked.values())
+        if (self.flow > 0 or self.due or loose < 0) and abs(loose) > DUST * self.wealth:
+            return loose
+        return 0.0
+
     def placed(self):
         """The quoted holdings and the earmarks, before fees, once all that cannot wait is placed."""
+        aims, waiting = self.reinvested()
+        amount = self.new_money()
+        if amount > 0:
+            return self.paid_in(amount, aims, waiting)
+        if amount < 0:
+            return self.paid_out(-amount, aims, waiting)
+        return aims, waiting
+
+    def paid_in(self, amount, aims, waiting):
+        if not self.flow:
+            self.events["left-over money counts as new"] += 1
+        held = aims | {asset: value + waiting[asset] for asset, value in self.values("gap").items()}
+        if self.pro_rata and any(held.values()):
+            parts = shared_out(amount, held)
+        else:
+            target = self.target()
+            parts = shared_out(amount, {a: max(target[a] * self.wealth - held[a], 0) for a in held})
+        if any(parts[asset] for asset in waiting):
+            self.events["new money is earmarked"] += 1
+        return {a: aims[a] + parts[a] for a in aims}, {a: waiting[a] + parts[a] for a in waiting}
+
+    def paid_out(self, amount, aims, waiting):
+        if earmarked := sum(waiting.values()):
+            self.events["a withdrawal takes earmarked money"] += 1
+            waiting = shared_out(max(earmarked - amount, 0), waiting)
+            amount -= earmarked
+        if amount <= 0:
+            return aims, waiting
+        if not self.pro_rata:
+            target = self.target()
+            excess = {asset: max(aim - target[asset] * self.wealth, 0) for asset, aim in aims.items()}
+            if sum(excess.values()) >= amount:
+                sales = shared_out(amount, excess)
+                return {asset: aim - sales[asset] for asset, aim in aims.items()}, waiting
+            amount -= sum(excess.values())
+            aims = {asset: aim - excess[asset] for asset, aim in aims.items()}
+        return shared_out(sum(aims.values()) - amount, aims), waiting
+
+    def reinvested(self):
+        """The quoted holdings and the earmarks, once earmarked money and forced sales are placed."""
         aims = {asset: held + self.earmarked.get(asset, 0) for asset, held in self.values("quoted").items()}
         waiting = {asset: self.earmarked.get(asset, 0) for asset in self.values("gap")}
         if not (proceeds := self.proceeds()):
@@ -428,62 +526,54 @@ class Account:
         return aims, {asset: waiting[asset] + more[asset] for asset in waiting}
 
     def settle(self):
-        """What is traded with no rebalance: forced sales, and purchases with earmarked money."""
+        """What is traded with no rebalance: forced sales, earmarked money, deposits and withdrawals."""
         arrived = any(self.earmarked.get(asset) for asset in self.values("quoted"))
-        if not (arrived or self.proceeds()):
+        if not (arrived or self.proceeds() or self.new_money()):
             return
         if arrived:
             self.events["earmarked money buys its asset"] += 1
         if any(self.values("outside").values()):
             self.events["a leaver is sold between rebalances"] += 1
-        held, (aims, waiting) = self.values("quoted") | self.for_sale(), self.placed()
+        broker, (aims, waiting) = self.broker(), self.placed()
         if self.mandate and self.proceeds() and any(aims.values()):
             aims, capped = self.within_mandate(aims, waiting), False
             if self.terms.max_turnover is not None:
                 aims, waiting, capped = self.capped(aims, waiting)
             if not capped and not self.values("gap"):
                 self.within_limits.append(self.close)
-            self.execute(held, aims)
-            self.earmarked = waiting
-            return
-        purchases = {asset: aim - held[asset] for asset, aim in aims.items() if aim - held[asset] > DUST}
-        after, fee = aims, self.fee(held, aims)
-        if purchases:
-            for _ in range(30):
-                parts = shared_out(fee, purchases)
-                after = {asset: aim - parts.get(asset, 0) for asset, aim in aims.items()}
-                fee = self.fee(held, after)
-        elif any(waiting.values()):
-            waiting = shared_out(sum(waiting.values()) - fee, waiting)
-        self.fill(held, after, fee)
-        self.earmarked = waiting
+            self.execute(aims, waiting, payers=aims)
+        elif self.flow < 0 and any(sales := broker.sales(aims).values()):
+            payers = {asset: min(sale, aims[asset]) for asset, sale in zip(aims, sales, strict=True)}
+            if sum(payers.values()) < 2 * broker.fee(aims):
+                payers = aims
+            self.execute(aims, waiting, payers)
+        else:
+            self.execute(aims, waiting, broker.purchases(aims))
 
-    def execute(self, held, aims):
-        """Trade to the aims, each less its share of the fee."""
-        budget, fee = sum(aims.values()), 0.0
-        for _ in range(30):  # each round shrinks the fee's error by the cost rate
-            after = {asset: aim * (1 - fee / budget) for asset, aim in aims.items()}
-            fee = self.fee(held, after)
-        self.fill(held, after, fee)
+    def execute(self, aims, earmarked, payers):
+        """Trade towards the aims. The fee comes from the payers, in proportion."""
+        after, fee, self.earmarked = self.broker().orders(aims, earmarked, payers)
+        self.fill(after, fee)
 
-    def fee(self, held, aims):
-        return self.terms.cost * sum(abs(aims.get(asset, 0) - held[asset]) for asset in held if asset != CASH)
-
-    def fill(self, held, aims, fee):
-        """Buy and sell until each asset in `held` is worth its aim."""
-        orders = {asset: aims.get(asset, 0) - value for asset, value in held.items()}
+    def fill(self, aims, fee):
+        """Buy and sell until each asset that can be traded is worth its aim."""
+        broker, wealth = self.broker(), self.wealth
+        orders = {asset: aims.get(asset, 0) - value for asset, value in broker.held.items()}
         invested = max(sum(orders.values()) + fee, 0)
         traded = sum(abs(orders[asset]) for asset in orders if asset != CASH)
-        self.turnover += max(traded - invested, 0) / 2 / self.wealth
-        self.kept *= 1 - fee / self.wealth
-        wealth = self.wealth
+        self.turnover += max(traded - invested, 0) / 2 / wealth
+        self.kept *= 1 - fee / wealth
         self.money -= sum(orders.values()) + fee
         if abs(self.money) < DUST * wealth:
             self.money = 0.0
-        for asset in held:
-            self.shares[asset] = (
-                aims[asset] / self.exchange.price(asset, self.close) if asset in aims else 0.0
-            )
+        fees = broker.fees(aims)
+        for asset, price in broker.prices.items():
+            if abs(orders[asset]) > DUST * wealth:
+                cost = fee * fees[asset] / sum(fees.values()) if fees.get(asset) else 0.0
+                self.trades.append(
+                    (self.exchange.dates[self.close], asset, orders[asset] / price, price, cost)
+                )
+            self.shares[asset] = aims[asset] / price if asset in aims else 0.0
 
 
 class Record(NamedTuple):
@@ -494,17 +584,22 @@ class Record(NamedTuple):
     costs: float
     within_limits: dict[int, list]  # rows of `weights`, with the assets that are listed there
     events: Counter
+    value: pd.Series  # at each close, after its deposit and trades
+    deposited: pd.Series
+    trades: pd.DataFrame
 
 
-def backtest(prices, strategy, terms):
+def backtest(prices, strategy, terms, pro_rata=False):
     """`strategy` is a rule or a DataFrame of weights."""
     events = Counter()
     exchange = Exchange(prices, terms, events)
     plan = (TablePlan if isinstance(strategy, pd.DataFrame) else RulePlan)(strategy, exchange, terms)
-    account = Account(exchange, terms, plan, plan.first_purchase, events)
-    paper = Account(exchange, terms, plan, 0, Counter())  # a rule sees this until the money goes in
+    account = Account(exchange, terms, plan, plan.first_purchase, events, pro_rata)
+    paper = Account(exchange, terms, plan, 0, Counter(), pro_rata)  # a rule sees this until the money goes in
 
     last, wealth, weights = len(exchange.dates) - 1, [], []
+    due, value, deposited = deposits(terms.deposit, exchange, plan.start), [], []
+    growth, stake = 1.0, account.wealth
     for close in range(last + 1):
         account.close = paper.close = close
         if close > 0:
@@ -513,10 +608,16 @@ def backtest(prices, strategy, terms):
             if isinstance(plan, RulePlan):
                 paper.trade_if_due()
             continue
-        wealth.append(account.wealth)
+        if stake:
+            growth *= account.wealth / stake
+        wealth.append(growth)
         if close < last:
+            account.receive(due[close])
+            stake = account.wealth
             account.trade_if_due()
             weights.append(account.weights)
+        value.append(account.wealth)
+        deposited.append(account.deposited)
 
     dates = exchange.dates[plan.start :]
     return Record(
@@ -527,4 +628,7 @@ def backtest(prices, strategy, terms):
         costs=1 - account.kept,
         within_limits={close - plan.start: exchange.listed(close) for close in account.within_limits},
         events=events,
+        value=pd.Series(value, dates),
+        deposited=pd.Series(deposited, dates),
+        trades=pd.DataFrame(account.trades, columns=["date", "asset", "shares", "price", "cost"]),
     )

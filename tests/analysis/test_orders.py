@@ -82,3 +82,86 @@ def test_a_delisted_holding_is_left_alone():
 def test_refusals(market, strategy, held, deposit, message):
     with pytest.raises(portfolio.PortfolioError, match=message):
         portfolio.orders(market, strategy, held, deposit=deposit)
+
+
+def test_inside_the_band_a_deposit_buys_only_what_is_under_its_target():
+    market, held = prices(B=[100, 100], C=[100, 100]), {"A": 0.58, "B": 0.36, "C": 0.06}
+    table = portfolio.orders(market, "crp:A=0.6,B=0.3,C=0.1", held, deposit=5, band="10%").table
+    assert table["value"].to_dict() == pytest.approx({"A": 5 * 5 / 9.5, "B": 0, "C": 5 * 4.5 / 9.5})
+    assert table["target_weight"].tolist() == pytest.approx([0.6, 0.3, 0.1])
+
+
+def test_shares_are_counted_at_the_traded_close(cli_json, tmp_path):
+    (tmp_path / "X.csv").write_text("Date,Close,Adj Close\n2024-01-02,74,59.2\n2024-01-03,75,60\n")
+    (order,) = cli_json("orders", "-s", "crp", "-d", "X.csv", "--deposit", 750)["orders"]
+    assert (order["shares"], order["price"]) == pytest.approx((10, 75))
+
+
+@pytest.mark.parametrize(("repeats", "traded"), [(18, ["A", "B"]), (20, ["A"])])
+def test_a_price_that_moved_and_then_froze_is_not_traded(repeats, traded):
+    plan = portfolio.orders(prices(B=[48, 49, 50] + [50] * repeats), "crp", {"A": 10, "B": 1})
+    assert list(plan.table.index) == traded
+    assert ("B" in plan.untraded.index) == ("B" not in traded)
+
+
+def test_says_how_old_the_prices_are():
+    start = pd.Timestamp.today().normalize() - pd.Timedelta(days=10)
+    plan = portfolio.orders(prices(start=start, B=[290, 300]), "crp", deposit=100)
+    assert plan.to_dict()["age_days"] == 9
+
+
+@pytest.mark.parametrize(
+    ("market", "withdrawal", "terms"),
+    [(MARKET, 3999, {"commission": 1}), (prices(B=[290, 300, GAP]), 1500, {})],
+    ids=["after fees", "without a quote"],
+)
+def test_a_withdrawal_that_cannot_be_met_is_refused(market, withdrawal, terms):
+    with pytest.raises(portfolio.PortfolioError, match=r"(?i)withdraw"):
+        portfolio.orders(market, "crp", {"A": 10, "B": 10}, deposit=-withdrawal, **terms)
+
+
+def test_takes_the_config_that_was_tested(cli_json, tmp_path):
+    frame(B=[290, 300]).to_csv(tmp_path / "prices.csv")
+    (tmp_path / "mine.toml").write_text(
+        '[data]\nsource = "prices.csv"\n'
+        '[trading]\ncapital = 5000\ndeposit = "400/month"\ncommission = 1\nwhole_shares = true\n'
+        '[[strategy]]\nuse = "crp:A=0.25,B=0.75"\n'
+    )
+    answer = cli_json("orders", "--config", "mine.toml", "--deposit", 1250)
+    assert {order["asset"]: order["shares"] for order in answer["orders"]} == {"A": 3, "B": 3}
+    assert (answer["cost"], answer["cash_left"]) == pytest.approx((2, 48))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_holdings_of_a_backtest_get_its_trades(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    options = {
+        "cost": "30bp",
+        "costs": {"S1": "90bp"},
+        "commission": 2,
+        "min_trade": 120,
+        "whole_shares": True,
+        "no_sell": True,
+        "band": "4%",
+        "lag": 1,
+        "max_weight": "36%",
+        "max_turnover": "2%",
+    }
+    terms = {name: value for name, value in options.items() if random.random() < 0.4}
+    walk_prices(45, seed=seed).to_csv(tmp_path / "p.csv")
+    account = {"capital": 20_000, "deposit": ("450/week", "-450/month")[seed % 2], "rebalance": "weekly"}
+    full = portfolio.backtest(portfolio.load(tmp_path / "p.csv"), "eg:eta=4", **account, **terms)
+    for date in pd.to_datetime(["2020-01-13", "2020-02-03", "2020-03-02"]):
+        before, today = (
+            full.trades[rows] for rows in (full.trades["date"] < date, full.trades["date"] == date)
+        )
+        held = before.groupby("asset")["shares"].sum().clip(lower=0)
+        money = full.deposited[date] - before["shares"] @ before["price"] - before["cost"].sum()
+        market = portfolio.load(tmp_path / "p.csv", end=date)
+        table = portfolio.orders(market, "eg:eta=4", held, deposit=round(money, 9), **terms).table
+        expected = today.set_index("asset").reindex(market.assets)
+        for column in ("shares", "cost"):
+            found = table[column].reindex(market.assets, fill_value=0)
+            np.testing.assert_allclose(
+                found, expected[column].fillna(0), atol=1e-8, err_msg=f"{date} {terms}"
+            )

@@ -13,11 +13,12 @@ import pandas as pd
 import pytest
 
 import portfolio
-from tests import literal_ledger, literal_mandate
+from tests import literal_broker, literal_ledger, literal_mandate
 from tests.literal_ledger import Exchange, Terms
 
 SEEDS = range(700)
 LIMITED = SEEDS[500:]  # these have position limits
+ACCOUNTS = SEEDS[250:600]  # these are run in money
 CALENDARS = [
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
     *("month-end", "quarter-end", "year-end", "never", 2, 7),
@@ -194,6 +195,28 @@ def random_limits(random, exchange, terms):
             return limited
 
 
+def random_account(random, exchange, terms):
+    """Some withdrawals are small, and some empty the account."""
+    dates = exchange.dates
+    sizes = pick(random, [[503, 2011], [503, -307, -1709], [907, -4001, -6007]])
+    dated = {
+        dates[close] - pick(random, [timedelta(0), timedelta(minutes=30)]): float(pick(random, sizes))
+        for close in sorted(set(random.integers(len(dates), size=12)))
+    }
+    recurring = f"{pick(random, sizes)}/{pick(random, ['week', 'week', 'month', 'quarter', 'year'])}"
+    costs = {asset: int(random.integers(150)) / 1e4 for asset in random_weights(random, exchange.stocks)}
+    return dataclasses.replace(
+        terms,
+        capital=10_037.0,
+        deposit=pick(random, [None, recurring, recurring, dated, dated]),
+        costs=pick(random, [None, costs]),
+        commission=pick(random, [0.0, 0.0, 1.0, 7.0]),
+        min_trade=pick(random, [0.0, 0.0, 190.0]),
+        whole_shares=pick(random, [False, False, True]),
+        no_sell=pick(random, [False, False, False, True]),
+    )
+
+
 def random_weights(random, assets):
     """On some of the assets."""
     chosen = random.choice(assets, random.integers(1, len(assets) + 1), replace=False)
@@ -236,7 +259,7 @@ def random_case(seed):
     if seed in LIMITED:
         terms = random_limits(random, exchange, terms)
     terms = dataclasses.replace(terms, max_turnover=pick(random, [None, None, None, 0.03, 0.21]))
-    assets, literal_terms = exchange.assets, terms
+    assets = exchange.assets
 
     kind = pick(random, ["crp", "bah", "named", "sparse", "sparse", "dense", "watchful", "compiled", "table"])
     if kind in ("crp", "bah"):
@@ -253,17 +276,25 @@ def random_case(seed):
         strategy, literal = (Watchful() if kind == "watchful" else CompiledWatchful()), Watchful()
     else:
         strategy = literal = random_table(random, exchange, terms)
-    if isinstance(strategy, str) and strategy.startswith("bah"):
+    if seed in ACCOUNTS:
+        terms = random_account(random, exchange, terms)
+    literal_terms, holds = terms, isinstance(strategy, str) and strategy.startswith("bah")
+    if holds:
         literal_terms = dataclasses.replace(
             terms, rebalance="never", max_weight=None, min_weight=None, max_turnover=None
         )
-    return Case(prices, terms, strategy, literal_ledger.backtest(prices, literal, literal_terms))
+    return Case(prices, terms, strategy, literal_ledger.backtest(prices, literal, literal_terms, holds))
 
 
 def run_engine(prices, strategy, terms):
     options = dataclasses.asdict(terms) | {"cost": f"{terms.cost:%}"}
     if isinstance(terms.cash, dict):
         options["cash"] = 100 * pd.Series(terms.cash, name="rate")
+    if isinstance(terms.deposit, dict):
+        options["deposit"] = pd.Series(terms.deposit)
+    if terms.costs:
+        rates = {asset: f"{1e4 * rate:.0f}bp" for asset, rate in terms.costs.items()}
+        options["costs"] = pd.Series(rates) if terms.commission else rates
     if terms.trade_from:
         options["trade_from"] = f"{terms.trade_from:%Y-%m-%d}"
     if terms.universe:
@@ -295,7 +326,7 @@ def assert_within_limits(weights, terms, rows):
             assert low - 1e-9 <= held[list(members)].sum() <= high + 1e-9, (row, members)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed not in ACCOUNTS])
 def test_engine_equals_the_literal_ledger(seed):
     prices, terms, strategy, expected = random_case(seed)
     result = run_engine(prices, strategy, terms)
@@ -309,8 +340,54 @@ def test_engine_equals_the_literal_ledger(seed):
         assert_within_limits(result.weights, terms, expected.within_limits)
 
 
+def assert_trades_replay(result, exchange, terms):
+    """The trade list, the prices and the deposits are enough to give the value."""
+    shares, money, paid_in = Counter(), 0.0, 0.0
+    by_date = dict(list(result.trades.groupby("date")))
+    margin = 1e-9 * terms.capital
+    for date, value in result.value.items():
+        close = exchange.dates.index(date)
+        money += result.deposited[date] - paid_in
+        paid_in = result.deposited[date]
+        for trade in by_date.pop(date).itertuples() if date in by_date else ():
+            status, price = exchange.quotes[trade.asset][close]
+            assert status in ("quoted", "delisted", "outside")
+            assert trade.price == pytest.approx(price, rel=1e-9)
+            shares[trade.asset] += trade.shares
+            money -= trade.shares * price + trade.cost
+            if terms.whole_shares and trade.asset != "cash":
+                assert trade.shares == round(trade.shares)
+        held = [count * exchange.price(asset, close) for asset, count in shares.items()]
+        assert min([money, *held]) >= -margin, date
+        assert money + sum(held) == pytest.approx(value, abs=margin), date
+    assert not by_date
+
+
+@pytest.mark.parametrize("seed", ACCOUNTS)
+def test_an_account_equals_the_literal_ledger(seed):
+    prices, terms, strategy, expected = random_case(seed)
+    result = run_engine(prices, strategy, terms)
+    assert_trades_replay(result, Exchange(prices, terms, Counter()), terms)
+
+    margin = 1e-9 * terms.capital
+    assert_close(result.value, expected.value, margin)
+    assert_close(result.deposited, expected.deposited, margin)
+    assert_close(result.wealth, expected.wealth, 1e-9)
+    found, wanted = (t.set_index(["date", "asset"]) for t in (result.trades, expected.trades))
+    for column in ("shares", "cost"):
+        assert (found[column].sub(wanted[column], fill_value=0).abs() <= margin).all(), column
+
+    account, empty = result.summary()["account"], expected.value.index[expected.value == 0]
+    assert account["value"] == pytest.approx(expected.value.iloc[-1], abs=margin)
+    assert account["deposited"] == pytest.approx(expected.deposited.iloc[-1], abs=margin)
+    assert account["fees"] == pytest.approx(expected.trades["cost"].sum(), abs=margin)
+    assert account["orders"] == (expected.trades["asset"] != "cash").sum()
+    ran_dry = account["ran_dry"] and pd.Timestamp(account["ran_dry"])
+    assert ran_dry == min(empty, default=None)
+
+
 def test_the_cases_reach_every_rare_branch():
-    source = inspect.getsource(literal_ledger) + inspect.getsource(literal_mandate)
+    source = "".join(map(inspect.getsource, (literal_ledger, literal_mandate, literal_broker)))
     branches = set(re.findall(r'events\["(.+?)"\] \+= 1', source))
     reached = Counter(event for seed in SEEDS for event in random_case(seed).expected.events)
     assert set(reached) == branches
@@ -318,7 +395,7 @@ def test_the_cases_reach_every_rare_branch():
 
 
 @pytest.mark.parametrize("rule", [Sparse(), Dense()], ids=["sparse", "dense"])
-@pytest.mark.parametrize("seed", [*SEEDS[:30], *LIMITED[:20]])
+@pytest.mark.parametrize("seed", [*SEEDS[:15], *ACCOUNTS[:15], *LIMITED[90:110]])
 def test_replayed_targets_equal_deciding_beside_the_ledger(seed, rule):
     prices, terms, *_ = random_case(seed)
     replayed, stepped = run_engine(prices, rule, terms), run_engine(prices, Peeking(rule), terms)

@@ -1,0 +1,106 @@
+"""From a plan to orders, as docs/accounts.md has it: small orders, fees and whole shares, all in money."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from tests.literal_mandate import CASH
+
+DUST = 1e-12  # of wealth: less money than this is rounding, and is not waiting for anything
+
+
+def shared_out(amount, proportions):
+    total = sum(proportions.values())
+    return {asset: amount * part / total for asset, part in proportions.items()}
+
+
+@dataclass
+class Broker:
+    """One close's trade. `held` is the value of all that can be traded, and `forced` must be sold."""
+
+    terms: Any
+    held: dict
+    prices: dict
+    forced: set
+    withdrawing: bool
+    wealth: float
+    events: Counter
+
+    def sizes(self, aims):
+        sizes = {asset: abs(aims.get(asset, 0) - held) for asset, held in self.held.items() if asset != CASH}
+        return {asset: size for asset, size in sizes.items() if size > DUST * self.wealth}
+
+    def purchases(self, aims):
+        return {a: aim - self.held[a] for a, aim in aims.items() if aim - self.held[a] > DUST * self.wealth}
+
+    def sales(self, aims):
+        return {asset: max(self.held[asset] - aim, 0) for asset, aim in aims.items()}
+
+    def fees(self, aims):
+        rates = self.terms.costs or {}
+        return {
+            asset: rates.get(asset, self.terms.cost) * size + self.terms.commission
+            for asset, size in self.sizes(aims).items()
+        }
+
+    def fee(self, aims):
+        return sum(self.fees(aims).values())
+
+    def too_small(self, aims):
+        if self.withdrawing or not (self.terms.commission or self.terms.min_trade):
+            return set()
+        least = max(self.terms.min_trade, DUST * self.wealth)
+        return {asset for asset, aim in aims.items() if asset != CASH and abs(aim - self.held[asset]) < least}
+
+    def orders(self, aims, earmarked, payers):
+        """What each asset is worth after the trade, the fee, and the earmarks."""
+        budget = sum(aims.values()) + sum(earmarked.values())
+        dropped = self.too_small(aims)
+        while True:
+            after, waiting = self.after_fees(aims, earmarked, payers, dropped, budget)
+            if self.too_small(after) <= dropped:
+                break
+            self.events["an order is too small after fees"] += 1
+            dropped |= self.too_small(after)
+        budget -= sum(waiting.values())
+        if self.terms.whole_shares:
+            after = self.in_whole_shares(after, budget)
+        fee = min(self.fee(after), budget - sum(after.values()))
+        if CASH in after:
+            after[CASH] += budget - sum(after.values()) - fee
+        return after, fee, waiting
+
+    def after_fees(self, aims, earmarked, payers, dropped, budget):
+        kept = {asset: self.held[asset] if asset in dropped else aim for asset, aim in aims.items()}
+        payers = {asset: part for asset, part in payers.items() if asset not in dropped and part > 0}
+        planned, after = sum(kept.values()) + sum(earmarked.values()), kept
+        lack = max(planned + self.fee(kept) - budget, 0)
+        if not payers:
+            if any(earmarked.values()):
+                earmarked = shared_out(max(sum(earmarked.values()) - lack, 0), earmarked)
+            return kept, earmarked
+        for _ in range(30):  # each round shrinks the fee's error by the cost rate
+            parts = shared_out(min(lack, sum(payers.values())), payers)
+            after = {asset: aim - parts.get(asset, 0) for asset, aim in kept.items()}
+            lack = max(planned + self.fee(after) - budget, 0)
+        return after, earmarked
+
+    def in_whole_shares(self, aims, budget):
+        prices = self.prices
+        exact = {
+            asset: (aim - self.held[asset]) / prices[asset] for asset, aim in aims.items() if asset != CASH
+        }
+        owned = {asset: round(self.held[asset] / prices[asset]) for asset in exact}
+        counts = {asset: max(math.floor(exact[asset] + 0.5), -owned[asset]) for asset in exact}
+        while True:
+            after = {asset: self.held[asset] + count * prices[asset] for asset, count in counts.items()}
+            if small := [asset for asset in self.too_small(after) if counts[asset]]:
+                self.events["a rounded order is too small"] += 1
+                counts |= dict.fromkeys(small, 0)
+                continue
+            givers = [a for a in counts if counts[a] > 0 or (self.withdrawing and counts[a] > -owned[a])]
+            if not givers or sum(after.values()) + self.fee(after) <= budget + DUST * self.wealth:
+                return after | {CASH: 0.0} if CASH in aims else after
+            self.events["a share is given up"] += 1
+            counts[max(givers, key=lambda asset: (counts[asset] - 0.5 - exact[asset]) * prices[asset])] -= 1
