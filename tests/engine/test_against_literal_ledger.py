@@ -13,8 +13,9 @@ import pandas as pd
 import pytest
 
 import portfolio
-from tests import literal_broker, literal_ledger, literal_mandate
-from tests.literal_ledger import Exchange, Terms
+from tests import literal_broker, literal_exchange, literal_ledger, literal_mandate
+from tests.literal_exchange import Exchange
+from tests.literal_ledger import Terms
 
 SEEDS = range(700)
 LIMITED = SEEDS[500:]  # these have position limits
@@ -387,7 +388,9 @@ def test_an_account_equals_the_literal_ledger(seed):
 
 
 def test_the_cases_reach_every_rare_branch():
-    source = "".join(map(inspect.getsource, (literal_ledger, literal_mandate, literal_broker)))
+    source = "".join(
+        map(inspect.getsource, (literal_ledger, literal_mandate, literal_broker, literal_exchange))
+    )
     branches = set(re.findall(r'events\["(.+?)"\] \+= 1', source))
     reached = Counter(event for seed in SEEDS for event in random_case(seed).expected.events)
     assert set(reached) == branches
