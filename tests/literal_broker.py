@@ -53,7 +53,7 @@ class Broker:
         least = max(self.terms.min_trade, DUST * self.wealth)
         return {asset for asset, aim in aims.items() if asset != CASH and abs(aim - self.held[asset]) < least}
 
-    def orders(self, aims, earmarked, payers):
+    def orders(self, aims, earmarked, payers, money):
         """What each asset is worth after the trade, the fee, and the earmarks."""
         budget = sum(aims.values()) + sum(earmarked.values())
         dropped = self.too_small(aims)
@@ -63,12 +63,15 @@ class Broker:
                 break
             self.events["an order is too small after fees"] += 1
             dropped |= self.too_small(after)
-        budget -= sum(waiting.values())
+        budget = sum(self.held.values()) + money - sum(waiting.values())  # with what was left over
         if self.terms.whole_shares:
             after = self.in_whole_shares(after, budget)
-        fee = min(self.fee(after), budget - sum(after.values()))
-        if CASH in after:
-            after[CASH] += budget - sum(after.values()) - fee
+        fee = min(self.fee(after), max(budget - sum(after.values()), 0))
+        left_over = budget - sum(after.values()) - fee
+        if CASH in after and left_over > DUST * self.wealth:
+            after[CASH] += left_over
+        if CASH in after and self.terms.capital and after[CASH] < DUST * self.wealth:
+            after[CASH] = 0.0
         return after, fee, waiting
 
     def after_fees(self, aims, earmarked, payers, dropped, budget):

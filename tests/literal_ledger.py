@@ -85,7 +85,7 @@ def deposits(deposit, exchange, opening):
                 due[close] = float(amount)
     elif deposit:
         for date, amount in deposit.items():
-            if date >= dates[opening]:
+            if date.date() >= dates[opening].date() and exchange.first_close_from(date) >= opening:
                 due[exchange.first_close_from(date)] += amount
     return due
 
@@ -377,12 +377,14 @@ class Account:
             return aims, waiting
         target = self.target()
         wanted = {asset: target[asset] for asset in aims}
-        if any(aims.values()):
+        if any(self.values("quoted").values()):
             self.events["proceeds go to the holdings"] += 1
-            return shared_out(sum(aims.values()) + proceeds, aims), waiting
+            more = shared_out(proceeds, self.values("quoted"))
+            return {asset: aims[asset] + more[asset] for asset in aims}, waiting
         if any(wanted.values()):
             self.events["proceeds go to the targets"] += 1
-            return shared_out(proceeds, wanted), waiting
+            more = shared_out(proceeds, wanted)
+            return {asset: aims[asset] + more[asset] for asset in aims}, waiting
         self.events["proceeds are earmarked"] += 1
         more = shared_out(proceeds, {asset: target[asset] for asset in waiting})
         return aims, {asset: waiting[asset] + more[asset] for asset in waiting}
@@ -414,7 +416,7 @@ class Account:
 
     def execute(self, aims, earmarked, payers):
         """Trade towards the aims. The fee comes from the payers, in proportion."""
-        after, fee, self.earmarked = self.broker().orders(aims, earmarked, payers)
+        after, fee, self.earmarked = self.broker().orders(aims, earmarked, payers, self.money)
         self.fill(after, fee)
 
     def fill(self, aims, fee):
@@ -461,7 +463,7 @@ def backtest(prices, strategy, terms, pro_rata=False):
 
     last, wealth, weights = len(exchange.dates) - 1, [], []
     due, value, deposited = deposits(terms.deposit, exchange, plan.start), [], []
-    growth, stake = 1.0, account.wealth
+    growth = 1.0  # before fees
     for close in range(last + 1):
         account.close = paper.close = close
         if close > 0:
@@ -470,12 +472,11 @@ def backtest(prices, strategy, terms, pro_rata=False):
             if isinstance(plan, RulePlan):
                 paper.trade_if_due()
             continue
-        if stake:
-            growth *= account.wealth / stake
-        wealth.append(growth)
+        if close > plan.start and value[-1]:
+            growth *= account.wealth / value[-1]
+        wealth.append(growth * account.kept)
         if close < last:
             account.receive(due[close])
-            stake = account.wealth
             account.trade_if_due()
             weights.append(account.weights)
         value.append(account.wealth)

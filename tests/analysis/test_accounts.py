@@ -49,15 +49,15 @@ def test_the_flows_grow_to_the_value_at_the_irr(deposit):
 @pytest.mark.parametrize(
     ("market", "terms", "message"),
     [
-        (FLAT, {"capital": 10, "commission": 11}, "--commission"),
-        (FLAT, {"deposit": "5/month"}, "--deposit.*--capital"),
-        (FLAT, {"commission": 1}, "--commission.*--capital"),
-        (FLAT, {"min_trade": 1}, "--min-trade.*--capital"),
-        (FLAT, {"whole_shares": True}, "--whole-shares.*--capital"),
-        (FLAT, {"no_sell": True}, "--no-sell.*--capital"),
-        (RATIOS, {"capital": 1000, "whole_shares": True}, "--whole-shares.*prices"),
+        (FLAT, {"capital": 10, "commission": 11}, "commission"),
+        (FLAT, {"deposit": "5/month"}, "deposit.*capital"),
+        (FLAT, {"commission": 1}, "commission.*capital"),
+        (FLAT, {"min_trade": 1}, "min_trade.*capital"),
+        (FLAT, {"whole_shares": True}, "whole_shares.*capital"),
+        (FLAT, {"no_sell": True}, "no_sell.*capital"),
+        (RATIOS, {"capital": 1000, "whole_shares": True}, "whole_shares.*prices"),
         (FLAT, {"capital": 1000, "deposit": 500}, "500/month"),
-        (RATIOS, {"capital": 1000, "deposit": "500/month"}, "--deposit.*dates"),
+        (RATIOS, {"capital": 1000, "deposit": "500/month"}, "deposit.*dates"),
         (FLAT, {"costs": {"ZZZ": "7bp"}}, "ZZZ"),
     ],
 )
