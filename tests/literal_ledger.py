@@ -399,7 +399,7 @@ class Account:
         if any(self.values("outside").values()):
             self.events["a leaver is sold between rebalances"] += 1
         broker, (aims, waiting) = self.broker(), self.placed()
-        if self.mandate and self.proceeds() and any(aims.values()):
+        if self.mandate and self.proceeds() and any(aims.values()) and not self.terms.no_sell:
             aims, capped = self.within_mandate(aims, waiting), False
             if self.terms.max_turnover is not None:
                 aims, waiting, capped = self.capped(aims, waiting)

@@ -75,7 +75,7 @@ def test_a_delisted_holding_is_left_alone():
     [
         (MARKET, "bcrp", {"A": 1}, 0, "hindsight"),
         (MARKET, "crp", {"A": 1, "ZZZ": 1}, 0, "no price for the holding 'ZZZ'"),
-        (MARKET, "crp", {"A": 1}, -200, "nothing to invest"),
+        (MARKET, "crp", {"A": 1}, -200, "withdrawal of 200.00 cannot be met"),
         (portfolio.Market.from_ratios([[1.0, 1.1]]), "crp", {}, 100, "need prices"),
     ],
 )
