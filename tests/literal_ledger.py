@@ -1,24 +1,21 @@
-"""A slow ledger in shares and money, which follows docs/numbers.md and mandates.md sentence by sentence.
+"""A slow ledger in shares and money, which follows docs/numbers.md, mandates.md and accounts.md literally.
 
 It shares no code with the package. `Exchange` says what has a price, `Plan` what is wanted and when, and
-`Account` what a trade does; `backtest` walks through the closes. Each rare branch leaves its name in
-`events`, so that a test can tell that it was reached.
+`Account` what a trade does; `backtest` walks through the closes. `literal_broker` turns a plan into orders.
+Each rare branch leaves its name in `events`, so that a test can tell that it was reached.
 """
 
-import math
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from itertools import groupby, pairwise
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tests.literal_broker import DUST, Broker, shared_out
+from tests.literal_exchange import YEAR, Exchange
 from tests.literal_mandate import CASH, Mandate
-
-YEAR = timedelta(days=365.25)
-DUST = 1e-12  # of wealth: less money than this is rounding, and is not waiting for anything
 
 
 @dataclass(frozen=True)
@@ -37,151 +34,18 @@ class Terms:
     min_weight: dict | None = None
     groups: dict | None = None  # the members of each
     max_turnover: float | None = None
+    costs: dict | None = None  # by asset
+    capital: float | None = None
+    deposit: str | dict[datetime, float] | None = None  # as "500/month", or by date
+    commission: float = 0.0
+    min_trade: float = 0.0
+    whole_shares: bool = False
+    no_sell: bool = False
 
     def mandate(self, events):
         if not (self.max_weight or self.min_weight):
             return None
         return Mandate(self.max_weight or {}, self.min_weight or {}, self.groups or {}, events)
-
-
-def shared_out(amount, proportions):
-    total = sum(proportions.values())
-    return {asset: amount * part / total for asset, part in proportions.items()}
-
-
-# Prices and listings
-
-
-class Quote(NamedTuple):
-    status: str  # unborn, quoted, gap, delisted, outside (the universe) or lost
-    price: float  # what a share counts for
-
-
-def covers(spell, moment):
-    _, start, end = spell
-    if start and moment < start:
-        return False
-    return not end or moment <= end or (end.time() == time() and moment.date() == end.date())
-
-
-class Exchange:
-    """Each asset's quote at each close, from a frame of prices with blanks and zeros."""
-
-    def __init__(self, prices, terms, events):
-        self.events = events
-        prices = prices.dropna(how="all")
-        prices = prices.where((prices > 0).cummax())  # leading zeros mean not yet listed
-        first = self.first_row(prices)
-        self.dates = [date.to_pydatetime() for date in prices.index[first:]]
-        self.stocks = [asset for asset in prices if (prices[asset].iloc[first:] > 0).any()]
-        self.quotes = {asset: self.listing(list(prices[asset]), terms)[first:] for asset in self.stocks}
-        if terms.universe:
-            self.keep_members(terms.universe)
-        if terms.cash is not None:
-            self.quotes[CASH] = self.savings(terms.cash)
-        self.assets = list(self.quotes)
-
-    def keep_members(self, spells):
-        for asset in list(self.stocks):
-            member = [
-                any(covers(spell, date) for spell in spells if spell[0] == asset) for date in self.dates
-            ]
-            quotes = self.quotes[asset]
-            for close, quote in enumerate(quotes):
-                if member[close] or quote.status not in ("quoted", "gap"):
-                    continue
-                if quote.status == "gap" and close > 0 and quotes[close - 1].status in ("quoted", "gap"):
-                    self.events["a leaver is frozen"] += 1
-                else:
-                    quotes[close] = quote._replace(status="outside")
-            if not any(member):
-                self.events["a column is never a member"] += 1
-                self.stocks.remove(asset)
-                del self.quotes[asset]
-
-    def first_row(self, prices):
-        quoted, opening = prices > 0, prices.index[0]
-        early = quoted.loc[: opening + timedelta(days=7)].any()
-        for row, everything in enumerate(quoted.loc[: opening + timedelta(days=14), early].all(axis=1)):
-            if everything:
-                if row > 0:
-                    self.events["the run waits for a row that quotes everything"] += 1
-                return row
-        return 0
-
-    def listing(self, prices, terms):
-        known = [close for close, price in enumerate(prices) if not math.isnan(price)]
-        first, last = known[0], known[-1]
-        ends = prices[last] > 0 and self.is_delisting(prices[first:])
-        quotes, carried = [], 0.0
-        for close, price in enumerate(prices):
-            if close < first:
-                quotes.append(Quote("unborn", 0.0))
-            elif price > 0:
-                quotes.append(Quote("quoted", price))
-                carried = price
-            elif price == 0 or quotes[-1].status == "lost":
-                quotes.append(Quote("lost", 0.0))
-            elif close > last and ends:
-                quotes.append(Quote("delisted", carried if terms.delisted == "sell" else 0.0))
-            else:
-                quotes.append(Quote("gap", carried))
-        return quotes
-
-    def is_delisting(self, prices):
-        """Whether blanks at the end are more than a gap."""
-        if not math.isnan(prices[-1]):
-            return False
-        *gaps, final = [len(list(run)) for blank, run in groupby(prices, math.isnan) if blank]
-        if final <= 2:
-            self.events["final blanks are late data"] += 1
-            return False
-        if final <= max(gaps, default=0):
-            self.events["final blanks are no longer than an earlier gap"] += 1
-            return False
-        return True
-
-    def savings(self, rate):
-        quotes = [Quote("quoted", 1.0)]
-        for opening, closing in pairwise(self.dates):
-            known = self.rate_known_at(opening, rate) if isinstance(rate, dict) else rate
-            quotes.append(Quote("quoted", quotes[-1].price * (1 + known) ** ((closing - opening) / YEAR)))
-        return quotes
-
-    def rate_known_at(self, moment, rates):
-        if any(date.time() != time() for date in self.dates):
-            moment -= timedelta(days=1)  # within a day, that day's rate is not known yet
-        return rates[max(day for day in rates if day <= moment)]
-
-    def first_close_from(self, date):
-        """The first close on or after a date, or one past the last."""
-        return sum(close < date for close in self.dates)
-
-    def price(self, asset, close):
-        return self.quotes[asset][close].price
-
-    def having(self, close, *statuses):
-        return [asset for asset in self.assets if self.quotes[asset][close].status in statuses]
-
-    def listed(self, close):
-        return self.having(close, "quoted", "gap")
-
-    def ratios(self, close):
-        """The completed ratios of the period that ends at this close."""
-        real = {
-            asset: self.price(asset, close) / self.price(asset, close - 1) for asset in self.listed(close - 1)
-        }
-        of_stocks = [real[asset] for asset in real if asset != CASH]
-        return [real.get(asset, sum(of_stocks) / len(of_stocks)) for asset in self.assets]
-
-    def on_listed(self, target, close):
-        """The target, with its weight on unlisted assets spread over the listed ones, cash aside."""
-        listed = self.listed(close)
-        stocks = [asset for asset in listed if asset != CASH]
-        stray = sum(target[asset] for asset in self.assets if asset not in listed)
-        if stray > 0:
-            self.events["weight on an unlisted asset is spread"] += 1
-        return {asset: target[asset] + (stray / len(stocks) if asset in stocks else 0) for asset in listed}
 
 
 # What is wanted, and when
@@ -209,6 +73,21 @@ def on_calendar(calendar, dates, close, first_purchase):
         return (close - first_purchase) % calendar == 0
     neighbour = close + 1 if calendar.endswith("-end") else close - 1
     return period_of(dates[close], calendar) != period_of(dates[neighbour], calendar)
+
+
+def deposits(deposit, exchange, opening):
+    """The money that is due at each close."""
+    dates, due = exchange.dates, Counter()
+    if isinstance(deposit, str):
+        amount, period = deposit.split("/")
+        for close in range(opening + 1, len(dates)):
+            if on_calendar(period + "ly", dates, close, opening):
+                due[close] = float(amount)
+    elif deposit:
+        for date, amount in deposit.items():
+            if date.date() >= dates[opening].date() and exchange.first_close_from(date) >= opening:
+                due[exchange.first_close_from(date)] += amount
+    return due
 
 
 class Now(NamedTuple):
@@ -271,12 +150,18 @@ class TablePlan:
 class Account:
     """Shares, and money that is not yet invested. `close` is the close that it stands at."""
 
-    def __init__(self, exchange, terms, plan, first_purchase, events):
+    def __init__(self, exchange, terms, plan, first_purchase, events, pro_rata):
         self.exchange, self.terms, self.plan, self.events = exchange, terms, plan, events
+        self.pro_rata = pro_rata  # how `bah` moves money
         self.first_purchase = first_purchase
         self.close = 0
         self.mandate = terms.mandate(events)
-        self.money = 1.0  # all that is not invested
+        self.money = terms.capital or 1.0  # all that is not invested
+        self.deposited = self.money
+        self.flow = 0.0  # what came in at this close
+        self.owed = 0.0  # withdrawals that wait for a quote
+        self.due = False  # whether a trade is due at this close
+        self.trades = []  # date, asset, shares, price, cost
         self.earmarked = {}  # the part of that which waits for each asset
         self.shares = dict.fromkeys(exchange.assets, 0.0)
         self.awaited = set()  # assets for which a scheduled trade is to be done again
@@ -312,6 +197,33 @@ class Account:
             return self.exchange.on_listed(target, self.close)
         return self.mandate.project(self.exchange.on_listed(self.mandate.project(target), self.close))
 
+    def broker(self):
+        held = self.values("quoted") | self.for_sale()
+        prices = {asset: self.exchange.price(asset, self.close) for asset in held}
+        return Broker(self.terms, held, prices, set(self.for_sale()), self.flow < 0, self.wealth, self.events)
+
+    def receive(self, amount):
+        """Take in a deposit, or pay out a withdrawal that this close's trade must then raise."""
+        amount, self.owed, self.flow = amount - self.owed, 0.0, 0.0
+        if self.wealth == 0:
+            return
+        broker = self.broker()
+        fees = broker.fee({})
+        within_reach = self.money + max(sum(broker.held.values()) - fees, 0)
+        if -amount > within_reach and any(self.values("gap").values()):
+            self.events["a withdrawal waits for a quote"] += 1
+            self.owed = -amount
+        elif amount < 0 and -amount >= within_reach:
+            self.events["a withdrawal empties the account"] += 1
+            paid_out = max(self.wealth - fees, 0)
+            self.fill({}, self.wealth - paid_out)
+            self.deposited -= paid_out
+            self.money = 0.0
+        else:
+            self.flow = amount
+            self.money += amount
+            self.deposited += amount
+
     def trade_if_due(self):
         if self.close < self.first_purchase:
             return
@@ -326,7 +238,9 @@ class Account:
             self.awaited |= in_gap
         elif back:
             self.note_repeat(back, in_gap)
-        if not ((scheduled or back) and self.rebalance(self.target())):
+        self.due = bool(scheduled or back)
+        may_rebalance = self.close == self.first_purchase or not self.terms.no_sell
+        if not (self.due and may_rebalance and self.rebalance(self.target())):
             self.settle()
 
     def note_repeat(self, back, in_gap):
@@ -379,8 +293,7 @@ class Account:
             self.events["a rebalance earmarks money"] += 1
         if any(self.for_sale().values()):
             self.events["a scheduled trade includes a forced sale"] += 1
-        self.execute(held, aims)
-        self.earmarked = earmarked
+        self.execute(aims, earmarked, payers=aims)
         if not capped and not self.values("gap"):
             self.within_limits.append(self.close)
         return True
@@ -409,81 +322,122 @@ class Account:
         freed = sum(amount for asset, amount in self.earmarked.items() if asset not in listed)
         return sum(self.for_sale().values()) + freed
 
+    def new_money(self):
+        """Negative if a withdrawal is more than the left-over money."""
+        loose = self.money - sum(self.earmarked.values())
+        if (self.flow > 0 or self.due or loose < 0) and abs(loose) > DUST * self.wealth:
+            return loose
+        return 0.0
+
     def placed(self):
         """The quoted holdings and the earmarks, before fees, once all that cannot wait is placed."""
+        aims, waiting = self.reinvested()
+        amount = self.new_money()
+        if amount > 0:
+            return self.paid_in(amount, aims, waiting)
+        if amount < 0:
+            return self.paid_out(-amount, aims, waiting)
+        return aims, waiting
+
+    def paid_in(self, amount, aims, waiting):
+        if not self.flow:
+            self.events["left-over money counts as new"] += 1
+        held = aims | {asset: value + waiting[asset] for asset, value in self.values("gap").items()}
+        if self.pro_rata and any(held.values()):
+            parts = shared_out(amount, held)
+        else:
+            target = self.target()
+            parts = shared_out(amount, {a: max(target[a] * self.wealth - held[a], 0) for a in held})
+        if any(parts[asset] for asset in waiting):
+            self.events["new money is earmarked"] += 1
+        return {a: aims[a] + parts[a] for a in aims}, {a: waiting[a] + parts[a] for a in waiting}
+
+    def paid_out(self, amount, aims, waiting):
+        if earmarked := sum(waiting.values()):
+            self.events["a withdrawal takes earmarked money"] += 1
+            waiting = shared_out(max(earmarked - amount, 0), waiting)
+            amount -= earmarked
+        if amount <= 0:
+            return aims, waiting
+        if not self.pro_rata:
+            target = self.target()
+            excess = {asset: max(aim - target[asset] * self.wealth, 0) for asset, aim in aims.items()}
+            if sum(excess.values()) >= amount:
+                sales = shared_out(amount, excess)
+                return {asset: aim - sales[asset] for asset, aim in aims.items()}, waiting
+            amount -= sum(excess.values())
+            aims = {asset: aim - excess[asset] for asset, aim in aims.items()}
+        return shared_out(sum(aims.values()) - amount, aims), waiting
+
+    def reinvested(self):
+        """The quoted holdings and the earmarks, once earmarked money and forced sales are placed."""
         aims = {asset: held + self.earmarked.get(asset, 0) for asset, held in self.values("quoted").items()}
         waiting = {asset: self.earmarked.get(asset, 0) for asset in self.values("gap")}
         if not (proceeds := self.proceeds()):
             return aims, waiting
         target = self.target()
         wanted = {asset: target[asset] for asset in aims}
-        if any(aims.values()):
+        if any(self.values("quoted").values()):
             self.events["proceeds go to the holdings"] += 1
-            return shared_out(sum(aims.values()) + proceeds, aims), waiting
+            more = shared_out(proceeds, self.values("quoted"))
+            return {asset: aims[asset] + more[asset] for asset in aims}, waiting
         if any(wanted.values()):
             self.events["proceeds go to the targets"] += 1
-            return shared_out(proceeds, wanted), waiting
+            more = shared_out(proceeds, wanted)
+            return {asset: aims[asset] + more[asset] for asset in aims}, waiting
         self.events["proceeds are earmarked"] += 1
         more = shared_out(proceeds, {asset: target[asset] for asset in waiting})
         return aims, {asset: waiting[asset] + more[asset] for asset in waiting}
 
     def settle(self):
-        """What is traded with no rebalance: forced sales, and purchases with earmarked money."""
+        """What is traded with no rebalance: forced sales, earmarked money, deposits and withdrawals."""
         arrived = any(self.earmarked.get(asset) for asset in self.values("quoted"))
-        if not (arrived or self.proceeds()):
+        if not (arrived or self.proceeds() or self.new_money()):
             return
         if arrived:
             self.events["earmarked money buys its asset"] += 1
         if any(self.values("outside").values()):
             self.events["a leaver is sold between rebalances"] += 1
-        held, (aims, waiting) = self.values("quoted") | self.for_sale(), self.placed()
-        if self.mandate and self.proceeds() and any(aims.values()):
+        broker, (aims, waiting) = self.broker(), self.placed()
+        if self.mandate and self.proceeds() and any(aims.values()) and not self.terms.no_sell:
             aims, capped = self.within_mandate(aims, waiting), False
             if self.terms.max_turnover is not None:
                 aims, waiting, capped = self.capped(aims, waiting)
             if not capped and not self.values("gap"):
                 self.within_limits.append(self.close)
-            self.execute(held, aims)
-            self.earmarked = waiting
-            return
-        purchases = {asset: aim - held[asset] for asset, aim in aims.items() if aim - held[asset] > DUST}
-        after, fee = aims, self.fee(held, aims)
-        if purchases:
-            for _ in range(30):
-                parts = shared_out(fee, purchases)
-                after = {asset: aim - parts.get(asset, 0) for asset, aim in aims.items()}
-                fee = self.fee(held, after)
-        elif any(waiting.values()):
-            waiting = shared_out(sum(waiting.values()) - fee, waiting)
-        self.fill(held, after, fee)
-        self.earmarked = waiting
+            self.execute(aims, waiting, payers=aims)
+        elif self.flow < 0 and any(sales := broker.sales(aims).values()):
+            payers = {asset: min(sale, aims[asset]) for asset, sale in zip(aims, sales, strict=True)}
+            if sum(payers.values()) < 2 * broker.fee(aims):
+                payers = aims
+            self.execute(aims, waiting, payers)
+        else:
+            self.execute(aims, waiting, broker.purchases(aims))
 
-    def execute(self, held, aims):
-        """Trade to the aims, each less its share of the fee."""
-        budget, fee = sum(aims.values()), 0.0
-        for _ in range(30):  # each round shrinks the fee's error by the cost rate
-            after = {asset: aim * (1 - fee / budget) for asset, aim in aims.items()}
-            fee = self.fee(held, after)
-        self.fill(held, after, fee)
+    def execute(self, aims, earmarked, payers):
+        """Trade towards the aims. The fee comes from the payers, in proportion."""
+        after, fee, self.earmarked = self.broker().orders(aims, earmarked, payers, self.money)
+        self.fill(after, fee)
 
-    def fee(self, held, aims):
-        return self.terms.cost * sum(abs(aims.get(asset, 0) - held[asset]) for asset in held if asset != CASH)
-
-    def fill(self, held, aims, fee):
-        """Buy and sell until each asset in `held` is worth its aim."""
-        orders = {asset: aims.get(asset, 0) - value for asset, value in held.items()}
+    def fill(self, aims, fee):
+        """Buy and sell until each asset that can be traded is worth its aim."""
+        broker, wealth = self.broker(), self.wealth
+        orders = {asset: aims.get(asset, 0) - value for asset, value in broker.held.items()}
         invested = max(sum(orders.values()) + fee, 0)
         traded = sum(abs(orders[asset]) for asset in orders if asset != CASH)
-        self.turnover += max(traded - invested, 0) / 2 / self.wealth
-        self.kept *= 1 - fee / self.wealth
-        wealth = self.wealth
+        self.turnover += max(traded - invested, 0) / 2 / wealth
+        self.kept *= 1 - fee / wealth
         self.money -= sum(orders.values()) + fee
         if abs(self.money) < DUST * wealth:
             self.money = 0.0
-        for asset in held:
-            self.shares[asset] = (
-                aims[asset] / self.exchange.price(asset, self.close) if asset in aims else 0.0
-            )
+        fees = broker.fees(aims)
+        for asset, price in broker.prices.items():
+            if abs(orders[asset]) > DUST * wealth:
+                cost = fee * fees[asset] / sum(fees.values()) if fees.get(asset) else 0.0
+                self.trades.append(
+                    (self.exchange.dates[self.close], asset, orders[asset] / price, price, cost)
+                )
+            self.shares[asset] = aims[asset] / price if asset in aims else 0.0
 
 
 class Record(NamedTuple):
@@ -494,17 +448,22 @@ class Record(NamedTuple):
     costs: float
     within_limits: dict[int, list]  # rows of `weights`, with the assets that are listed there
     events: Counter
+    value: pd.Series  # at each close, after its deposit and trades
+    deposited: pd.Series
+    trades: pd.DataFrame
 
 
-def backtest(prices, strategy, terms):
+def backtest(prices, strategy, terms, pro_rata=False):
     """`strategy` is a rule or a DataFrame of weights."""
     events = Counter()
     exchange = Exchange(prices, terms, events)
     plan = (TablePlan if isinstance(strategy, pd.DataFrame) else RulePlan)(strategy, exchange, terms)
-    account = Account(exchange, terms, plan, plan.first_purchase, events)
-    paper = Account(exchange, terms, plan, 0, Counter())  # a rule sees this until the money goes in
+    account = Account(exchange, terms, plan, plan.first_purchase, events, pro_rata)
+    paper = Account(exchange, terms, plan, 0, Counter(), pro_rata)  # a rule sees this until the money goes in
 
     last, wealth, weights = len(exchange.dates) - 1, [], []
+    due, value, deposited = deposits(terms.deposit, exchange, plan.start), [], []
+    growth = 1.0  # before fees
     for close in range(last + 1):
         account.close = paper.close = close
         if close > 0:
@@ -513,10 +472,15 @@ def backtest(prices, strategy, terms):
             if isinstance(plan, RulePlan):
                 paper.trade_if_due()
             continue
-        wealth.append(account.wealth)
+        if close > plan.start and value[-1]:
+            growth *= account.wealth / value[-1]
+        wealth.append(growth * account.kept)
         if close < last:
+            account.receive(due[close])
             account.trade_if_due()
             weights.append(account.weights)
+        value.append(account.wealth)
+        deposited.append(account.deposited)
 
     dates = exchange.dates[plan.start :]
     return Record(
@@ -527,4 +491,7 @@ def backtest(prices, strategy, terms):
         costs=1 - account.kept,
         within_limits={close - plan.start: exchange.listed(close) for close in account.within_limits},
         events=events,
+        value=pd.Series(value, dates),
+        deposited=pd.Series(deposited, dates),
+        trades=pd.DataFrame(account.trades, columns=["date", "asset", "shares", "price", "cost"]),
     )
