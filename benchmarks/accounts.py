@@ -7,7 +7,6 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS
 import json
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,12 @@ import portfolio
 from benchmarks.measuring import best_seconds, duration, heading, output, random_prices, row, times
 
 PEER_SCRIPT = Path(__file__).with_name("accounts_peer.py")
-CAPITAL, TOLERANCE, AIM = 1e9, 1e-9, 50
+CAPITAL, TOLERANCE = 1e9, 1e-9
 
 
-def run(market: portfolio.Market) -> tuple[pd.Series, pd.DataFrame]:
-    result = portfolio.backtest(market, "eg", capital=CAPITAL, cost="5bp", commission=1)
-    return result.value, result.trades
+def run(market: portfolio.Market) -> portfolio.Result:
+    """Every order is kept in the result, as the peer keeps its records; `trades` only lays them out."""
+    return portfolio.backtest(market, "eg", capital=CAPITAL, cost="5bp", commission=1)
 
 
 def replay(peer_python: str, prices: pd.DataFrame, trades: pd.DataFrame) -> Any:
@@ -50,16 +49,27 @@ def main(peer_python: str) -> None:
         ("nyse-o", nyse, pd.DataFrame(levels, nyse.index, list(nyse.assets))),
         ("2,500 x 500", portfolio.Market.from_prices(wide), wide),
     ]
-    columns = "work", "trades", "largest gap in value", "ours", "vectorbt", "ratio", "aim"
+    columns = (
+        "work",
+        "trades",
+        "largest gap in value",
+        "vectorbt",
+        "ours",
+        "ratio",
+        "with the list as a frame",
+        "ratio",
+    )
     heading("An account with its trade list, warm", *columns)
     for title, market, prices in cases:
-        value, trades = run(market)
+        value, trades = run(market).value, run(market).trades
         theirs = replay(peer_python, prices, trades)
         gap = np.abs(np.array(theirs["value"]) / value.to_numpy() - 1).max()
         if not gap <= TOLERANCE:
             raise SystemExit(f"On {title}, vectorbt's value differs from ours by {gap:.1e} of it.")
-        ours = best_seconds(partial(run, market))
-        speeds = duration(ours), duration(theirs["seconds"]), times(theirs["seconds"] / ours), times(AIM)
+        speeds = [duration(theirs["seconds"])]
+        for asked in ("value", "trades"):
+            ours = best_seconds(lambda market=market, asked=asked: getattr(run(market), asked))
+            speeds += [duration(ours), times(theirs["seconds"] / ours)]
         row([f"`eg` on {title}", f"{len(trades):,}", f"{gap:.0e}", *speeds])
 
 

@@ -120,14 +120,24 @@ def take_flow(account: Account, position: Position, terms: Terms, status: Codes,
 
 
 @kernel
+def record_orders(account: Account, close: int, terms: Terms, after: Floats, before: Floats) -> None:
+    shares, prices, balance = account.statement.shares[close], account.prices[close], account.balance[0]
+    for i in range(len(after)):
+        shares[i] = (after[i] - before[i]) * balance / prices[i] if abs(after[i] - before[i]) > DUST else 0.0
+    if account.whole_shares:
+        for i in range(terms.risky):
+            shares[i] = np.rint(shares[i]) if abs(shares[i] - np.rint(shares[i])) < 1e-6 else shares[i]
+
+
+@kernel
 def close_out(account: Account, position: Position, terms: Terms, status: Codes, close: int) -> float:
     """Sell everything, and pay out what the fees leave. Returns their share."""
     balance, holdings, orders = account.balance[0], position.holdings, 0
     _, fees = _liquidation(account, position, terms, terms.rates, status)
-    for i in range(len(holdings)):
-        if holdings[i] > 0.0:
-            account.statement.shares[close, i] = -holdings[i] * balance / account.prices[close, i]
-            orders += i < terms.risky
+    fill(position.earmarks, 0.0)
+    record_orders(account, close, terms, position.earmarks, holdings)  # nothing is held after
+    for i in range(terms.risky):
+        orders += holdings[i] > DUST
     account.statement.commissions[close] = account.commission - max(fees - 1.0, 0.0) * balance / max(
         orders, 1
     )
@@ -146,6 +156,6 @@ def _liquidation(
     for i in range(terms.risky):
         if status[i] == GAP:
             frozen += position.holdings[i]
-        elif position.holdings[i] > 0.0:
+        elif position.holdings[i] > DUST:
             fees += rates[i] * position.holdings[i] + account.commission / account.balance[0]
     return frozen, fees

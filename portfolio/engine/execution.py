@@ -105,12 +105,8 @@ def _carry_out(
     else:
         if kind != REBALANCE and deposit < 0.0:
             _charge_the_sales(account, terms, aim, payer, held)
-        purse = money - earmarked
-        if total(payer) == 0.0 and terms.risky == len(aim):  # with nothing bought, earmarks pay for a sale
-            purse = money
-        amount, fee = size_orders(
-            account, close, terms, status, Ticket(aim, payer, held, purse, deposit < 0.0)
-        )
+        ticket = Ticket(aim, payer, held, money - earmarked, earmarked, deposit < 0.0)
+        amount, fee = size_orders(account, close, terms, status, ticket)
     left = money - _bought(aim, held) - fee
     for i in range(len(aim)):
         holdings[i] = holdings[i] if status[i] == GAP else aim[i]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Floats
-from portfolio.engine.account import DUST, Account
+from portfolio.engine.account import DUST, Account, record_orders
 from portfolio.engine.costs import fee_share
 from portfolio.engine.position import Terms
 from portfolio.market.listings import QUOTED
@@ -23,6 +23,7 @@ class Ticket(NamedTuple):
     payer: Floats  # what the fees are taken from, in proportion
     held: Floats
     money: float  # what may be spent besides the proceeds of sales
+    earmarked: float  # more money, which only a fee that cannot be met otherwise may take
     for_withdrawal: bool
 
 
@@ -36,16 +37,11 @@ def size_orders(
     if account.whole_shares:
         _round_orders(account, account.prices[close], terms, status, ticket)
     left, amount, cost, orders = _tally(account, terms, ticket)
-    unpaid = max(-left, 0.0) if orders and left < -DUST else 0.0
+    unpaid = -(left + ticket.earmarked) if orders and left + ticket.earmarked < -DUST else 0.0
     account.statement.commissions[close] = account.commission - unpaid * balance / max(orders, 1)
     if terms.risky < len(aim):  # the cash asset takes what is left over
-        aim[terms.risky] = max(left, 0.0)
-    shares, prices = account.statement.shares[close], account.prices[close]
-    for i in range(len(aim)):
-        shares[i] = (aim[i] - held[i]) * balance / prices[i] if abs(aim[i] - held[i]) > DUST else 0.0
-    if account.whole_shares:
-        for i in range(terms.risky):
-            shares[i] = np.rint(shares[i]) if abs(shares[i] - np.rint(shares[i])) < 1e-6 else shares[i]
+        aim[terms.risky] = left if left > DUST else 0.0
+    record_orders(account, close, terms, aim, held)
     return amount, cost + orders * account.commission / balance - unpaid
 
 
