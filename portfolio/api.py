@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.analysis import comparison, simulation
+from portfolio.analysis.benchmark import make_benchmark
 from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.analysis.orders import Orders, plan_orders
 from portfolio.analysis.result import Result, run
@@ -17,6 +18,7 @@ from portfolio.analysis.simulation import Simulation
 from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.analysis.tuning.result import Tuning
+from portfolio.analysis.versus import Contest
 from portfolio.config.plan import Plan, read_plan
 from portfolio.data.files import Holdings, read_holdings
 from portfolio.engine.conformance import check_strategy
@@ -33,17 +35,30 @@ from portfolio.strategies.specs import as_strategy
 
 
 def backtest(
-    market: Market | Source, strategy: Any = "ons", *, regret_points: int | None = None, **terms: Any
+    market: Market | Source,
+    strategy: Any = "ons",
+    *,
+    benchmark: Any = None,
+    regret_points: int | None = None,
+    **terms: Any,
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
     name, rule, trading = _entry(strategy, Trading().override(**terms))
-    return run(_market(market), rule, trading, name, regret_points=_points(regret_points))
+    report = Report().override(benchmark=benchmark, regret_points=regret_points)
+    result = run(_market(market), rule, trading, name, regret_points=report.regret_points)
+    if report.benchmark is None:
+        return result
+    chosen = make_benchmark(
+        report.benchmark, result.given_market, replace(trading, trade_from=result.trading.trade_from)
+    )
+    return replace(result, contest=Contest.of(chosen.among([result]), [result]))
 
 
 def compare(
     market: Market | Source,
     strategies: Sequence[Any] | Mapping[str, Any],
     *,
+    benchmark: Any = None,
     regret_points: int | None = None,
     jobs: int | None = None,
     **terms: Any,
@@ -51,7 +66,8 @@ def compare(
     """Run a list of strategies, or a mapping from names to strategies, beside the benchmarks."""
     trading = Trading().override(**terms)
     entries = _entries(strategies, trading)
-    return comparison.compare(entries, _market(market), trading, _points(regret_points), jobs)
+    report = Report().override(benchmark=benchmark, regret_points=regret_points)
+    return comparison.compare(entries, _market(market), trading, report.regret_points, jobs, report.benchmark)
 
 
 def compare_config(
@@ -59,14 +75,17 @@ def compare_config(
     *,
     strategies: Sequence[str] = (),
     data: Mapping[str, Any] | None = None,
+    benchmark: Any = None,
     regret_points: int | None = None,
     jobs: int | None = None,
     **terms: Any,
 ) -> Comparison:
     """Run a TOML config. `strategies`, `data` (options of `load`) and the terms override the file."""
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
-    points = plan.report.override(regret_points=regret_points).regret_points
-    return comparison.compare(plan.entries, plan.market, plan.trading, points, jobs)
+    report = plan.report.override(benchmark=benchmark, regret_points=regret_points)
+    return comparison.compare(
+        plan.entries, plan.market, plan.trading, report.regret_points, jobs, report.benchmark
+    )
 
 
 def tune(
@@ -144,10 +163,6 @@ def _chosen(plan: Plan, strategy: Any) -> Entry:
             f"The config has several strategies. Pick one with --strategy: {listing(by_name)}."
         )
     return plan.entries[0]
-
-
-def _points(regret_points: int | None) -> int:
-    return Report().override(regret_points=regret_points).regret_points
 
 
 def _market(market: Market | Source) -> Market:

@@ -25,8 +25,10 @@ def load(source: Source | Sequence[Source] | None = None, **options: Any) -> Mar
 
 
 def load_market(data: Data) -> Market:
+    download = None
     if data.tickers is not None:
         symbols = _names(data.tickers)
+        download = replace(data, tickers=symbols)
         quotes, name = _download(symbols, data), f"Yahoo ({listing(symbols)})"
     else:
         sources = data.source or (SAMPLE,)
@@ -45,7 +47,7 @@ def load_market(data: Data) -> Market:
             )
             quotes = replace(quotes, notes=(*quotes.notes, note))
         quotes = replace(quotes, periods_per_year=data.periods_per_year)
-    return Market.build(Origin(quotes, data.start, data.end, data.allow_jumps, name))
+    return Market.build(Origin(quotes, data.start, data.end, data.allow_jumps, name, download))
 
 
 def _download(symbols: list[str], data: Data) -> Quotes:

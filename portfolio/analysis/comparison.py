@@ -1,19 +1,22 @@
 """Several strategies on one market, beside the benchmarks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from portfolio import limits, parallel, progress
+from portfolio.analysis.benchmark import Benchmark, make_benchmark
 from portfolio.analysis.result import Result, from_first_dates, run
+from portfolio.analysis.versus import Contest
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import SettingError, suggestion
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
 from portfolio.settings import Trading
+from portfolio.settings.values import Reference
 from portfolio.storage import FORMAT_VERSION, Folder
 from portfolio.strategies import BAH, CRP, BestStock, Strategy
 from portfolio.strategies.baselines.hindsight import Comparator
@@ -40,6 +43,7 @@ class Comparison:
     trading: Trading
     regret_points: int
     jobs: int | None
+    benchmark: Benchmark
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -57,11 +61,6 @@ class Comparison:
 
     def __repr__(self) -> str:
         return self.summary().to_string()
-
-    @property
-    def benchmark(self) -> Result:
-        """What growth is measured against."""
-        return self[CRP.key]
 
     @property
     def buy_and_hold(self) -> Result:
@@ -90,11 +89,13 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        summaries = [self[0].summary()]  # alone, so that the threads share its bootstrap and comparator
         return {
             "format_version": FORMAT_VERSION,
             "data": describe_market(self.market),
             "trading": self.trading.described(),
-            "results": parallel.answers(Result.summary, self.results, self.jobs),
+            "benchmark": self.benchmark.summary(),
+            "results": summaries + parallel.answers(Result.summary, self.results[1:], self.jobs),
         }
 
     def plot(self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str = CRP.key) -> "Figure":
@@ -111,7 +112,12 @@ class Comparison:
 
 
 def compare(
-    entries: Sequence[Entry], market: Market, trading: Trading, regret_points: int, jobs: int | None
+    entries: Sequence[Entry],
+    market: Market,
+    trading: Trading,
+    regret_points: int,
+    jobs: int | None,
+    benchmark: Reference | None = None,
 ) -> Comparison:
     """Run the entries, on every core unless `jobs` says otherwise."""
     require_distinct_names(entries)
@@ -124,21 +130,33 @@ def compare(
     for entry in entries:
         traded_market(market, entry.trading)  # built here, so that the threads share it
     with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
+        shared = from_first_dates(trading, market, strategies)
+        chosen = benchmark and make_benchmark(benchmark, market, shared)  # first, as it may be refused
         results = parallel.answers(run_entry, entries, jobs)
-        return beside_benchmarks(
-            results, market, from_first_dates(trading, market, strategies), regret_points, jobs
-        )
+        return beside_benchmarks(results, market, shared, regret_points, jobs, chosen)
 
 
 def beside_benchmarks(
-    results: Sequence[Result], market: Market, trading: Trading, regret_points: int, jobs: int | None = None
+    results: Sequence[Result],
+    market: Market,
+    trading: Trading,
+    regret_points: int,
+    jobs: int | None = None,
+    benchmark: Benchmark | None = None,
 ) -> Comparison:
-    traded, names = traded_market(market, trading), {result.name for result in results}
+    names = {result.name for result in results}
     missing = [strategy for strategy in BENCHMARKS if strategy.key not in names]
     added = parallel.answers(
         lambda rule: run(market, rule, trading, regret_points=regret_points), missing, jobs
     )
-    return Comparison((*results, *added), len(results), traded, trading, regret_points, jobs)
+    benchmark = (benchmark or make_benchmark(None, market, trading)).among([*results, *added])
+    if benchmark.result and benchmark.result not in (*results, *added):
+        added.insert(0, benchmark.result)
+    contest = Contest.of(benchmark, results, added)
+    rows = {each: replace(each, contest=contest, regret_points=regret_points) for each in (*results, *added)}
+    benchmark = replace(benchmark, result=benchmark.result and rows[benchmark.result])
+    traded = traded_market(market, trading)
+    return Comparison(tuple(rows.values()), len(results), traded, trading, regret_points, jobs, benchmark)
 
 
 def require_distinct_names(entries: Sequence[Entry]) -> None:

@@ -32,21 +32,25 @@ def performance(book: Book, market: Market, risk_free_growth: Floats) -> dict[st
     """Figures for a book of the market's periods. Annual ones are None without years."""
     logs, periods, elapsed = book.log_wealth(), market.periods, market.elapsed_years
     figures: dict[str, Any] = {"wealth": float(wealth(logs[-1])), "log_wealth": float(logs[-1])}
-    figures |= dict.fromkeys(("cagr", "volatility", "sharpe", "annual_turnover"))
-    turnover = float(book.traded.sum()) / 2
+    figures |= dict.fromkeys(("cagr", "volatility", "sharpe", "sortino", "calmar", "annual_turnover"))
+    turnover, lost = float(book.traded.sum()) / 2, drawdowns(logs)
+    trough = int(lost.argmax())
     if elapsed is not None:
         years = float(elapsed[-1])
-        sharpe = period_sharpe(book.growth - risk_free_growth)
+        excess = book.growth - risk_free_growth
+        sharpe, downside = period_sharpe(excess), math.sqrt(np.square(np.minimum(excess, 0)).mean())
         figures["cagr"] = float(wealth(logs[-1] / years)) - 1
         figures["volatility"] = (
             float(book.growth.std(ddof=1)) * math.sqrt(periods / years) if periods > 1 else None
         )
         figures["sharpe"] = None if sharpe is None else sharpe * math.sqrt(periods / years)
+        if downside > 1e-14:
+            figures["sortino"] = float(excess.mean()) / downside * math.sqrt(periods / years)
+        if lost[trough] > 1e-12:
+            figures["calmar"] = figures["cagr"] / float(lost[trough])
         figures["annual_turnover"] = turnover / years
     with np.errstate(divide="ignore"):  # fees may take everything
         costs = float(0.0 - np.expm1(np.log1p(-book.fees).sum()))
-    lost = drawdowns(logs)
-    trough = int(lost.argmax())
     return figures | {
         "max_drawdown": float(lost[trough]),
         "drawdown_recovered": bool(lost[trough:].min() <= 1e-12),

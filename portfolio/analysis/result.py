@@ -13,6 +13,8 @@ from portfolio import progress
 from portfolio.analysis import account, metrics
 from portfolio.analysis.breaches import breaches
 from portfolio.analysis.regret import Regret, measure_regret, solved_dates
+from portfolio.analysis.verdict import verdict
+from portfolio.analysis.versus import Contest
 from portfolio.arrays import Ints
 from portfolio.data.quotes import label
 from portfolio.data.side_tables import SideTable
@@ -36,6 +38,7 @@ from portfolio.theory.bound import Trajectory
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from portfolio.analysis.benchmark import Benchmark
     from portfolio.analysis.comparison import Comparison
 
 
@@ -79,6 +82,7 @@ class Result:
     strategy: Strategy  # as it was bound for this run
     decisions: Decisions
     book: Book
+    contest: Contest | None = None  # by default it is alone, against crp
 
     def __repr__(self) -> str:
         name = f"{self.name}, in hindsight" if self.strategy.hindsight else self.name
@@ -186,9 +190,45 @@ class Result:
     def book_with(self, **terms: Any) -> Book:
         """The book at another cost or lag. A strategy that looks at its holdings is run again."""
         trading = dataclasses.replace(self.trading, **terms)
+        if all(getattr(self.trading, name) == value for name, value in terms.items()):
+            return self.book
         if self.decisions.saw_holdings:
             return run(self.given_market, self.given_strategy, trading, self.name).book
         return self.decisions.replay(trading)
+
+    @property
+    def benchmark(self) -> "Benchmark":
+        return self._contest.benchmark
+
+    @cached_property
+    def versus(self) -> dict[str, Any] | None:
+        """Its figures against the benchmark; None for the benchmark itself."""
+        return self._contest.versus(self)
+
+    @property
+    def verdict(self) -> str | None:
+        """`versus` in words; None for a row that nobody asked for."""
+        contest = self._contest
+        return verdict(self, self.versus, contest.tried) if self.name in contest.asked else None
+
+    @cached_property
+    def _contest(self) -> Contest:
+        from portfolio.analysis.benchmark import make_benchmark
+
+        return self.contest or Contest.of(
+            make_benchmark(None, self.given_market, self.trading).among([self]), [self]
+        )
+
+    def figures(self) -> dict[str, Any]:
+        """The part of the summary that needs no regret and no benchmark."""
+        return {
+            "name": self.name,
+            "strategy": self.given_strategy.key,
+            "params": self.given_strategy.params | self.strategy.settings(len(self.market.assets)),
+            "hindsight": self.strategy.hindsight,
+            "trading": self.trading.described(),
+            **metrics.performance(self.book, self.market, self.market.interest(self.trading.risk_free_rate)),
+        }
 
     def summary(self) -> dict[str, Any]:
         """The figures that `--json` prints for this result."""
@@ -197,12 +237,9 @@ class Result:
             self.market.assets[asset]: float(best.weights[asset]) for asset in np.flatnonzero(best.weights)
         }
         return {
-            "name": self.name,
-            "strategy": self.given_strategy.key,
-            "params": self.given_strategy.params | self.strategy.settings(len(self.market.assets)),
-            "hindsight": self.strategy.hindsight,
-            "trading": self.trading.described(),
-            **metrics.performance(self.book, self.market, self.market.interest(self.trading.risk_free_rate)),
+            **self.figures(),
+            "versus": self.versus,
+            "verdict": self.verdict,
             **{name: float(value) for name, value in final.table.iloc[-1].items()},
             "bounds": final.bounds,
             **self.decisions.findings,
@@ -236,7 +273,9 @@ class Result:
         """This result with `bah`, `crp`, `best-stock` and `bcrp`, on the same terms."""
         from portfolio.analysis.comparison import beside_benchmarks
 
-        return beside_benchmarks([self], self.given_market, self.trading, self.regret_points)
+        return beside_benchmarks(
+            [self], self.given_market, self.trading, self.regret_points, None, self.benchmark
+        )
 
     def plot(self, chart: str = "wealth", *, benchmark: str = "crp") -> "Figure":
         """Draw wealth, relative, regret, drawdown or weights."""

@@ -84,6 +84,7 @@ yahoo = _derived(
 trading = _derived("terms", Trading)
 mandate = _derived("mandate", Trading, MANDATE)
 report = _derived("report", Report)
+benchmark = _derived("report", Report, ["benchmark"])
 windows = _derived("windows", Windows)
 paths = _derived("paths", Paths)
 saving = _group(

@@ -7,9 +7,11 @@ from typing import Any
 
 import tomli_w
 
+from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.result import Result
 from portfolio.data.side_tables import SideTable
+from portfolio.data.snapshot import write_snapshot
 from portfolio.settings import Trading
 from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import REGISTRY, Strategy
@@ -17,11 +19,12 @@ from portfolio.strategies.custom import Custom
 from portfolio.strategies.table import WeightsTable
 
 DATA_FILE = "prices.parquet"
+BENCHMARK_FILE = "inputs/benchmark.parquet"
 
 
 def write_run_config(comparison: Comparison, folder: Path) -> None:
     """Write run.toml, and a copy of each file that it names."""
-    origin, recorder = comparison.market.origin, _Recorder(folder)
+    origin, recorder = comparison.market.origin, Recorder(folder)
     shared = recorder.options(comparison.trading)
     selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
     content = {
@@ -32,7 +35,7 @@ def write_run_config(comparison: Comparison, folder: Path) -> None:
             **{name: value for name, value in selection.items() if value is not None},
         },
         "trading": shared,
-        "report": {"regret_points": comparison.regret_points},
+        "report": {"regret_points": comparison.regret_points, **recorder.benchmark(comparison.benchmark)},
         "strategy": [recorder.entry(result, shared) for result in comparison.results[: comparison.requested]],
     }
     heading = "# Rerun with: portfolio compare run.toml\n"
@@ -44,7 +47,7 @@ def write_run_config(comparison: Comparison, folder: Path) -> None:
 
 
 @dataclass
-class _Recorder:
+class Recorder:
     """Turns values into what a config holds, and copies their files into the folder."""
 
     folder: Path
@@ -57,6 +60,16 @@ class _Recorder:
             if isinstance(table := getattr(trading, name), SideTable):
                 options[name] = self._copy("inputs", table.name, table.content)
         return options
+
+    def benchmark(self, benchmark: Benchmark) -> dict[str, Any]:
+        """The key of [report] that names it."""
+        if benchmark.result is not None:
+            return {"benchmark": self._strategy(benchmark.result.given_strategy)}
+        if benchmark.source is None:
+            return {"benchmark": benchmark.asset}
+        (self.folder / BENCHMARK_FILE).parent.mkdir(exist_ok=True)
+        write_snapshot(benchmark.source.origin.quotes, self.folder / BENCHMARK_FILE)
+        return {"benchmark": BENCHMARK_FILE}
 
     def entry(self, result: Result, shared: Mapping[str, Any]) -> dict[str, Any]:
         entry = self._strategy(result.given_strategy)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import find_asset, label
 from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
@@ -17,11 +17,15 @@ def latest_values(source: SideTable, closes: pd.Index) -> Floats:
     """Closes x columns: each column's latest value dated at or before the close, NaN before its first."""
     if not isinstance(closes, pd.DatetimeIndex):
         raise SettingError(f"{source} is matched to the prices by date, and they have no dates. Add them.")
-    known = source.table.index
+    values = np.vstack([np.full(source.table.shape[1], np.nan), source.table.ffill().to_numpy()])
+    return values[latest_rows(source.table.index, closes) + 1]
+
+
+def latest_rows(known: pd.DatetimeIndex, closes: pd.DatetimeIndex) -> Ints:
+    """For each close, the last of the dates that is known by then; -1 if none is."""
     if known.is_normalized and not closes.is_normalized:
         known = known + _REST_OF_THE_DAY  # a day's figure is not known at that day's earlier closes
-    values = np.vstack([np.full(source.table.shape[1], np.nan), source.table.ffill().to_numpy()])
-    return values[known.as_unit("us").searchsorted(closes.as_unit("us"), side="right")]
+    return known.as_unit("us").searchsorted(closes.as_unit("us"), side="right") - 1
 
 
 def opening_rates(source: SideTable, closes: pd.Index) -> Floats:

@@ -19,6 +19,7 @@ from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
 from portfolio.market.universe import restrict
+from portfolio.settings import Data
 
 Made = TypeVar("Made")
 CASH = "cash"
@@ -34,6 +35,7 @@ class Origin:
     end: Moment = None
     allow_jumps: bool = False
     name: str = "a table from Python"
+    download: Data | None = None  # what Yahoo was asked for, if it came from there
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,6 +23,13 @@ def line(text: str = "") -> None:
     print(printable(text))
 
 
+def paragraph(text: str) -> None:
+    """Wrapped between words on a terminal, and one line in a pipe."""
+    width = min(Console().width, 110) if sys.stdout.isatty() else sys.maxsize
+    for part in textwrap.wrap(printable(text), width, break_on_hyphens=False):
+        print(part)
+
+
 def table(headings: Sequence[str], rows: Iterable[Row], *, numbers: bool = True) -> None:
     """The first column is text. Numbers are never cut short: a narrow terminal wraps the lines instead."""
     grid = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0 if numbers else 1))
@@ -71,6 +78,13 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
     if any(result["mandate"] == "ignored" for result in results):
         line("+ ignores the mandate.")
+    if (benchmark := summary["benchmark"])["kind"] == "prices":
+        figures = [column for column in columns.PERFORMANCE if column.heading != "turnover"]
+        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in figures)
+        paragraph(f"The benchmark, {benchmark['name']}: {described}.")
+    for result in results[:requested]:
+        line()
+        paragraph(result["verdict"])
     if accounts := columns.accounts(results):
         line()
         line("The account")
@@ -87,6 +101,8 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
         shown = [column for column in columns.REGRET_DETAIL if column is not columns.NET_REGRET]
         headings = [column.heading.replace(" ", "\n", 1) for column in shown]
         table(["strategy", *headings], _result_rows(results[:requested], shown))
+    if not columns.has_friction(results):
+        line()
     for result in results[:requested]:
         if other := columns.describe_other_bound(result):
             line(other)

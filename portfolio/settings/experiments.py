@@ -1,4 +1,4 @@
-"""The options of the regret report, of `tune` and of `simulate`."""
+"""The options of the report, of `tune` and of `simulate`."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,9 @@ _LENGTH = Value("LENGTH", str)
 @dataclass(frozen=True)
 class Report(Settings):
     regret_points: int = option(200, values.count(1), "Dates on the regret curves.")
+    benchmark: values.Reference | None = option(
+        None, values.REFERENCE, "A price file, an asset, a Yahoo ticker or a strategy.  [default: crp]"
+    )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import importlib
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from pathlib import Path
@@ -41,6 +42,38 @@ def located(path: str | os.PathLike[str]) -> Path:
     if folder != Path():
         written = written.replace("\\", "/")  # a config may have been written on Windows
     return folder / Path(written).expanduser()
+
+
+class Reference(NamedTuple):
+    """Something whose meaning depends on the data, with the folder from which it was named."""
+
+    given: Any
+    folder: Path
+
+    @contextmanager
+    def at_home(self) -> Iterator[None]:
+        token = base_folder.set(self.folder)
+        try:
+            yield
+        finally:
+            base_folder.reset(token)
+
+    @property
+    def path(self) -> Path:
+        with self.at_home():
+            return located(self.given)
+
+
+def _reference(value: Any) -> Reference:
+    if isinstance(value, str | os.PathLike):
+        located(value)  # refuses what is blank
+        value = os.fspath(value).strip()
+    elif isinstance(value, int | float | list):
+        raise ValueError(f"must name one file, asset or strategy, not {value!r}.")
+    return value if isinstance(value, Reference) else Reference(value, base_folder.get())
+
+
+REFERENCE = Value("FILE|NAME", _reference, lambda reference: reference.given)
 
 
 def _flag(value: Any) -> bool:

@@ -47,6 +47,11 @@ def parse_strategy(text: str) -> Strategy:
     return strategy.with_params(_parse_params(params, text)) if params else strategy
 
 
+def names_a_rule(text: str) -> bool:
+    """Whether the text is a built-in strategy or a class in a Python file."""
+    return _key(text.partition(":")[0]) in REGISTRY or bool(_FROM_FILE.fullmatch(text))
+
+
 def strategy_class(name: str) -> type[Strategy]:
     key = _key(name)
     if key not in REGISTRY:

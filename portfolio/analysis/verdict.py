@@ -1,0 +1,66 @@
+"""What the evidence says about one result, in a sentence or two. It gives no advice."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from portfolio.analysis.robustness import HIGHEST_COST
+from portfolio.analysis.significance import CONFIDENCE, FEWEST_PERIODS
+
+if TYPE_CHECKING:
+    from portfolio.analysis.result import Result
+
+
+def verdict(result: "Result", versus: Mapping[str, Any] | None, tried: int) -> str:
+    if versus is None:
+        return f"{result.name} is the benchmark."
+    trading, lead, other = result.trading, versus["excess_growth"], versus["benchmark"]
+    costs = "after costs" if trading.cost or trading.costs or trading.commission else "with no costs set"
+    if not result.book.growth.all():
+        return f"{result.name} lost everything, {costs}."
+    if math.isinf(lead):
+        return f"{result.name} is ahead of {other}, which lost everything, {costs}."
+    if lead == 0:
+        return f"{result.name} ends level with {other}, {costs}."
+    side = "ahead of" if lead > 0 else "behind"
+    standing = f"{result.name} is {side} {other} by {_rate(lead)} a {versus['unit']} in log growth, {costs}"
+    if result.strategy.hindsight:
+        return f"{standing}. It knows the whole future, so nobody could have traded it."
+    return f"{standing}; {_luck(versus, tried)}. {_cost(versus)}, and {_delay(versus)}."
+
+
+def _luck(versus: Mapping[str, Any], tried: int) -> str:
+    if versus["interval"] is None:
+        return f"under {FEWEST_PERIODS} periods are too few to tell that from luck"
+    if versus["excess_growth"] < 0:
+        within = "lies wholly below zero" if versus["interval"][1] < 0 else "reaches above zero"
+        return f"the {CONFIDENCE:.0%} interval of its lead {within}"
+    chance = versus["p_adjusted"]
+    reading = (
+        "luck is unlikely to explain that" if chance <= round(1 - CONFIDENCE, 9) else "luck can explain that"
+    )
+    allowing = f", allowing for the {tried:,} strategies tried" if tried > 1 else ""
+    return f"{reading} ({'p < 0.001' if chance < 0.001 else f'p = {chance:.3f}'}{allowing})"
+
+
+def _cost(versus: Mapping[str, Any]) -> str:
+    cost, ahead = versus["break_even_cost"], versus["excess_growth"] > 0
+    if cost is None:
+        return f"It has no lead {'at' if ahead else 'even at'} a cost rate of zero"
+    if math.isinf(cost):
+        return f"A cost rate of {HIGHEST_COST:.0%} would still leave it a lead"
+    return f"{'The lead is gone at' if ahead else 'It leads only below'} a cost of {cost * 1e4:,.1f} bp"
+
+
+def _delay(versus: Mapping[str, Any]) -> str:
+    lead = versus["delayed_excess_growth"]
+    if math.isinf(lead):
+        return "trading one period later loses everything"
+    standing = f"{_rate(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
+    return f"trading one period later leaves it {standing}"
+
+
+def _rate(lead: float) -> str:
+    """Its size, to two digits or more."""
+    size = abs(lead)
+    return f"{size:,.{max(1, -1 - math.floor(math.log10(size)))}%}"
