@@ -79,8 +79,8 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     if any(result["mandate"] == "ignored" for result in results):
         line("+ ignores the mandate.")
     if (benchmark := summary["benchmark"])["kind"] == "prices":
-        figures = [column for column in columns.PERFORMANCE if column.heading != "turnover"]
-        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in figures)
+        untraded = [column for column in columns.PERFORMANCE if column.heading != "turnover"]
+        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in untraded)
         paragraph(f"The benchmark, {benchmark['name']}: {described}.")
     for result in results[:requested]:
         line()

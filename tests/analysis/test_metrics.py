@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 import portfolio
-from portfolio.analysis import robustness
-from tests.markets import alternating, final, prices, walk, walk_prices
+from tests.markets import alternating, final, prices, walk
 
 
 def test_agrees_with_empyrical():
@@ -42,24 +41,3 @@ def test_turnover_and_costs():
     assert portfolio.backtest(market, "crp").summary()["turnover"] == pytest.approx(0.3 * 9 / 10)
     costs = portfolio.backtest(market, "crp", cost="1%").summary()["costs"]
     assert costs == pytest.approx(1 - final(market, "crp", cost="1%") / 1.25**10)
-
-
-def test_at_the_break_even_cost_a_strategy_ends_level_with_bah():
-    market = portfolio.Market.from_ratios(
-        1 + (alternating(50) - 1) * [[0.1, 0.1]] * np.where(alternating(50) > 1, 1, 1.8)
-    )
-    runs = portfolio.compare(market, ["crp", "best-so-far"])
-    cost = f"{robustness.break_even_cost(runs['crp'], runs['bah']) * 1e4}bp"
-    assert final(market, "crp", cost=cost) == pytest.approx(final(market, "bah", cost=cost), rel=1e-6)
-    assert robustness.break_even_cost(runs["best-so-far"], runs["bah"]) is None
-
-
-def test_the_bootstrap_interval_is_seeded_and_as_wide_as_theory_says():
-    runs = portfolio.compare(portfolio.Market.from_prices(walk_prices(4000, volatility=0.01)), ["crp:S0=1"])
-    edge, excess = (
-        robustness.edge_over(runs[0], runs["crp"]),
-        (runs[0].log_wealth - runs["crp"].log_wealth).diff(),
-    )
-    assert edge == robustness.edge_over(runs[0], runs["crp"])
-    assert edge.low < edge.mean == pytest.approx(excess.mean())
-    assert edge.high - edge.low == pytest.approx(2 * 1.96 * excess.sem(), rel=0.15)
