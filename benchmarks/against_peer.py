@@ -32,6 +32,8 @@ from benchmarks.measuring import (
     row,
     times,
 )
+from portfolio.settings.data import CLASSICS
+from portfolio.strategies import REGISTRY
 
 PEER_SCRIPT = Path(__file__).with_name("peer.py")
 UP_INTEGRAL = 27.055  # on nyse-o, to within 0.002: 2^17 points give 27.056
@@ -183,6 +185,11 @@ class Bench:
             process(*four).seconds - process(*four, "--no-save").seconds,
             3,
         )
+
+        linear = [f"--strategy={key}" for key, rule in REGISTRY.items() if rule.work == "O(n)"]
+        sets = [f"--data={name}" for name in CLASSICS]
+        study = process(*PORTFOLIO, "study", *linear, *sets, "--cost=0", "--cost=10bp")
+        within("seconds of a study of the O(n) strategies on six sets at two costs", study.seconds, 10)
 
         prices = random_prices(5000, 500)
         prices.to_csv("wide.csv")

@@ -1,4 +1,4 @@
-"""`make reproduce`: every strategy on the six classic data sets, beside the published figures.
+"""`make reproduce`: a study of every strategy on the six classic data sets, beside the published figures.
 
 It prints the tables, and writes them into docs/reproduction.md.
 """
@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import portfolio
 from docs.generate import fill_in, table
-from portfolio import progress
 from portfolio.report.formats import multiple
 from portfolio.settings.data import CLASSICS
 from portfolio.strategies import REGISTRY
 
 STRATEGIES = [*REGISTRY, "olmar:average=ema", "anticor:levels=1", "corn:variant=uniform", "corn:variant=top"]
+FREE, COSTLY = "0bp", "10bp"
 BORODIN, LI, LAI, OLPS = "Borodin et al. 2003", "Li et al. 2012", "Lai et al. 2018", "OLPS manual"
 
 # Strategy, source, and its final wealth as printed, in the order of CLASSICS.
@@ -57,17 +57,15 @@ def verdict(ours: float, printed: str) -> str:
 
 
 def main() -> None:
-    runs = {}
-    for name in CLASSICS:
-        market = portfolio.load(name)
-        for spec in STRATEGIES:
-            progress.say(f"{spec} on {name}")
-            free = portfolio.backtest(market, spec)
-            runs[spec, name] = free.book.log_wealth()[-1], free.book_with(cost=0.001).log_wealth()[-1]
+    study = portfolio.study(CLASSICS, STRATEGIES, cost=[FREE, COSTLY])
+    if study.failures:
+        raise SystemExit("\n".join(study.notes))
+    logs = study.table("log_wealth").set_axis(STRATEGIES)
 
-    def wealths(which: int) -> str:
+    def wealths(cost: str) -> str:
         rows = [
-            [f"`{spec}`", *(multiple(runs[spec, name][which]) for name in CLASSICS)] for spec in STRATEGIES
+            [f"`{spec}`", *(multiple(logs.loc[spec, (name, cost)]) for name in CLASSICS)]
+            for spec in STRATEGIES
         ]
         return table(["strategy", *CLASSICS], rows)
 
@@ -75,14 +73,13 @@ def main() -> None:
     for spec, source, figures in PUBLISHED:
         for name, printed in zip(CLASSICS, figures.split(), strict=True):
             if printed != "-":
-                found = verdict(math.exp(runs[spec, name][0]), printed)
+                ours = logs.loc[spec, (name, FREE)]
+                found = verdict(math.exp(ours), printed)
                 reason = REASONS.get((spec, source), "not known") if found != "matches" else ""
-                compared.append(
-                    [f"`{spec}`", name, multiple(runs[spec, name][0]), printed, source, found, reason]
-                )
+                compared.append([f"`{spec}`", name, multiple(ours), printed, source, found, reason])
     tables = {
-        "free": wealths(0),
-        "costly": wealths(1),
+        "free": wealths(FREE),
+        "costly": wealths(COSTLY),
         "published": table(
             ["strategy", "data", "ours", "published", "source", "verdict", "reason"], compared
         ),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 _LAZY = (
-    *("Comparison", "Market", "Orders", "Result", "Simulation", "Stepper", "Strategy", "Tuning"),
+    *("Comparison", "Market", "Orders", "Result", "Simulation", "Stepper", "Strategy", "Study", "Tuning"),
     *(
         "backtest",
         "check_strategy",
@@ -24,6 +24,7 @@ _LAZY = (
         "load",
         "orders",
         "simulate",
+        "study",
         "tune",
     ),
 )

@@ -14,10 +14,13 @@ from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.analysis.orders import Orders, plan_orders
 from portfolio.analysis.result import Result, run
 from portfolio.analysis.simulation import Simulation
+from portfolio.analysis.study.result import Study
+from portfolio.analysis.study.running import run_study
 from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.analysis.tuning.result import Tuning
 from portfolio.config.plan import Plan, read_plan
+from portfolio.config.study import design_study
 from portfolio.data.files import Holdings, read_holdings
 from portfolio.engine.conformance import check_strategy
 from portfolio.engine.stepper import Stepper
@@ -67,6 +70,38 @@ def compare_config(
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
     points = plan.report.override(regret_points=regret_points).regret_points
     return comparison.compare(plan.entries, plan.market, plan.trading, points, jobs)
+
+
+def study(
+    sets: Sequence[Market | Source] | Mapping[str, Market | Source] | Market | Source = (),
+    strategies: Sequence[Any] | Mapping[str, Any] = (),
+    *,
+    config: Source | None = None,
+    data: Mapping[str, Any] | None = None,
+    cost: Any = None,
+    benchmark: Any = None,
+    metric: str | None = None,
+    full: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **terms: Any,
+) -> Study:
+    """Run each strategy on each data set at each `cost`. The arguments override a `config`.
+
+    `data` holds options of `load`. Regret and `versus` are measured if `full`, or if the `metric` needs them.
+    """
+    named: list[tuple[str | None, Any]]
+    if isinstance(sets, Mapping):
+        named = [(str(name), source) for name, source in sets.items()]
+    elif isinstance(sets, str | os.PathLike):
+        named = [(None, sets)]
+    elif isinstance(sets, Sequence):
+        named = [(None, source) for source in sets]
+    else:
+        named = [(None, _market(sets))]
+    path, entries = None if config is None else Path(config), _entries(strategies, Trading())
+    design = design_study(path, named, entries, data or {}, terms, cost, benchmark, metric)
+    return run_study(design, full, jobs, scheduler)
 
 
 def tune(

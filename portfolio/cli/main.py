@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from portfolio import __version__, parallel
-from portfolio.cli import backtest, data, orders, simulate, strategies, tune
+from portfolio.cli import backtest, data, orders, simulate, strategies, study, tune
 from portfolio.errors import PortfolioError, printable
 
 
@@ -51,6 +51,7 @@ for _command in (
     backtest.backtest,
     backtest.compare,
     backtest.plot,
+    study.study,
     tune.tune,
     orders.orders,
     simulate.simulate,

@@ -37,6 +37,13 @@ def _derived(name: str, settings: type[Settings], only: Iterable[str] = ()) -> C
     return _group(name, (_click_option(declared[key]) for key in only or declared))
 
 
+def _repeating(name: str, settings: type[Settings], key: str, help: str) -> Callable[[Command], Command]:
+    """The group as a study takes it, with one option as an axis of its table."""
+    declared = settings.declared()
+    axis = declared[key]._replace(value=declared[key].value._replace(repeats=True), help=help)
+    return _group(name, map(_click_option, (declared | {key: axis}).values()))
+
+
 def _click_option(declared: Option) -> click.Option:
     """It passes text on as it was typed: the library parses it."""
     value, text = declared.value, declared.help
@@ -82,6 +89,8 @@ yahoo = _derived(
     "data", Data, ("tickers", "currency", "refresh", "offline", "start", "end", "allow_jumps", "repair")
 )
 trading = _derived("terms", Trading)
+data_sets = _repeating("data", Data, "source", "A file, folder or named set; repeat for more sets.")
+trading_at_costs = _repeating("terms", Trading, "cost", "For each side, as 10bp or 0.1%; repeatable.")
 mandate = _derived("mandate", Trading, MANDATE)
 report = _derived("report", Report)
 windows = _derived("windows", Windows)

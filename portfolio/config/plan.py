@@ -1,7 +1,5 @@
 """From a config, and options that override it, to a market and the runs to make on it."""
 
-import itertools
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from portfolio import limits
+from portfolio.analysis.combinations import combinations
 from portfolio.analysis.comparison import Entry
-from portfolio.config.schema import Config, StrategyEntry, read_config
+from portfolio.config.schema import DataEntry, StrategyEntry, read_config
 from portfolio.errors import DataError, SettingError
 from portfolio.loading import load_market
 from portfolio.market.market import Market
@@ -36,22 +35,25 @@ def read_plan(
 ) -> Plan:
     """The arguments win over the file, a strategy's own trading keys included."""
     config, overrides = read_config(path), Trading.parse(terms)
-    with _reading(path):
+    with reading(path):
         trading, report = (
-            _overridden(Trading(), config.trading, overrides),
+            overridden(Trading(), config.trading, overrides),
             Report().override(**config.report),
         )
         asked = [] if strategies else config.strategies
-        entries = [entry for given in asked for entry in _entries(given, trading, overrides)]
+        entries = [entry for given in asked for entry in entries_of(given, trading, overrides)]
     entries += [Entry(text, specs.parse_strategy(text), trading) for text in strategies]
     if not entries:
         raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
-    return Plan(market or _market(config, path, Data.parse(data)), entries, trading, report)
+    return Plan(market or market_of(config.sets[0], path, Data.parse(data)), entries, trading, report)
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path | None) -> Iterator[None]:
     """Paths are relative to the config, and mistakes are its own."""
+    if path is None:
+        yield
+        return
     token = base_folder.set(path.parent)
     try:
         yield
@@ -61,14 +63,14 @@ def _reading(path: Path) -> Iterator[None]:
         base_folder.reset(token)
 
 
-def _overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
+def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
     """An overridden key is not even parsed, as the file that it names may be gone."""
     kept = {name: value for name, value in written.items() if name not in overrides}
     return replace(trading.override(**kept), **overrides)
 
 
-def _entries(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
-    trading, strategy = _overridden(trading, given.trading, overrides), specs.parse_strategy(given.use)
+def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
+    trading, strategy = overridden(trading, given.trading, overrides), specs.parse_strategy(given.use)
     # The members of a mixture are one value, though they are a list.
     varied = {
         name: values
@@ -78,9 +80,7 @@ def _entries(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any
     }
     if not all(varied.values()):
         raise SettingError(f"{given.use}: a list of parameter values is empty.")
-    limits.require_within(math.prod(map(len, varied.values())), limits.RUNS, "runs", "Use `portfolio tune`.")
-    for values in itertools.product(*varied.values()):
-        choice = dict(zip(varied, values, strict=True))
+    for choice in combinations(varied, limits.RUNS, "runs", "Use `portfolio tune`."):
         chosen = strategy.with_params({**given.params, **choice})
         name = _name(given, strategy, chosen, choice)
         if given.trading and not given.name:
@@ -99,16 +99,16 @@ def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: di
     return str(chosen)
 
 
-def _market(config: Config, path: Path, given: Mapping[str, Any]) -> Market:
-    written = dict(config.data)
+def market_of(table: DataEntry, path: Path | None, given: Mapping[str, Any]) -> Market:
+    written = dict(table.options)
     if "source" in given or "tickers" in given:
         for name in ("source", "tickers", "currency" if "source" in given else "kind"):
             written.pop(name, None)
-    with _reading(path):
+    with reading(path):
         data = Data().override(**written)
     market = load_market(replace(data, **given))
     same_data = not given.keys() & {"source", "tickers", "assets", "resample", "repair"}
-    if config.sha256 and same_data and market.origin.quotes.digest() != config.sha256:
+    if table.sha256 and same_data and market.origin.quotes.digest() != table.sha256:
         raise DataError(
             f"The data is not the one whose sha256 {path} records. Remove that line to run on it anyway."
         )

@@ -16,7 +16,15 @@ _KEYS = {
     "trading": [*Trading.declared()],
     "report": [*Report.declared()],
     "strategy": ["use", "name", "params", *Trading.declared()],
+    "study": ["metric"],
 }
+
+
+class DataEntry(NamedTuple):
+    options: dict[str, Any]
+    sha256: str | None = None
+    name: str | None = None  # this and the benchmark are for a study's [[data]]
+    benchmark: str | None = None
 
 
 class StrategyEntry(NamedTuple):
@@ -29,14 +37,14 @@ class StrategyEntry(NamedTuple):
 class Config(NamedTuple):
     """The options as they were written; their settings parse them."""
 
-    data: dict[str, Any]
-    sha256: str | None
+    sets: list[DataEntry]
     trading: dict[str, Any]
     report: dict[str, Any]
     strategies: list[StrategyEntry]
+    study: dict[str, Any]
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, command: str = "compare") -> Config:
     """Parse a config file, and check its keys."""
     content = _read_toml(path)
     version = content.get("format_version")
@@ -44,10 +52,20 @@ def read_config(path: Path) -> Config:
         raise SettingError(
             f"{path} has format version {version}, from a newer release. Upgrade online-portfolio."
         )
+    if command != "study" and _is_study(content):
+        raise SettingError(
+            f"{path} is a study, with [[data]], [study] or a list of costs. Use `portfolio study {path}`."
+        )
     try:
         return _config(content)
     except SettingError as error:
         raise SettingError(f"{path}: {error}") from None
+
+
+def _is_study(content: dict[str, Any]) -> bool:
+    trading = content.get("trading")
+    has_costs = isinstance(trading, dict) and isinstance(trading.get("cost"), list)
+    return isinstance(content.get("data"), list) or "study" in content or has_costs
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -66,12 +84,26 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def _config(content: dict[str, Any]) -> Config:
     _require_known(content, ["format_version", *_KEYS], "the top level")
     _take(content, "format_version", int, "a whole number", "the top level")
-    data, trading, report = (_section(content, name) for name in ("data", "trading", "report"))
+    trading, report, study = (_section(content, name) for name in ("trading", "report", "study"))
     tables = content.get("strategy", [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise SettingError("'strategy' must be a section, written [[strategy]].")
     entries = [_entry(table, f"[[strategy]] number {number}") for number, table in enumerate(tables, 1)]
-    return Config(data, _take(data, "sha256", str, "text", "[data]"), trading, report, entries)
+    return Config(_data_entries(content), trading, report, entries, study)
+
+
+def _data_entries(content: dict[str, Any]) -> list[DataEntry]:
+    tables = content.get("data")
+    if not (isinstance(tables, list) and tables and all(isinstance(table, dict) for table in tables)):
+        data = _section(content, "data")
+        return [DataEntry(data, _take(data, "sha256", str, "text", "[data]"))]
+    entries = []
+    for number, table in enumerate(tables, 1):
+        place = f"[[data]] number {number}"
+        _require_known(table, [*_KEYS["data"], "name", "benchmark"], place)
+        own = [_take(table, key, str, "text", place) for key in ("sha256", "name", "benchmark")]
+        entries.append(DataEntry(table, *own))
+    return entries
 
 
 def _section(content: dict[str, Any], name: str) -> dict[str, Any]:

@@ -7,13 +7,20 @@ from matplotlib.figure import Figure
 
 from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.simulation import Simulation
+from portfolio.analysis.study.result import Study
+from portfolio.analysis.study.table import Table
 from portfolio.analysis.tuning.result import Tuning
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, simulation, tuning
+from portfolio.report.figures.study import ranks
 
 
 def plot_comparison(comparison: Comparison, chart: str, only: Sequence[str], benchmark: str) -> Figure:
     return canvas.show(charts.chart(Curves.of(comparison).only(only), chart, benchmark))
+
+
+def plot_study(study: Study, metric: str | None) -> Figure:
+    return canvas.show(partial(ranks, table=Table.of(study.to_dict(), metric)))
 
 
 def plot_tuning(result: Tuning) -> Figure:

@@ -1,6 +1,5 @@
 """The candidates of a parameter grid."""
 
-import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from portfolio import limits
+from portfolio.analysis.combinations import combinations
 from portfolio.errors import SettingError
 from portfolio.strategies.custom import typed
 from portfolio.strategies.specs import split_outside_brackets
 
 Grid = dict[str, list[Any]]
+_MOST = limits.CANDIDATES, "candidates", "Use a coarser grid."
 
 
 def parse_grid(given: Mapping[str, Any] | Sequence[str] | str) -> Grid:
@@ -28,13 +29,11 @@ def parse_grid(given: Mapping[str, Any] | Sequence[str] | str) -> Grid:
         grid[name.strip()] = list(dict.fromkeys(_values(name, values)))
     if not grid or not all(grid) or not all(grid.values()):
         raise SettingError("A grid needs a parameter and its values, as in --grid eta=0.01,0.1,1.")
-    _require_size(math.prod(map(len, grid.values())))
     return grid
 
 
 def candidates(grid: Grid) -> list[dict[str, Any]]:
-    """Every combination, with the last parameter changing fastest."""
-    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    return combinations(grid, *_MOST)
 
 
 def is_numeric(values: Iterable[Any]) -> bool:
@@ -56,10 +55,6 @@ def _values(name: str, values: Any) -> list[Any]:
         raise SettingError(
             f"--grid {name}={values} is not a range. Write it as {spacing}:0.01:1:20."
         ) from None
-    _require_size(count)
+    limits.require_within(count, *_MOST)
     points = np.geomspace(low, high, count) if spacing == "log" else np.linspace(low, high, count)
     return [typed(f"{point:.6g}") for point in points]
-
-
-def _require_size(count: int) -> None:
-    limits.require_within(count, limits.CANDIDATES, "candidates", "Use a coarser grid.")

@@ -1,0 +1,1 @@
+"""Data sets x strategies x costs: the table that a paper prints."""

@@ -1,0 +1,44 @@
+"""Saving a study, and drawing a saved one."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+from portfolio.analysis.study.result import Study
+from portfolio.analysis.study.table import Table
+from portfolio.config.study import write_study_config
+from portfolio.errors import DataError, SettingError
+from portfolio.report import folders, formats, study_tables
+from portfolio.report.figures import canvas
+from portfolio.report.figures.study import ranks
+from portfolio.storage import FORMAT_VERSION, Folder
+
+_TABLE_FILES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
+
+
+def save_study(study: Study, folder: Folder) -> Path:
+    return folders.save_folder(folder, "study", partial(_write, study))
+
+
+def study_drawing(folder: Path) -> canvas.Drawing:
+    """The table of a saved study, shaded by rank."""
+    path = folder / "summary.json"
+    try:
+        summary = json.loads(path.read_bytes())
+        if summary["format_version"] > FORMAT_VERSION:
+            raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
+        return partial(ranks, table=Table.of(summary))
+    except SettingError:
+        raise
+    except (ValueError, LookupError, TypeError):
+        raise DataError(f"{path} is damaged, or is not from study.") from None
+
+
+def _write(study: Study, folder: Path) -> None:
+    summary = study.to_dict()
+    table = Table.of(summary)
+    for format, file in _TABLE_FILES.items():
+        (folder / file).write_text(study_tables.as_text(table, format), encoding="utf-8")
+    (folder / "study.png").write_bytes(canvas.render(partial(ranks, table=table)))
+    write_study_config(study, folder)
+    (folder / "summary.json").write_text(formats.strict_json(summary) + "\n", encoding="utf-8")

@@ -1,0 +1,149 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+import portfolio
+from portfolio.analysis.study.figures import METRICS
+from portfolio.report.figures import canvas
+from portfolio.report.study_folder import study_drawing
+from tests.markets import walk_prices
+
+RULES = """
+class Counted:
+    def init(self, n_assets):
+        with open("log", "a") as log:
+            log.write(".")
+
+    def update(self, state, ratios, weights):
+        return weights * ratios / (weights @ ratios)
+
+class Picky:
+    def update(self, state, ratios, weights):
+        if len(weights) == 2:
+            raise ValueError("too few")
+        return weights * ratios / (weights @ ratios)
+"""
+HOSTILE = [r"\input{x} 5% & $a_b^c$ #~", "[1pt] a|b", '*=<i>"q" --', "=1+1", "é中😀\n}", "`x` ß€"]
+SETS = ("-d", "a.csv", "-d", "b.csv")
+
+
+@pytest.fixture(autouse=True)
+def files(cli):
+    walk_prices(120).to_csv("a.csv")
+    walk_prices(200).iloc[60:, :2].to_csv("b.csv")
+    Path("rules.py").write_text(RULES)
+
+
+def hostile():
+    return portfolio.study(
+        {HOSTILE[0]: "a.csv", HOSTILE[1]: "b.csv"},
+        {name: f"eg:eta={number}" for number, name in enumerate(HOSTILE, 1)},
+        cost=[0, "0.1%"],
+    )
+
+
+def test_rows_are_those_of_backtest(cli_json):
+    asked = ("-s", "eg", "-s", "tco", "-s", "crp", "--lag", "1", "--benchmark", "bah")
+    rows = cli_json("study", *SETS, *asked, "--cost", "0", "--cost", "10bp", "--no-save")["rows"]
+    assert len(rows) == 12
+    for data in ("a.csv", "b.csv"):
+        for cost in ("0bp", "10bp"):
+            alone = cli_json("backtest", "-d", data, *asked, "--cost", cost, "--no-save")["results"][:3]
+            found = [row for row in rows if (row["data"], row["trading"]["cost"]) == (data, cost)]
+            assert found == [{"data": data, **result} for result in alone]
+
+
+def test_targets_are_decided_once_and_a_quick_metric_measures_no_regret():
+    study = portfolio.study("a.csv", ["rules.py:Counted"], cost=[0, "5bp", "10bp"])
+    assert Path("log").read_text() == "."
+    assert study.table().iloc[0].is_monotonic_decreasing and study.table().iloc[0].is_unique
+    with pytest.raises(portfolio.SettingError, match="did not measure regret"):
+        study.table("regret")
+
+
+def test_every_metric_has_figures():
+    study = portfolio.study("sample", ["eg", "ons", "olmar"], full=True, capital=1000, data={"start": "2015"})
+    assert [name for name in METRICS if study.table(name).isna().all(axis=None)] == []
+
+
+@pytest.mark.parametrize(("metric", "best"), [("wealth", max), ("turnover", min)])
+def test_the_best_is_marked_and_ranks_are_averaged(cli, metric, best):
+    asked = ("study", *SETS, "-s", "eg", "-s", "crp", "-s", "bah", "--metric", metric, "--no-save")
+    rows = list(csv.DictReader(io.StringIO(cli(*asked, "--format", "csv").stdout)))
+    ranks = dict.fromkeys(("eg", "crp", "bah"), 0)
+    for column in ("a.csv 0bp", "b.csv 0bp"):
+        ordered = sorted(rows, key=lambda row: float(row[column]), reverse=best is max)
+        assert [row for row in rows if column in row["best in"]] == ordered[:1]
+        for place, row in enumerate(ordered, 1):
+            ranks[row["strategy"]] += place / 2
+    assert {row["strategy"]: float(row["mean rank"]) for row in rows} == ranks
+    assert cli(*asked, "--format", "latex").stdout.count("textbf") == 2
+    assert cli(*asked).stdout.count("*") == 3
+
+
+@pytest.mark.parametrize("metric", ["wealth", "excess_growth"])
+def test_a_failed_cell_is_reported_and_ranks_last(cli, metric):
+    done = cli("study", *SETS, "-s", "rules.py:Picky", "-s", "eg", "--metric", metric, "--out", "out")
+    assert "failed on b.csv" in done.stderr and "too few" in done.stderr and "failed" in done.stdout
+    summary = json.loads(Path("out/summary.json").read_text())
+    assert (len(summary["rows"]), len(summary["failures"])) == (3, 1)
+    assert summary["mean_rank"]["eg"] <= 1.5
+    assert "Every cell failed" in cli("study", "-d", "b.csv", "-s", "rules.py:Picky", fails=True).stderr
+
+
+def test_names_stay_text():
+    study = hostile()
+    assert r"| \[1pt\] a\|b |" in study.text("markdown")
+    assert r"\textbackslash{}input\{x\} 5\% \& \$a\_b" in study.text("latex")
+    assert "'=1+1" in [row[0] for row in csv.reader(io.StringIO(study.text("csv")))]
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs LaTeX")
+def test_latex_compiles():
+    table = hostile().text("latex")
+    Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}", "utf-8")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"", check=False
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("benchmark", ["index.csv", "eg:eta=2"])
+def test_a_folder_reruns_without_its_inputs_and_is_drawn(cli, cli_json, benchmark):
+    walk_prices(200).iloc[:, 2].to_csv("index.csv")
+    asked = ("-s", "eg", "-s", "rules.py:Counted", "--cost", "0", "--cost", "10bp", "--benchmark", benchmark)
+    first = cli_json("study", *SETS, *asked, "--metric", "alpha", "--out", "out")
+    for file in ("a.csv", "b.csv", "index.csv", "rules.py"):
+        Path(file).unlink()
+    again = cli_json("study", "out/run.toml", "--no-save")
+    assert (again["rows"], again["metric"]) == (first["rows"], "alpha")
+    assert canvas.render(study_drawing(Path("out"))) == Path("out/study.png").read_bytes()
+    assert "portfolio study" in cli("compare", "out/run.toml", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("-s", "eg", "--metric", "sharp"), "Did you mean 'sharpe'"),
+        (("-s", "eg", "--metric", "irr"), "--capital"),
+        (("-s", "eg", "-d", "a.csv", "-d", "a.csv"), "Two data sets"),
+        (("-d", "a.csv"), "needs strategies"),
+        (("own.toml",), "a cost of its own"),
+    ],
+)
+def test_bad_input(cli, arguments, message):
+    Path("own.toml").write_text('[[strategy]]\nuse = "eg"\ncost = "5bp"')
+    assert message in cli("study", *arguments, fails=True).stderr
+
+
+def test_a_cluster_gives_the_same_rows():
+    asked = {"sets": ["a.csv", "b.csv"], "strategies": ["eg", "crp"], "cost": [0, "10bp"], "full": True}
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        remote = portfolio.study(**asked, scheduler=cluster.scheduler_address)
+    assert json.dumps(remote.rows) == json.dumps(portfolio.study(**asked).rows)
