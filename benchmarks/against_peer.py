@@ -186,7 +186,9 @@ class Bench:
             3,
         )
 
-        linear = [f"--strategy={key}" for key, rule in REGISTRY.items() if rule.work == "O(n)"]
+        linear = [
+            f"--strategy={key}" for key, rule in REGISTRY.items() if rule.work in ("O(n)", "O(window n)")
+        ]
         sets = [f"--data={name}" for name in CLASSICS]
         study = process(*PORTFOLIO, "study", *linear, *sets, "--cost=0", "--cost=10bp")
         within("seconds of a study of the O(n) strategies on six sets at two costs", study.seconds, 10)

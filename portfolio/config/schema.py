@@ -24,7 +24,7 @@ class DataEntry(NamedTuple):
     options: dict[str, Any]
     sha256: str | None = None
     name: str | None = None  # this and the benchmark are for a study's [[data]]
-    benchmark: str | None = None
+    benchmark: Any = None
 
 
 class StrategyEntry(NamedTuple):
@@ -101,8 +101,8 @@ def _data_entries(content: dict[str, Any]) -> list[DataEntry]:
     for number, table in enumerate(tables, 1):
         place = f"[[data]] number {number}"
         _require_known(table, [*_KEYS["data"], "name", "benchmark"], place)
-        own = [_take(table, key, str, "text", place) for key in ("sha256", "name", "benchmark")]
-        entries.append(DataEntry(table, *own))
+        sha256, name = [_take(table, key, str, "text", place) for key in ("sha256", "name")]
+        entries.append(DataEntry(table, sha256, name, table.pop("benchmark", None)))
     return entries
 
 

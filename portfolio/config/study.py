@@ -78,7 +78,7 @@ def write_study_config(study: Study, folder: Path) -> None:
         write_snapshot(data.market.origin.quotes, folder / source)
         table = {"name": data.name, **data_section(data.market), "source": source}
         if data.benchmark is not None:
-            table["benchmark"] = recorder.benchmark(study.benchmarks[data.name])
+            table |= recorder.benchmark(study.benchmarks[data.name], f"data/{number}/benchmark.parquet")
         tables.append(table)
     content = {
         "format_version": FORMAT_VERSION,

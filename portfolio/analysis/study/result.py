@@ -14,6 +14,7 @@ from portfolio.errors import listing
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
 from portfolio.settings import Trading
+from portfolio.settings.values import Reference
 from portfolio.storage import FORMAT_VERSION, Folder
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 class DataSet(NamedTuple):
     name: str
     market: Market
-    benchmark: Any  # as `Report.benchmark`
+    benchmark: Reference | None
 
 
 class Design(NamedTuple):

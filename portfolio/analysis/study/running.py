@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from portfolio import limits, parallel, progress
-from portfolio.analysis.benchmark import make_benchmark
+from portfolio.analysis.benchmark import Benchmark, make_benchmark
 from portfolio.analysis.combinations import combinations
-from portfolio.analysis.comparison import Entry, beside_benchmarks, require_distinct_names
+from portfolio.analysis.comparison import Entry, require_distinct_names
 from portfolio.analysis.result import Result, from_first_dates, run
 from portfolio.analysis.study.figures import METRICS
 from portfolio.analysis.study.result import DataSet, Design, Study, spell_cost
+from portfolio.analysis.versus import Contest
 from portfolio.errors import PortfolioError, SettingError
-from portfolio.settings import Report, Trading
+from portfolio.settings import Trading
+from portfolio.settings.values import Reference
 
 Cell = tuple[int, int, float]  # the positions of a data set and a strategy, and a cost
 Outcome = dict[str, Any] | str  # a row, or why there is none
@@ -21,6 +24,7 @@ Outcome = dict[str, Any] | str  # a row, or why there is none
 class _Task(NamedTuple):
     data: int
     entries: Sequence[int]
+    benchmark: Reference | None
     full: bool
     jobs: int | None
 
@@ -37,12 +41,13 @@ def run_study(design: Design, full: bool, jobs: int | None, scheduler: str | Non
     cells = combinations(axes, limits.CANDIDATES, "cells", "Use fewer data sets, strategies or costs.")
     # Adjusted p-values need all of a set's strategies in one place.
     groups = [list(entries)] if full else [[entry] for entry in entries]
-    tasks = [_Task(data, group, full, jobs) for data in sets for group in groups]
     benchmarks = {
         data.name: make_benchmark(data.benchmark, data.market, _terms(design, data, design.trading))
         for data in design.sets
         if data.benchmark is not None
     }
+    references = [_loaded(benchmarks.get(data.name)) for data in design.sets]
+    tasks = [_Task(data, group, references[data], full, jobs) for data in sets for group in groups]
     outcomes: dict[Cell, Outcome] = {}
     with progress.task("Running the study", len(cells)) as advance:
         for _, finished in parallel.each_answer(_run_task, design, tasks, jobs, scheduler):
@@ -61,6 +66,15 @@ def run_study(design: Design, full: bool, jobs: int | None, scheduler: str | Non
         first = failures[0]
         raise SettingError(f"Every cell failed. {first['name']} on {first['data']}: {first['error']}")
     return Study(design, full, rows, failures, benchmarks)
+
+
+def _loaded(benchmark: Benchmark | None) -> Reference | None:
+    """What names it with no file to read, as a cluster may not see ours."""
+    if benchmark is None:
+        return None
+    if benchmark.result is not None:
+        return Reference(benchmark.result.given_strategy, Path())
+    return Reference(benchmark.asset if benchmark.source is None else benchmark.source, Path())
 
 
 def _terms(design: Design, data: DataSet, trading: Trading) -> Trading:
@@ -111,9 +125,10 @@ def _whole_rows(design: Design, task: _Task, cost: float, results: list[Result])
         return []
     trading = replace(_terms(design, data, design.trading), cost=cost)
     try:
-        compared = beside_benchmarks(
-            results, data.market, trading, Report(benchmark=data.benchmark), task.jobs
-        )
+        benchmark = make_benchmark(task.benchmark, data.market, trading).among(results)
     except PortfolioError as error:
-        return [str(error)] * len(results)
-    return parallel.answers(summary, compared.results[: len(results)], task.jobs)
+        return [f"The benchmark: {error}"] * len(results)
+    contest = Contest.of(benchmark, results)
+    first, *rest = (replace(result, contest=contest) for result in results)
+    # The first alone, so that the threads share its bootstrap and comparator.
+    return [summary(first), *parallel.answers(summary, rest, task.jobs)]
