@@ -93,6 +93,7 @@ data_sets = _repeating("data", Data, "source", "A file, folder or named set; rep
 trading_at_costs = _repeating("terms", Trading, "cost", "For each side, as 10bp or 0.1%; repeatable.")
 mandate = _derived("mandate", Trading, MANDATE)
 report = _derived("report", Report)
+benchmark = _derived("report", Report, ["benchmark"])
 windows = _derived("windows", Windows)
 paths = _derived("paths", Paths)
 saving = _group(

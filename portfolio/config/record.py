@@ -7,8 +7,10 @@ from typing import Any
 
 import tomli_w
 
+from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.data.side_tables import SideTable
+from portfolio.data.snapshot import write_snapshot
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.storage import FORMAT_VERSION
@@ -17,6 +19,7 @@ from portfolio.strategies.custom import Custom
 from portfolio.strategies.table import WeightsTable
 
 DATA_FILE = "prices.parquet"
+BENCHMARK_FILE = "inputs/benchmark.parquet"
 
 
 def write_run_config(comparison: Comparison, folder: Path) -> None:
@@ -28,7 +31,7 @@ def write_run_config(comparison: Comparison, folder: Path) -> None:
         "format_version": FORMAT_VERSION,
         "data": data_section(comparison.market),
         "trading": shared,
-        "report": {"regret_points": comparison.regret_points},
+        "report": {"regret_points": comparison.regret_points, **recorder.benchmark(comparison.benchmark)},
         "strategy": [recorder.entry(entry, shared) for entry in entries[: comparison.requested]],
     }
     (folder / "run.toml").write_text(recorder.heading("compare") + tomli_w.dumps(content), encoding="utf-8")
@@ -67,6 +70,16 @@ class Recorder:
             if isinstance(table := getattr(trading, name), SideTable):
                 options[name] = self._copy("inputs", table.name, table.content)
         return options
+
+    def benchmark(self, benchmark: Benchmark, file: str = BENCHMARK_FILE) -> dict[str, Any]:
+        """The key of [report] that names it."""
+        if benchmark.result is not None:
+            return {"benchmark": self._strategy(benchmark.result.given_strategy)}
+        if benchmark.source is None:
+            return {"benchmark": benchmark.asset}
+        (self.folder / file).parent.mkdir(exist_ok=True)
+        write_snapshot(benchmark.source.origin.quotes, self.folder / file)
+        return {"benchmark": file}
 
     def entry(self, given: Entry, shared: Mapping[str, Any]) -> dict[str, Any]:
         entry = self._strategy(given.strategy)

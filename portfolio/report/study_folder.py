@@ -4,6 +4,8 @@ import json
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from portfolio.analysis.study.result import Study
 from portfolio.analysis.study.table import Table
 from portfolio.config.study import write_study_config
@@ -27,11 +29,15 @@ def study_drawing(folder: Path) -> canvas.Drawing:
         summary = json.loads(path.read_bytes())
         if summary["format_version"] > FORMAT_VERSION:
             raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
-        return partial(ranks, table=Table.of(summary))
+        table = Table.of(summary)
+        if table.metric != "wealth":  # the CSV keeps the infinite figures that JSON writes as null
+            saved = pd.read_csv(folder / _TABLE_FILES["csv"], float_precision="round_trip")
+            table.scores.iloc[:, :] = saved.iloc[:, 1:-2].to_numpy(dtype=float)
+        return partial(ranks, table=table)
     except SettingError:
         raise
     except (ValueError, LookupError, TypeError):
-        raise DataError(f"{path} is damaged, or is not from study.") from None
+        raise DataError(f"{folder} is damaged, or is not from study.") from None
 
 
 def _write(study: Study, folder: Path) -> None:

@@ -18,7 +18,7 @@ _STYLES: dict[str, Callable[[float], str]] = {
     "decimal": formats.decimal,
     "money": formats.money,
     "count": "{:,.0f}".format,
-    "rate": lambda rate: f"{rate * 1e4:,.1f}bp",
+    "rate": lambda rate: f"{rate * 1e4:,.1f}bp" if math.isfinite(rate) else "never",
     "small": "{:z.2e}".format,
 }
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.comparison import Entry
+from portfolio.analysis.study.figures import METRICS
 from portfolio.analysis.study.table import Table
 from portfolio.errors import listing
 from portfolio.market.market import Market
@@ -67,11 +68,15 @@ class Study:
         notes += [
             f"{row['name']} on {row['data']}: {note}" for row in self.rows for note in row.get("notes", ())
         ]
-        table = self.table()
+        table, metric = self.table(), self.design.metric
         for data in self.design.sets:
+            is_undated, part = data.market.periods_per_year is None, METRICS[metric].part
             if table[data.name].isna().all(axis=None):
-                remedy = "" if data.market.periods_per_year else " Annual figures need --periods-per-year."
-                notes.append(f"No strategy has a {self.design.metric} on {data.name}.{remedy}")
+                notes.append(f"No strategy has a {metric} on {data.name}.")
+                if is_undated and part != "regret":
+                    notes.append(f"{data.name} has no dates, so annual figures need --periods-per-year.")
+            elif is_undated and part == "versus":
+                notes.append(f"{data.name} has no dates, so its rates are for a period, not a year.")
         return list(dict.fromkeys(notes))
 
     def table(self, metric: str | None = None) -> pd.DataFrame:
