@@ -31,7 +31,7 @@ def study_drawing(folder: Path) -> canvas.Drawing:
             raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
         table = Table.of(summary)
         if table.metric != "wealth":  # the CSV keeps the infinite figures that JSON writes as null
-            saved = pd.read_csv(folder / _TABLE_FILES["csv"], float_precision="round_trip")
+            saved = pd.read_csv(folder / _TABLE_FILES["csv"])
             table.scores.iloc[:, :] = saved.iloc[:, 1:-2].to_numpy(dtype=float)
         return partial(ranks, table=table)
     except SettingError:
