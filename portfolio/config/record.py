@@ -8,10 +8,10 @@ from typing import Any
 import tomli_w
 
 from portfolio.analysis.benchmark import Benchmark
-from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.result import Result
+from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.data.side_tables import SideTable
 from portfolio.data.snapshot import write_snapshot
+from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import REGISTRY, Strategy
@@ -24,26 +24,27 @@ BENCHMARK_FILE = "inputs/benchmark.parquet"
 
 def write_run_config(comparison: Comparison, folder: Path) -> None:
     """Write run.toml, and a copy of each file that it names."""
-    origin, recorder = comparison.market.origin, Recorder(folder)
+    recorder = Recorder(folder)
     shared = recorder.options(comparison.trading)
-    selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
+    entries = [Entry(each.name, each.given_strategy, each.trading) for each in comparison]
     content = {
         "format_version": FORMAT_VERSION,
-        "data": {
-            "source": DATA_FILE,
-            "sha256": origin.quotes.digest(),
-            **{name: value for name, value in selection.items() if value is not None},
-        },
+        "data": data_section(comparison.market),
         "trading": shared,
         "report": {"regret_points": comparison.regret_points, **recorder.benchmark(comparison.benchmark)},
-        "strategy": [recorder.entry(result, shared) for result in comparison.results[: comparison.requested]],
+        "strategy": [recorder.entry(entry, shared) for entry in entries[: comparison.requested]],
     }
-    heading = "# Rerun with: portfolio compare run.toml\n"
-    if recorder.has_objects:
-        heading += (
-            '# A strategy was a Python object: first point its `use` at its file, as "my_file.py:MyRule".\n'
-        )
-    (folder / "run.toml").write_text(heading + tomli_w.dumps(content), encoding="utf-8")
+    (folder / "run.toml").write_text(recorder.heading("compare") + tomli_w.dumps(content), encoding="utf-8")
+
+
+def data_section(market: Market) -> dict[str, Any]:
+    origin = market.origin
+    selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
+    return {
+        "source": DATA_FILE,
+        "sha256": origin.quotes.digest(),
+        **{name: value for name, value in selection.items() if value is not None},
+    }
 
 
 @dataclass
@@ -54,6 +55,15 @@ class Recorder:
     copies: dict[str, dict[tuple[str, bytes], str]] = field(default_factory=dict)
     has_objects: bool = False
 
+    def heading(self, command: str) -> str:
+        heading = f"# Rerun with: portfolio {command} run.toml\n"
+        if self.has_objects:
+            heading += (
+                "# A strategy was a Python object: first point its `use` at its file, "
+                'as "my_file.py:MyRule".\n'
+            )
+        return heading
+
     def options(self, trading: Trading) -> dict[str, Any]:
         options = trading.spelled()
         for name in options:
@@ -61,26 +71,26 @@ class Recorder:
                 options[name] = self._copy("inputs", table.name, table.content)
         return options
 
-    def benchmark(self, benchmark: Benchmark) -> dict[str, Any]:
+    def benchmark(self, benchmark: Benchmark, file: str = BENCHMARK_FILE) -> dict[str, Any]:
         """The key of [report] that names it."""
         if benchmark.result is not None:
             return {"benchmark": self._strategy(benchmark.result.given_strategy)}
         if benchmark.source is None:
             return {"benchmark": benchmark.asset}
-        (self.folder / BENCHMARK_FILE).parent.mkdir(exist_ok=True)
-        write_snapshot(benchmark.source.origin.quotes, self.folder / BENCHMARK_FILE)
-        return {"benchmark": BENCHMARK_FILE}
+        (self.folder / file).parent.mkdir(exist_ok=True)
+        write_snapshot(benchmark.source.origin.quotes, self.folder / file)
+        return {"benchmark": file}
 
-    def entry(self, result: Result, shared: Mapping[str, Any]) -> dict[str, Any]:
-        entry = self._strategy(result.given_strategy)
-        if isinstance(result.given_strategy, Custom):  # a bare list would expand into several runs
+    def entry(self, given: Entry, shared: Mapping[str, Any]) -> dict[str, Any]:
+        entry = self._strategy(given.strategy)
+        if isinstance(given.strategy, Custom):  # a bare list would expand into several runs
             entry["params"] = {
                 name: [value] if isinstance(value, list) else value for name, value in entry["params"].items()
             }
         own = {
-            name: value for name, value in self.options(result.trading).items() if value != shared.get(name)
+            name: value for name, value in self.options(given.trading).items() if value != shared.get(name)
         }
-        return {"name": result.name, **entry, **own}
+        return {"name": given.name, **entry, **own}
 
     def _strategy(self, strategy: Strategy) -> dict[str, Any]:
         use = strategy.key
