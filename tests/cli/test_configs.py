@@ -80,7 +80,7 @@ def test_changed_data_is_noticed(config):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("cost =", "cots =", r"unknown key 'cots' in \[trading\]. Did you mean 'cost'"),
+        ("cost =", "cst =", r"unknown key 'cst' in \[trading\]. Did you mean 'cost'"),
         ("[trading]", "[tradng]", "Did you mean 'trading'"),
         ("[trading]\n", "", r"'cost' in \[data\]. It belongs in \[trading\]"),
         ('use = "ons"', 'use = "ons"\ngamma = 1', "parameters go in params"),
