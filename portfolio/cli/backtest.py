@@ -45,6 +45,8 @@ def compare(config: Path, terms: Any, report: Any, saving: Any, as_json: bool, *
 def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     with output.working("Measuring regret"):
         summary = comparison.to_dict()
+        if as_json:
+            summary["details"] = comparison.details()
     output.print_notes(summary["data"]["notes"])
     output.print_notes(
         f"{result['name']}: {note}" for result in summary["results"] for note in result["notes"]
@@ -64,16 +66,16 @@ def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     "--chart",
     "charts",
     multiple=True,
-    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights", "value"]),
+    type=click.Choice(
+        ["wealth", "relative", "rolling", "drawdown", "contributions", "cost", "value", "regret", "weights"]
+    ),
     help="Repeatable.  [default: wealth]",
 )
 @click.option("--only", multiple=True, metavar="NAME", help="Draw only these results; repeatable.")
 @click.option(
     "--benchmark",
-    default="crp",
-    show_default=True,
     metavar="NAME",
-    help="What the relative chart divides by.",
+    help="What the relative and rolling charts compare with.  [default: the run's benchmark]",
 )
 @click.option(
     "--out",
@@ -86,7 +88,7 @@ def plot(
     run_dir: Path,
     charts: tuple[str, ...],
     only: tuple[str, ...],
-    benchmark: str,
+    benchmark: str | None,
     out: Path | None,
     show: bool,
 ) -> None:

@@ -1,5 +1,6 @@
 """The columns of the result tables, shared by the terminal and the HTML report."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -49,6 +50,52 @@ ACCOUNT = (
 )
 RAN_DRY = Column("ran dry", "ran_dry", lambda date: formats.MISSING if date is None else str(date))
 ACCOUNT_LEGEND = "Paid in is net of withdrawals. IRR is the yearly money-weighted return."
+
+
+def _two_places(value: float | None) -> str:
+    return formats.decimal(value, 2)
+
+
+def _p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else formats.decimal(value)
+
+
+def _break_even(cost: float | None) -> str:
+    if cost is None or math.isnan(cost):
+        return formats.MISSING
+    return "not reached" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
+
+
+def _growth(value: float | None) -> str:
+    return formats.percent(value, 2)
+
+
+def _interval(ends: Sequence[float] | None) -> str:
+    return formats.MISSING if ends is None else " to ".join(map(_growth, ends))
+
+
+EXCESS = Column("excess growth", "excess_growth", _growth)
+LUCK = (
+    EXCESS,
+    Column("95% interval", "interval", _interval),
+    Column("p", "p_value", _p_value),
+    Column("adjusted p", "p_adjusted", _p_value),
+    Column("tracking error", "tracking_error", formats.percent),
+    Column("information ratio", "information_ratio", _two_places),
+    Column("beta", "beta", _two_places),
+    Column("alpha", "alpha", formats.percent),
+)
+SURVIVAL = (
+    EXCESS,
+    Column("one period later", "delayed_excess_growth", _growth),
+    Column("break-even cost", "break_even_cost", _break_even),
+)
+DOWNSIDE = (Column("Sortino", "sortino", _two_places), Column("Calmar", "calmar", _two_places))
+
+
+def compared(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The results other than the benchmark, with their figures against it among their own."""
+    return [{**result, **result["versus"]} for result in results if result["versus"]]
 
 
 def accounts(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from portfolio.analysis.comparison import Comparison
+from portfolio.analysis.details import benchmark_column, log_wealth_with_benchmark
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.report.csv_files import inert
 from portfolio.storage import FORMAT_VERSION
@@ -18,11 +20,15 @@ class Curves:
     names: list[str]  # those to draw
     requested: list[str]
     hindsight: set[str]
-    log_wealth: pd.DataFrame  # a column for every result, drawn or not
+    log_wealth: pd.DataFrame  # a column for every result, drawn or not, and for a price benchmark
     regret: Callable[[str], pd.DataFrame]
     weights: Callable[[str], pd.DataFrame]
     accounts: Sequence[str] = ()  # the results that have one
     money: Callable[[str], pd.DataFrame] = lambda _: pd.DataFrame()  # their `value` or `deposited`
+    benchmark: str = "crp"
+    benchmark_is_prices: bool = False
+    periods_per_year: float | None = None
+    details: Callable[[], dict[str, Any]] = dict
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Curves":
@@ -32,11 +38,15 @@ class Curves:
             list(by_name),
             list(by_name)[: comparison.requested],
             {result.name for result in comparison if result.strategy.hindsight},
-            comparison.log_wealth,
+            log_wealth_with_benchmark(comparison),
             lambda name: by_name[name].regret_table,
             lambda name: by_name[name].weights,
             accounts,
             lambda kind: pd.DataFrame({name: getattr(by_name[name], kind) for name in accounts}),
+            benchmark_column(comparison),
+            comparison.benchmark.result is None,
+            comparison.market.periods_per_year,
+            comparison.details,
         )
 
     @classmethod
@@ -57,6 +67,8 @@ class Curves:
             files = {name: folder / "weights" / Path(files[name]).name for name in names}
             accounts = [str(result["name"]) for result in results if result.get("account")]
             requested = names[: summary["requested"]]
+            benchmark = str(summary.get("benchmark_column", "crp"))
+            periods_per_year = summary["data"]["periods_per_year"]
         except SettingError:
             raise
         except (ValueError, LookupError, TypeError):
@@ -75,21 +87,42 @@ class Curves:
                 raise DataError(f"{path} does not have a column for each result.")
             return table.set_axis(columns, axis=1)
 
+        def details() -> dict[str, Any]:
+            if "details" not in summary:
+                raise DataError(
+                    f"{folder} was saved by an earlier release, without the figures for this chart. "
+                    f"Run `portfolio compare {folder / 'run.toml'}`, and plot the new folder."
+                )
+            return dict(summary["details"])
+
+        log_wealth = by_result("log_wealth", names)
+        if benchmark not in names:
+            log_wealth = log_wealth.join(by_result("benchmark_log_wealth", [benchmark]))
         return cls(
             names,
             requested,
             hindsight,
-            by_result("log_wealth", names),
+            log_wealth,
             regret,
             lambda name: _read(files[name], dated),
             accounts,
             lambda kind: by_result(kind, accounts),
+            benchmark,
+            benchmark not in names,
+            periods_per_year,
+            details,
         )
 
     def only(self, names: Sequence[str]) -> "Curves":
         for name in names:
-            self.require(name)
+            if name not in self.names:
+                raise SettingError(f"There is no result named '{name}'. {suggestion(name, self.names)}")
         return replace(self, names=list(names), requested=list(names)) if names else self
+
+    @property
+    def with_prices(self) -> list[str]:
+        """The results to draw, and the benchmark if it is a price series."""
+        return [*self.names, self.benchmark] if self.benchmark_is_prices else self.names
 
     def require(self, name: str) -> None:
         if name not in self.log_wealth.columns:

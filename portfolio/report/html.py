@@ -2,37 +2,27 @@
 
 import base64
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
 
-from portfolio.analysis import metrics, robustness
-from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.robustness import Stress
+from portfolio.analysis import significance
 from portfolio.report import columns, formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, lines
 
 _MOST_YEARS = 150
+# Data notes with these words say that the returns themselves may be wrong, so they are shown first.
+_SERIOUS = ("kept as real", "did not adjust", "surviv")
 
 
-def report_html(
-    comparison: Comparison,
-    summary: Mapping[str, Any],
-    curves: Curves,
-    images: Mapping[str, bytes],
-    stress: Sequence[Stress],
-) -> str:
-    """`images` are the charts that are already drawn."""
-    by_cost = pd.DataFrame({row.result.name: row.by_cost for row in stress}, np.array(robustness.COSTS) * 1e4)
-    years = metrics.yearly_returns(curves.log_wealth, comparison.market.periods_per_year)
-    wanted = [name for name in charts.CHARTS if name != "value" or curves.accounts]
-    drawn = {name: images.get(name) or canvas.render(charts.chart(curves, name)) for name in wanted}
-    drawn["cost"] = canvas.render(partial(lines.cost, curves=curves, log_wealth=by_cost))
+def report_html(summary: Mapping[str, Any], curves: Curves, regret_image: bytes) -> str:
+    """`summary` is the content of summary.json."""
+    requested = summary["results"][: summary["requested"]]
+    notes = summary["data"]["notes"]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("portfolio.report"),
         autoescape=True,
@@ -40,22 +30,38 @@ def report_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    images = _draw(curves) | {"regret": regret_image}
     return environment.get_template("report.html").render(
         summary=summary,
-        requested=summary["results"][: comparison.requested],
+        details=summary["details"],
+        requested=requested,
+        judged=sorted((result for result in requested if result["verdict"]), key=_lead, reverse=True),
+        benchmark=curves.benchmark,
+        hindsight=curves.hindsight,
+        serious_notes=[note for note in notes if any(words in note.lower() for words in _SERIOUS)],
+        most_years=_MOST_YEARS,
         formats=formats,
         columns=columns,
-        robustness=robustness,
-        images={name: base64.b64encode(content).decode() for name, content in drawn.items()},
-        years=list(years.itertuples()) if len(years) <= _MOST_YEARS else [],
-        comparison=comparison,
-        break_even=_break_even,
-        stress=stress,
-        periods_per_year=comparison.market.periods_per_year,
+        significance=significance,
+        images={name: base64.b64encode(content).decode() for name, content in images.items()},
     )
 
 
-def _break_even(cost: float | None) -> str:
-    if cost is None:
-        return "not ahead at no cost"
-    return f"over {robustness.HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
+def _draw(curves: Curves) -> dict[str, bytes]:
+    # Lines that nobody asked for would set the scale of the first charts.
+    asked = replace(
+        curves, names=[name for name in curves.names if name in curves.requested or name == curves.benchmark]
+    )
+    drawings = {name: charts.chart(asked, name) for name in ("wealth", "drawdown")}
+    drawings["narrow wealth"] = partial(lines.narrow, drawing=drawings["wealth"])
+    drawings |= {name: charts.chart(curves, name) for name in ("contributions", "cost", "weights")}
+    if curves.requested != [curves.benchmark]:
+        drawings |= {name: charts.chart(asked, name) for name in ("relative", "rolling")}
+    if curves.accounts:
+        drawings["value"] = charts.chart(curves, "value")
+    return {name: canvas.render(drawing) for name, drawing in drawings.items()}
+
+
+def _lead(result: Mapping[str, Any]) -> float:
+    lead = (result["versus"] or {}).get("excess_growth")
+    return -math.inf if lead is None or math.isnan(lead) else lead

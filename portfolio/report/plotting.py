@@ -12,7 +12,7 @@ from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, simulation, tuning
 
 
-def plot_comparison(comparison: Comparison, chart: str, only: Sequence[str], benchmark: str) -> Figure:
+def plot_comparison(comparison: Comparison, chart: str, only: Sequence[str], benchmark: str | None) -> Figure:
     return canvas.show(charts.chart(Curves.of(comparison).only(only), chart, benchmark))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from portfolio import parallel, progress
-from portfolio.analysis import metrics, robustness
+from portfolio.analysis import metrics
 from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.simulation import Simulation
 from portfolio.analysis.tuning.result import Tuning
@@ -40,16 +40,24 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
     curves, summary = Curves.of(comparison), comparison.to_dict()
     files = {name: f"{stem}.csv" for name, stem in folders.file_names(curves.names).items()}
     summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
-    summary |= {"requested": comparison.requested, "weights_files": files}
+    summary |= {
+        "details": comparison.details(),
+        "requested": comparison.requested,
+        "weights_files": files,
+        "benchmark_column": curves.benchmark,
+    }
     (folder / "weights").mkdir()
     pa.default_memory_pool().release_unused()  # Arrow keeps the room in which it read the prices
     writers: list[Callable[[], None]] = [
         lambda: _write_report(comparison, summary, curves, folder),
         lambda: write_snapshot(comparison.market.origin.quotes, folder / DATA_FILE),
-        lambda: write_csv(metrics.wealth(curves.log_wealth), folder / "wealth.csv"),
-        lambda: write_csv(curves.log_wealth, folder / "log_wealth.csv"),
+        lambda: write_csv(metrics.wealth(curves.log_wealth[curves.names]), folder / "wealth.csv"),
+        lambda: write_csv(curves.log_wealth[curves.names], folder / "log_wealth.csv"),
         *(partial(_write_weights, curves, name, folder / "weights" / file) for name, file in files.items()),
     ]
+    if curves.benchmark_is_prices:
+        prices = curves.log_wealth[[curves.benchmark]]
+        writers.append(partial(write_csv, prices, folder / "benchmark_log_wealth.csv"))
     if curves.accounts:
         writers.append(partial(_write_accounts, comparison, curves, files, folder))
     threads = min(parallel.cores(comparison.jobs), 2)  # each holds a whole table of weights
@@ -88,7 +96,7 @@ def _write_report(comparison: Comparison, summary: dict[str, Any], curves: Curve
     images = {name: canvas.render(charts.chart(curves, name)) for name in ("wealth", "regret")}
     for name, content in images.items():
         (folder / f"{name}.png").write_bytes(content)
-    page = report_html(comparison, summary, curves, images, robustness.stress_tests(comparison))
+    page = report_html(summary, curves, images["regret"])
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 

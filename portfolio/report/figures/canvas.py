@@ -22,9 +22,12 @@ from portfolio.errors import SettingError, printable
 
 Drawing = Callable[[Figure], None]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Past six, markers help.
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_MARKERS = ("", "o", "s", "^", "D", "v", "X", "P", "*")
+_LINE_COLOURS = (*COLOURS, "#882255", "#332288", "#999933", "#8C510A")
+# The three lengths share no factor, so a look comes round again only after 330 lines.
+_MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*", "<", ">", "p")
+_DASHES = ("-", "-.", ":")
 _BENCHMARKS: dict[str, dict[str, Any]] = {
     "bah": {"color": "#999999"},
     "crp": {"color": "#222222"},
@@ -89,19 +92,31 @@ def open_windows(drawings: Sequence[Drawing]) -> None:
     pyplot.show()
 
 
-def line_styles(names: Sequence[str], hindsight: set[str]) -> dict[str, dict[str, Any]]:
-    """Benchmarks are grey or black and lie behind; hindsight is dashed."""
+def line_styles(
+    names: Sequence[str], hindsight: set[str], benchmark: str | None = None
+) -> dict[str, dict[str, Any]]:
+    """Benchmarks are grey or black and lie behind; hindsight is dashed. Past six lines, each has a marker."""
     styles = {
         name: {**_BENCHMARKS[name], "linewidth": 1.0, "zorder": 2} for name in names if name in _BENCHMARKS
     }
-    for position, name in enumerate(name for name in names if name not in _BENCHMARKS):
-        turn, colour = divmod(position, len(COLOURS))
-        spacing = (0.02 + 0.013 * (position % 11), 0.16)
-        marker = {"marker": _MARKERS[turn % len(_MARKERS)], "markevery": spacing, "markersize": 4.5}
-        styles[name] = {"color": COLOURS[colour], "zorder": 3, **marker}
-    return {
-        name: {**style, "linestyle": "--" if name in hindsight else "-"} for name, style in styles.items()
-    }
+    if benchmark in names and benchmark not in styles:
+        styles[benchmark] = {"color": "#606060", "linewidth": 2.4, "zorder": 2}
+    others = [name for name in names if name not in styles]
+    for position, name in enumerate(others):
+        turn, colour = divmod(position, len(_LINE_COLOURS))
+        styles[name] = {
+            "color": _LINE_COLOURS[colour],
+            "linestyle": _DASHES[turn % len(_DASHES)],
+            "marker": _MARKERS[position % len(_MARKERS)] if len(others) > len(COLOURS) else "",
+            "markevery": (0.02 + 0.013 * (position % 11), 0.16),
+            "markersize": 6.5,
+            "markeredgecolor": "white",
+            "markeredgewidth": 0.5,
+            "zorder": 3,
+        }
+    for name in hindsight & styles.keys():
+        styles[name]["linestyle"] = "--"
+    return styles
 
 
 def draw_line(axes: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
@@ -128,7 +143,7 @@ def panel(figure: Figure, left: float, top: float, width: float, height: float) 
 
 
 def legend_width(labels: Sequence[str]) -> float:
-    return 0.75 + 0.078 * max(map(len, labels), default=0)
+    return 0.85 + 0.078 * max(map(len, labels), default=0)
 
 
 def side_legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
@@ -140,6 +155,7 @@ def side_legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> No
         borderaxespad=0,
         labelspacing=0.35,
         fontsize=9,
+        handlelength=2.8,
     )
 
 

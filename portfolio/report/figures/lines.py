@@ -1,4 +1,4 @@
-"""Charts with a line for each result: wealth, relative wealth, drawdown and wealth against cost."""
+"""Charts with a line for each result: wealth, relative wealth, rolling excess, drawdown and cost."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,11 +9,31 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from portfolio.analysis.details import rolling_excess, rolling_window
 from portfolio.analysis.metrics import drawdowns
+from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 
 TOP, BOTTOM, LEFT = 0.45, 0.55, 0.85
+
+
+def styles_of(curves: Curves) -> dict[str, dict[str, Any]]:
+    """A result has the same look in every chart."""
+    return canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight, curves.benchmark)
+
+
+def narrow(figure: Figure, drawing: canvas.Drawing) -> None:
+    """A chart of one panel for a phone, with its legend below."""
+    drawing(figure)
+    (axes,) = figure.axes
+    labels = [text.get_text() for text in axes.get_legend().get_texts()]  # type: ignore[union-attr]
+    columns = 2 if max(map(len, labels)) <= 20 else 1
+    height = 3.5 + 0.2 * -(-len(labels) // columns)
+    figure.set_size_inches(4.4, height)
+    figure.set_dpi(1.6 * canvas.DPI)
+    axes.set_position((0.14, 1 - 2.85 / height, 0.82, 2.5 / height))
+    axes.legend(list(axes.lines), labels, loc="upper left", bbox_to_anchor=(-0.1, -0.16), ncols=columns)
 
 
 def chart_height(lines: int) -> float:
@@ -36,7 +56,7 @@ def line_chart(
     labels = [legend_label(curves, name, values[name]) for name in order]
     axes = beside_legend(figure, labels, below)
     convert: Callable[[Any], Any] = canvas.log_axis(axes, values.to_numpy()) if logs else np.asarray
-    styles, handles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight), []
+    styles, handles = styles_of(curves), []
     for name in order:
         dates, points = canvas.thinned(values[name])
         handles.append(canvas.draw_line(axes, dates, convert(points), styles[name]))
@@ -56,20 +76,29 @@ def legend_label(curves: Curves, name: str, line: pd.Series) -> str:
 
 
 def wealth(figure: Figure, curves: Curves) -> None:
-    line_chart(figure, curves, curves.log_wealth[curves.names], "Wealth, from 1 (log scale)", logs=True)
+    line_chart(figure, curves, curves.log_wealth[curves.with_prices], "Wealth, from 1 (log scale)", logs=True)
 
 
-def relative(figure: Figure, curves: Curves, benchmark: str = "crp") -> None:
-    curves.require(benchmark)
+def relative(figure: Figure, curves: Curves, benchmark: str) -> None:
     base = curves.log_wealth[benchmark]
-    values = curves.log_wealth[curves.names].sub(base.where(np.isfinite(base)), axis=0)
+    values = curves.log_wealth[curves.with_prices].sub(base.where(np.isfinite(base)), axis=0)
     values -= values.bfill().iloc[0]  # each from 1, at the first close that it shares with the benchmark
     line_chart(figure, curves, values, f"Wealth relative to {canvas.short(benchmark)} (log scale)", logs=True)
 
 
+def rolling(figure: Figure, curves: Curves, benchmark: str) -> None:
+    logs = curves.log_wealth
+    names = [name for name in curves.requested if name != benchmark] or [benchmark]
+    window = rolling_window(len(logs) - 1, curves.periods_per_year)
+    title = f"Log growth above {canvas.short(benchmark)} over the last {formats.counted(window, 'period')}"
+    axes = line_chart(figure, curves, rolling_excess(logs[names], logs[benchmark], window), title, logs=False)
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.axhline(0, color="#222222", linewidth=0.8)
+
+
 def drawdown(figure: Figure, curves: Curves) -> None:
-    # These lines cross all the time, so only `bah` joins the requested ones.
-    names = [name for name in curves.names if name in curves.requested or name == "bah"]
+    # These lines cross all the time, so only the benchmark joins the requested ones.
+    names = [name for name in curves.with_prices if name in curves.requested or name == curves.benchmark]
     values = curves.log_wealth[names].apply(_below_peak)
     if len(names) > 4:
         _drawdown_panels(figure, curves, values)
@@ -86,7 +115,7 @@ def _below_peak(log_wealth: pd.Series) -> pd.Series:
 
 
 def _drawdown_panels(figure: Figure, curves: Curves, values: pd.DataFrame) -> None:
-    styles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight)
+    styles = styles_of(curves)
     figure.set_size_inches(canvas.WIDTH, 0.5 + 1.55 * -(-values.shape[1] // 3))
     figure.suptitle("Drawdown from the running peak", x=0.07, y=1 - 0.1 / figure.get_figheight(), ha="left")
     for position, name in enumerate(values.columns):
@@ -100,7 +129,10 @@ def _drawdown_panels(figure: Figure, curves: Curves, values: pd.DataFrame) -> No
         axes.set_title(canvas.short(name) + " (hindsight)" * (name in curves.hindsight), fontsize=9)
 
 
-def cost(figure: Figure, curves: Curves, log_wealth: pd.DataFrame) -> None:
-    """`log_wealth` has a row for each cost, in basis points."""
+def cost(figure: Figure, curves: Curves) -> None:
+    curve = curves.details()["cost_curve"]
+    known = {name: logs for name, logs in curve["log_wealth"].items() if name in curves.names}
+    basis_points = np.array(curve["costs"]) * 1e4
+    log_wealth = pd.DataFrame(known, basis_points, dtype=float).fillna(-np.inf)  # JSON has null for ruin
     axes = line_chart(figure, curves, log_wealth, "Final wealth against cost (log scale)", logs=True)
     axes.set_xlabel("cost a side, in basis points")

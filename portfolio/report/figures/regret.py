@@ -37,7 +37,7 @@ def regret(figure: Figure, curves: Curves) -> None:
         return
     top, styles = (
         figure.get_figheight() - below,
-        canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight),
+        lines.styles_of(curves),
     )
     width = (canvas.WIDTH - 0.2) / columns
     for position, name in enumerate(bounded):

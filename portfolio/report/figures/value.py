@@ -17,7 +17,7 @@ def value(figure: Figure, curves: Curves) -> None:
     # On a linear scale a hindsight benchmark would flatten the rest.
     names = [name for name in names if name in curves.requested or name not in curves.hindsight] or names
     values, deposited = curves.money("value")[names], curves.money("deposited")[names]
-    styles = canvas.line_styles(list(curves.log_wealth.columns), curves.hindsight)
+    styles = lines.styles_of(curves)
     order = values.iloc[-1].sort_values(ascending=False, kind="stable").index
     drawn = [(lines.legend_label(curves, name, values[name]), values[name], styles[name]) for name in order]
     # Most accounts share their deposits. One that ran dry, or has its own terms, gets its own line.

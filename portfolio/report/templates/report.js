@@ -14,3 +14,7 @@ for (const heading of document.querySelectorAll(".sortable thead th")) {
     for (const body of table.tBodies) body.append(...[...body.rows].sort(order));
   });
 }
+// Paper cannot be clicked.
+addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
+});
