@@ -1,6 +1,8 @@
 """`make docs`: rewrites the parts of the manual that come from the code, and the example data."""
 
+import os
 import re
+import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -104,15 +106,25 @@ def write_mandate_example() -> None:
 def draw_figures() -> None:
     growth = ["ons:gamma=0.25", "ogd:spread=4", "best-so-far"]
     results = {
-        "wealth.png": portfolio.compare("sample", ["ons"]),
+        "regret.png": portfolio.compare("sample", ["ons"]),
         "growth.png": portfolio.simulate("alternating", growth, periods=100_000),
     }
     for name, result in results.items():
         with tempfile.TemporaryDirectory() as folder:
-            saved = result.save(Path(folder, "run"))
-            (DOCS / name).write_bytes((saved / ("regret.png" if name == "growth.png" else name)).read_bytes())
-            if name == "wealth.png":
-                (DOCS / "regret.png").write_bytes((saved / "regret.png").read_bytes())
+            (DOCS / name).write_bytes((result.save(Path(folder, "run")) / "regret.png").read_bytes())
+
+
+def photograph_report() -> None:
+    """The report's first screen. It needs `chromium` on the path."""
+    with tempfile.TemporaryDirectory() as folder:
+        saved = portfolio.compare("sample", ["ons", "olmar"], cost="10bp").save(Path(folder, "run"))
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+        flags += ["--disable-background-networking", "--disable-component-update", "--hide-scrollbars"]
+        flags += [f"--user-data-dir={folder}/profile", "--window-size=1100,1000"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")  # Chromium will not start as root without it
+        page = (saved / "report.html").as_uri()
+        subprocess.run(["chromium", *flags, f"--screenshot={DOCS / 'report.png'}", page], check=True)
 
 
 if __name__ == "__main__":
@@ -120,3 +132,4 @@ if __name__ == "__main__":
     write_examples()
     write_mandate_example()
     draw_figures()
+    photograph_report()

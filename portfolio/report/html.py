@@ -16,7 +16,7 @@ from portfolio.report.figures import canvas, charts, lines
 
 _MOST_YEARS = 150
 # Data notes with these words say that the returns themselves may be wrong, so they are shown first.
-_SERIOUS = ("kept as real", "did not adjust", "surviv")
+_SERIOUS = ("kept as a real move", "kept as real", "did not adjust", "among survivors")
 
 
 def report_html(summary: Mapping[str, Any], curves: Curves, regret_image: bytes) -> str:

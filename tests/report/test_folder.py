@@ -53,7 +53,10 @@ def test_the_folder_reads_back_as_it_was_drawn(saved):
     [
         ("wealth", "png", b"\x89PNG"),
         ("relative", "pdf", b"%PDF"),
-        *((chart, "svg", b"<?xml") for chart in ("regret", "drawdown", "weights")),
+        *(
+            (chart, "svg", b"<?xml")
+            for chart in ("regret", "drawdown", "weights", "rolling", "contributions", "cost")
+        ),
     ],
 )
 def test_plot(saved, cli, tmp_path, chart, suffix, start):

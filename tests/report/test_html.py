@@ -12,7 +12,8 @@ import portfolio
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PROBE = """<script>
 addEventListener("load", () => {
-  const [results, regrets] = document.querySelectorAll(".sortable");
+  const tables = [...document.querySelectorAll(".sortable")];
+  const [results, regrets] = [tables[0], tables.at(-1)];
   const name = (row) => row.cells[0].firstChild.data.trim();
   const names = (table) => [...table.tBodies].map((body) => [...body.rows].map(name));
   const click = (table, column) =>
@@ -35,14 +36,17 @@ def report(tmp_path_factory):
 def test_has_every_section_and_needs_nothing_else(report):
     runs, path = report
     page = path.read_text()
-    assert len(re.findall("<h2>", page)) == 7
+    order = ['class="warning"', 'class="verdict"', "<picture>", "<table", "<h2>Against crp", "<h2>Years"]
+    order += ["<h2>Drawdowns", "<h2>What each asset", "<h2>Costs", "<h2>Regret", "<h2>What was run"]
+    assert sorted(order, key=page.index) == order
+    assert all(result["verdict"] in html.unescape(page) for result in runs.to_dict()["results"][:3])
     assert all(note in page for note in runs.market.notes)
     assert "portfolio compare run.toml" in page
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|srcset|href)="(?!data:|#)', page)
     year = runs["eg"].wealth["2008"].iloc[-1] / runs["eg"].wealth["2007"].iloc[-1] - 1
     assert re.search(rf">2008</th>\s*<td[^>]*>{year:.1%}<", page)
-    late = portfolio.backtest("sample", "ons", cost="10bp", lag=1).wealth.iloc[-1]
-    assert f"<td>{late:,.0f}</td>" in page
+    late = runs.to_dict()["results"][1]["versus"]["delayed_excess_growth"]
+    assert f">{late:.2%}</td>" in page
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium")
@@ -65,7 +69,7 @@ def test_sorts_in_a_browser_with_hindsight_apart(report, tmp_path):
     assert found["up"] == [online, ["best-stock", "bcrp"]]
     assert found["down"][0] == online[::-1]
     assert found["bounds"][0][:2] == ["eg", "ons"]
-    assert (found["images"], found["fetched"]) == ([True] * 6, 0)
+    assert (found["images"], found["fetched"]) == ([True] * 8, 0)
 
 
 def test_ten_strategies_on_nyse_o_fit_in_3_mb(classic, tmp_path):
