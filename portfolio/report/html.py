@@ -53,12 +53,19 @@ def _draw(curves: Curves) -> dict[str, bytes]:
         curves, names=[name for name in curves.names if name in curves.requested or name == curves.benchmark]
     )
     drawings = {name: charts.chart(asked, name) for name in ("wealth", "drawdown")}
-    drawings["narrow wealth"] = partial(lines.narrow, drawing=drawings["wealth"])
     drawings |= {name: charts.chart(curves, name) for name in ("contributions", "cost", "weights")}
     if curves.requested != [curves.benchmark]:
         drawings |= {name: charts.chart(asked, name) for name in ("relative", "rolling")}
     if curves.accounts:
         drawings["value"] = charts.chart(curves, "value")
+    one_panel = ["wealth", "relative", "cost", "value"]
+    if len(asked.with_prices) <= lines.MOST_CROSSING:
+        one_panel += ["rolling", "drawdown"]
+    drawings |= {
+        f"narrow {name}": partial(lines.narrow, drawing=drawings[name])
+        for name in one_panel
+        if name in drawings
+    }
     return {name: canvas.render(drawing) for name, drawing in drawings.items()}
 
 

@@ -25,8 +25,8 @@ def test_contributions_by_hand():
     "terms",
     [
         {"rebalance": 7, "lag": 1, "trade_from": "2020-02-03", "cash": "3%"},
-        {"capital": 1000, "deposit": "100/monthly", "commission": 1, "whole_shares": True},
-        {"capital": 1000, "deposit": "-400/monthly"},
+        {"capital": 1000, "deposit": "100/month", "commission": 1, "whole_shares": True},
+        {"capital": 1000, "deposit": "-400/month"},
     ],
 )
 def test_contributions_add_up_to_the_return(terms):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 import portfolio
+from tests.markets import prices
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PROBE = """<script>
@@ -36,7 +37,7 @@ def report(tmp_path_factory):
 def test_has_every_section_and_needs_nothing_else(report):
     runs, path = report
     page = path.read_text()
-    order = ['class="warning"', 'class="verdict"', "<picture>", "<table", "<h2>Against crp", "<h2>Years"]
+    order = ['class="verdict"', "<picture>", "<table", "<h2>Against crp", "<h2>Years"]
     order += ["<h2>Drawdowns", "<h2>What each asset", "<h2>Costs", "<h2>Regret", "<h2>What was run"]
     assert sorted(order, key=page.index) == order
     assert all(result["verdict"] in html.unescape(page) for result in runs.to_dict()["results"][:3])
@@ -47,6 +48,12 @@ def test_has_every_section_and_needs_nothing_else(report):
     assert re.search(rf">2008</th>\s*<td[^>]*>{year:.1%}<", page)
     late = runs.to_dict()["results"][1]["versus"]["delayed_excess_growth"]
     assert f">{late:.2%}</td>" in page
+
+
+def test_a_serious_note_comes_before_the_verdict(tmp_path):
+    market = portfolio.Market.from_prices(prices(A=[10, 11, 1100, 1150], B=[5, 6, 5, 6]), allow_jumps=True)
+    page = (portfolio.compare(market, ["eg"]).save(tmp_path / "run") / "report.html").read_text()
+    assert page.index("kept as a real move") < page.index('class="verdict"')
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium")

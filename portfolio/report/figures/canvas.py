@@ -95,12 +95,17 @@ def open_windows(drawings: Sequence[Drawing]) -> None:
 def line_styles(
     names: Sequence[str], hindsight: set[str], benchmark: str | None = None
 ) -> dict[str, dict[str, Any]]:
-    """Benchmarks are grey or black and lie behind; hindsight is dashed. Past six lines, each has a marker."""
+    """Benchmarks are grey or black, the run's own heavy; hindsight is dashed. Past six lines, markers help."""
     styles = {
         name: {**_BENCHMARKS[name], "linewidth": 1.0, "zorder": 2} for name in names if name in _BENCHMARKS
     }
-    if benchmark in names and benchmark not in styles:
-        styles[benchmark] = {"color": "#606060", "linewidth": 2.4, "zorder": 2}
+    if benchmark in names:
+        styles[benchmark] = {
+            "color": "#606060",
+            **_BENCHMARKS.get(benchmark, {}),
+            "linewidth": 2.0,
+            "zorder": 4,
+        }
     others = [name for name in names if name not in styles]
     for position, name in enumerate(others):
         turn, colour = divmod(position, len(_LINE_COLOURS))

@@ -23,7 +23,7 @@ def contributions(figure: Figure, curves: Curves) -> None:
     for position, name in enumerate(bars):
         row, column = divmod(position, columns)
         axes = canvas.panel(figure, 1.0 + column * width, 0.4 + row * (height + 0.55), width - 2.0, height)
-        title = f"{canvas.short(name, 24)}: {formats.percent(known[name]['total'])} in all"
+        title = f"{canvas.short(name, 20)}: {formats.decimal(known[name]['total'])} made on 1"
         axes.set_title(title, fontsize=10, x=-0.8 / (width - 2.0))
         _draw(axes, bars[name])
 
@@ -33,8 +33,9 @@ def _bars(parts: Mapping[str, Any]) -> list[tuple[str, float]]:
     if parts["total"] is None or not math.isfinite(parts["total"]):
         return [("too large", 0.0)]
     ranked = sorted(parts["assets"].items(), key=lambda pair: -abs(pair[1]))
-    bars = sorted(ranked[:_MOST_ASSETS], key=lambda pair: -pair[1])
-    if rest := ranked[_MOST_ASSETS:]:
+    named = len(ranked) if len(ranked) <= _MOST_ASSETS + 1 else _MOST_ASSETS
+    bars = sorted(ranked[:named], key=lambda pair: -pair[1])
+    if rest := ranked[named:]:
         bars.append((f"{len(rest)} more", sum(made for _, made in rest)))
     return [*bars, ("fees", parts["fees"])]
 
@@ -45,7 +46,7 @@ def _draw(axes: Axes, bars: list[tuple[str, float]]) -> None:
     axes.axvline(0, color="#444444", linewidth=0.8)
     axes.set_yticks(range(len(bars)), [canvas.short(name, 10) for name, _ in bars], fontsize=8.5)
     for position, (_, made) in enumerate(bars):
-        text = f"  {formats.percent(made)}"
+        text = f"  {formats.decimal(made)}"
         axes.text(1, position, text, transform=axes.get_yaxis_transform(), va="center", fontsize=8.5)
     axes.set(xticks=[], ylim=(len(bars) - 0.5, -0.5))
     axes.tick_params(length=0)

@@ -16,6 +16,7 @@ from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 
 TOP, BOTTOM, LEFT = 0.45, 0.55, 0.85
+MOST_CROSSING = 4  # more lines that cross all the time get a panel each
 
 
 def styles_of(curves: Curves) -> dict[str, dict[str, Any]]:
@@ -31,9 +32,12 @@ def narrow(figure: Figure, drawing: canvas.Drawing) -> None:
     columns = 2 if max(map(len, labels)) <= 20 else 1
     height = 3.5 + 0.2 * -(-len(labels) // columns)
     figure.set_size_inches(4.4, height)
-    figure.set_dpi(1.6 * canvas.DPI)
-    axes.set_position((0.14, 1 - 2.85 / height, 0.82, 2.5 / height))
-    axes.legend(list(axes.lines), labels, loc="upper left", bbox_to_anchor=(-0.1, -0.16), ncols=columns)
+    figure.set_dpi(1.4 * canvas.DPI)
+    axes.set_position((0.15, 1 - 2.85 / height, 0.81, 2.5 / height))
+    axes.set_title(axes.get_title("left"), fontsize=9.5, x=-0.14)
+    axes.legend(
+        list(axes.lines)[: len(labels)], labels, loc="upper left", bbox_to_anchor=(-0.1, -0.16), ncols=columns
+    )
 
 
 def chart_height(lines: int) -> float:
@@ -90,8 +94,12 @@ def rolling(figure: Figure, curves: Curves, benchmark: str) -> None:
     logs = curves.log_wealth
     names = [name for name in curves.requested if name != benchmark] or [benchmark]
     window = rolling_window(len(logs) - 1, curves.periods_per_year)
-    title = f"Log growth above {canvas.short(benchmark)} over the last {formats.counted(window, 'period')}"
-    axes = line_chart(figure, curves, rolling_excess(logs[names], logs[benchmark], window), title, logs=False)
+    title = f"Log growth above {canvas.short(benchmark)} in the last {formats.counted(window, 'period')}"
+    values = rolling_excess(logs[names], logs[benchmark], window)
+    if len(names) > MOST_CROSSING:
+        _panels(figure, curves, values, title)
+        return
+    axes = line_chart(figure, curves, values, title, logs=False)
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.axhline(0, color="#222222", linewidth=0.8)
 
@@ -100,10 +108,11 @@ def drawdown(figure: Figure, curves: Curves) -> None:
     # These lines cross all the time, so only the benchmark joins the requested ones.
     names = [name for name in curves.with_prices if name in curves.requested or name == curves.benchmark]
     values = curves.log_wealth[names].apply(_below_peak)
-    if len(names) > 4:
-        _drawdown_panels(figure, curves, values)
+    title = "Drawdown from the running peak"
+    if len(names) > MOST_CROSSING:
+        _panels(figure, curves, values, title)
         return
-    axes = line_chart(figure, curves, values, "Drawdown from the running peak", logs=False)
+    axes = line_chart(figure, curves, values, title, logs=False)
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     for line in axes.lines:
         line.set_linewidth(0.9)
@@ -114,19 +123,21 @@ def _below_peak(log_wealth: pd.Series) -> pd.Series:
     return pd.Series(-drawdowns(own.to_numpy()), own.index).reindex(log_wealth.index)
 
 
-def _drawdown_panels(figure: Figure, curves: Curves, values: pd.DataFrame) -> None:
+def _panels(figure: Figure, curves: Curves, values: pd.DataFrame, title: str) -> None:
+    """A panel for each column, all on one scale of percentages."""
+    shares = values.fillna(0).to_numpy()
     styles = styles_of(curves)
     figure.set_size_inches(canvas.WIDTH, 0.5 + 1.55 * -(-values.shape[1] // 3))
-    figure.suptitle("Drawdown from the running peak", x=0.07, y=1 - 0.1 / figure.get_figheight(), ha="left")
+    figure.suptitle(title, x=0.07, y=1 - 0.1 / figure.get_figheight(), ha="left")
     for position, name in enumerate(values.columns):
         row, column = divmod(position, 3)
         axes = canvas.panel(figure, 0.7 + 3.25 * column, 0.7 + 1.55 * row, 2.55, 0.95)
         axes.fill_between(*canvas.thinned(values[name]), color=styles[name]["color"], linewidth=0.5)
-        axes.set_ylim(min(values.min().min(), -0.01) * 1.05, 0)
+        axes.set_ylim(min(shares.min(), -0.01) * 1.05, max(shares.max(), 0) * 1.05)
         axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
         canvas.time_axis(axes, values.index, ticks=6)
         axes.set_xlabel("")
-        axes.set_title(canvas.short(name) + " (hindsight)" * (name in curves.hindsight), fontsize=9)
+        axes.set_title(legend_label(curves, name, values[name]), fontsize=9)
 
 
 def cost(figure: Figure, curves: Curves) -> None:
