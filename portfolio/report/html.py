@@ -60,7 +60,9 @@ def _draw(curves: Curves) -> dict[str, bytes]:
         drawings["value"] = charts.chart(curves, "value")
     one_panel = ["wealth", "relative", "cost", "value"]
     if len(asked.with_prices) <= lines.MOST_CROSSING:
-        one_panel += ["rolling", "drawdown"]
+        one_panel.append("drawdown")
+    if len(set(curves.requested) - {curves.benchmark}) <= lines.MOST_CROSSING:
+        one_panel.append("rolling")
     drawings |= {
         f"narrow {name}": partial(lines.narrow, drawing=drawings[name])
         for name in one_panel

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import portfolio
-from tests.markets import prices
+from tests.markets import frame
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PROBE = """<script>
@@ -37,7 +37,7 @@ def report(tmp_path_factory):
 def test_has_every_section_and_needs_nothing_else(report):
     runs, path = report
     page = path.read_text()
-    order = ['class="verdict"', "<picture>", "<table", "<h2>Against crp", "<h2>Years"]
+    order = ['class="verdict"', "<img", "<table", "<h2>Against crp", "<h2>Years"]
     order += ["<h2>Drawdowns", "<h2>What each asset", "<h2>Costs", "<h2>Regret", "<h2>What was run"]
     assert sorted(order, key=page.index) == order
     assert all(result["verdict"] in html.unescape(page) for result in runs.to_dict()["results"][:3])
@@ -51,7 +51,7 @@ def test_has_every_section_and_needs_nothing_else(report):
 
 
 def test_a_serious_note_comes_before_the_verdict(tmp_path):
-    market = portfolio.Market.from_prices(prices(A=[10, 11, 1100, 1150], B=[5, 6, 5, 6]), allow_jumps=True)
+    market = portfolio.Market.from_prices(frame(A=[10, 11, 1100, 1150], B=[5, 6, 5, 6]), allow_jumps=True)
     page = (portfolio.compare(market, ["eg"]).save(tmp_path / "run") / "report.html").read_text()
     assert page.index("kept as a real move") < page.index('class="verdict"')
 
@@ -76,7 +76,7 @@ def test_sorts_in_a_browser_with_hindsight_apart(report, tmp_path):
     assert found["up"] == [online, ["best-stock", "bcrp"]]
     assert found["down"][0] == online[::-1]
     assert found["bounds"][0][:2] == ["eg", "ons"]
-    assert (found["images"], found["fetched"]) == ([True] * 8, 0)
+    assert (found["images"], found["fetched"]) == ([True] * 13, 0)
 
 
 def test_ten_strategies_on_nyse_o_fit_in_3_mb(classic, tmp_path):

@@ -36,7 +36,7 @@ def narrow(figure: Figure, drawing: canvas.Drawing) -> None:
     axes.set_position((0.15, 1 - 2.85 / height, 0.81, 2.5 / height))
     axes.set_title(axes.get_title("left"), fontsize=9.5, x=-0.14)
     axes.legend(
-        list(axes.lines)[: len(labels)], labels, loc="upper left", bbox_to_anchor=(-0.1, -0.16), ncols=columns
+        list(axes.lines)[: len(labels)], labels, loc="upper left", bbox_to_anchor=(-0.1, -0.19), ncols=columns
     )
 
 
