@@ -9,6 +9,7 @@ import pandas as pd
 
 from portfolio import limits, parallel, progress
 from portfolio.analysis.benchmark import Benchmark, make_benchmark
+from portfolio.analysis.details import details
 from portfolio.analysis.result import Result, from_first_dates, run
 from portfolio.analysis.versus import Contest
 from portfolio.engine.simulator import traded_market
@@ -97,6 +98,10 @@ class Comparison:
             "benchmark": self.benchmark.summary(),
             "results": summaries + parallel.answers(Result.summary, self.results[1:], self.jobs),
         }
+
+    def details(self) -> dict[str, Any]:
+        """The report's further figures: rolling excess, years, contributions, costs and other days."""
+        return details(self)
 
     def plot(self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str = CRP.key) -> "Figure":
         """Draw wealth, relative, regret, drawdown or weights."""

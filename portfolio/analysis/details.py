@@ -35,7 +35,7 @@ def details(comparison: "Comparison") -> dict[str, Any]:
 def _measure(comparison: "Comparison") -> dict[str, Any]:
     requested = comparison.results[: comparison.requested]
     online = [result for result in requested if not result.strategy.hindsight]
-    yardsticks = [result for result in comparison if result.name in ("bah", benchmark_column(comparison))]
+    yardsticks = [result for result in comparison if result.name in ("bah", comparison.benchmark.name)]
     costed = list(dict.fromkeys([*online, *yardsticks]))
     logs, periods_per_year = log_wealth_with_benchmark(comparison), comparison.market.periods_per_year
     years = metrics.yearly_returns(logs, periods_per_year)
@@ -43,7 +43,7 @@ def _measure(comparison: "Comparison") -> dict[str, Any]:
     ranges = parallel.answers(rebalancing_days, online, comparison.jobs)
     names = [result.name for result in requested]
     return {
-        "rolling_excess": _sampled_excess(logs, names, benchmark_column(comparison), periods_per_year),
+        "rolling_excess": _sampled_excess(logs, names, comparison.benchmark.name, periods_per_year),
         "yearly_returns": {
             "years": years.index.tolist(),
             "returns": {name: years[name].tolist() for name in years},
@@ -57,23 +57,11 @@ def _measure(comparison: "Comparison") -> dict[str, Any]:
     }
 
 
-def benchmark_column(comparison: "Comparison") -> str:
-    """The benchmark's name, set apart if it is a price series that a result is also named after."""
-    benchmark = comparison.benchmark
-    if benchmark.result is not None:
-        return benchmark.result.name
-    name, taken = benchmark.name, {result.name for result in comparison}
-    while name in taken:
-        name += " (benchmark)"
-    return name
-
-
 def log_wealth_with_benchmark(comparison: "Comparison") -> pd.DataFrame:
     """A column for each result, and a last one for a price benchmark."""
     if comparison.benchmark.result is not None:
         return comparison.log_wealth
-    prices = comparison.benchmark.log_wealth.rename(benchmark_column(comparison))
-    return pd.concat([comparison.log_wealth, prices], axis=1, sort=True)
+    return pd.concat([comparison.log_wealth, comparison.benchmark.log_wealth], axis=1, sort=True)
 
 
 def rolling_window(periods: int, periods_per_year: float | None) -> int:

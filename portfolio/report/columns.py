@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from portfolio.analysis.regret import QUANTITIES
+from portfolio.analysis.robustness import HIGHEST_COST
 from portfolio.errors import listing
 from portfolio.report import formats
 
@@ -61,9 +62,9 @@ def _p_value(value: float | None) -> str:
 
 
 def _break_even(cost: float | None) -> str:
-    if cost is None or math.isnan(cost):
-        return formats.MISSING
-    return "not reached" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
+    if cost is None:
+        return "no lead"
+    return f"over {HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
 
 
 def _growth(value: float | None) -> str:

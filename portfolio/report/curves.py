@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.details import benchmark_column, log_wealth_with_benchmark
+from portfolio.analysis.details import log_wealth_with_benchmark
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.report.csv_files import inert
 from portfolio.storage import FORMAT_VERSION
@@ -43,7 +43,7 @@ class Curves:
             lambda name: by_name[name].weights,
             accounts,
             lambda kind: pd.DataFrame({name: getattr(by_name[name], kind) for name in accounts}),
-            benchmark_column(comparison),
+            comparison.benchmark.name,
             comparison.benchmark.result is None,
             comparison.market.periods_per_year,
             comparison.details,
@@ -67,7 +67,7 @@ class Curves:
             files = {name: folder / "weights" / Path(files[name]).name for name in names}
             accounts = [str(result["name"]) for result in results if result.get("account")]
             requested = names[: summary["requested"]]
-            benchmark = str(summary.get("benchmark_column", "crp"))
+            benchmark = str(summary["benchmark"]["name"]) if "benchmark" in summary else "crp"
             periods_per_year = summary["data"]["periods_per_year"]
         except SettingError:
             raise

@@ -44,7 +44,6 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
         "details": comparison.details(),
         "requested": comparison.requested,
         "weights_files": files,
-        "benchmark_column": curves.benchmark,
     }
     (folder / "weights").mkdir()
     pa.default_memory_pool().release_unused()  # Arrow keeps the room in which it read the prices

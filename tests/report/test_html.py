@@ -40,7 +40,10 @@ def test_has_every_section_and_needs_nothing_else(report):
     order = ['class="verdict"', "<img", "<table", "<h2>Against crp", "<h2>Years"]
     order += ["<h2>Drawdowns", "<h2>What each asset", "<h2>Costs", "<h2>Regret", "<h2>What was run"]
     assert sorted(order, key=page.index) == order
-    assert all(result["verdict"] in html.unescape(page) for result in runs.to_dict()["results"][:3])
+    assert all(
+        result["verdict"] in html.unescape(page.replace("</b>", ""))
+        for result in runs.to_dict()["results"][:3]
+    )
     assert all(note in page for note in runs.market.notes)
     assert "portfolio compare run.toml" in page
     assert not re.search(r'(src|srcset|href)="(?!data:|#)', page)
