@@ -95,16 +95,16 @@ def open_windows(drawings: Sequence[Drawing]) -> None:
 def line_styles(
     names: Sequence[str], hindsight: set[str], benchmark: str | None = None
 ) -> dict[str, dict[str, Any]]:
-    """Benchmarks are grey or black, the run's own heavy; hindsight is dashed. Past six lines, markers help."""
+    """Benchmarks are grey or black, the run's own heavy; hindsight is dashed. Many lines get markers."""
     styles = {
         name: {**_BENCHMARKS[name], "linewidth": 1.0, "zorder": 2} for name in names if name in _BENCHMARKS
     }
-    if benchmark in names:
+    if benchmark is not None and benchmark in names:
         styles[benchmark] = {
             "color": "#606060",
             **_BENCHMARKS.get(benchmark, {}),
             "linewidth": 2.0,
-            "zorder": 4,
+            "zorder": 2.5,
         }
     others = [name for name in names if name not in styles]
     for position, name in enumerate(others):
