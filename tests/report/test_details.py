@@ -94,7 +94,7 @@ def test_details_are_in_the_json_and_cost_a_plain_run_nothing(cli, cli_json, tmp
 def test_a_price_benchmark_is_saved_and_drawn(tmp_path):
     table = walk_prices(60)
     index = table.iloc[:, 0] * table.iloc[:, 1]
-    index.to_frame("INDEX").to_csv(tmp_path / "index.csv")
+    index.to_frame("SPX").to_csv(tmp_path / "index.csv")
     runs = portfolio.compare(
         portfolio.Market.from_prices(table), ["eg"], benchmark=str(tmp_path / "index.csv")
     )
