@@ -103,8 +103,10 @@ class Comparison:
         """The report's further figures: rolling excess, years, contributions, costs and other days."""
         return details(self)
 
-    def plot(self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str = CRP.key) -> "Figure":
-        """Draw wealth, relative, regret, drawdown or weights."""
+    def plot(
+        self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str | None = None
+    ) -> "Figure":
+        """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
         from portfolio.report import plotting
 
         return plotting.plot_comparison(self, chart, only, benchmark)

@@ -277,8 +277,8 @@ class Result:
             [self], self.given_market, self.trading, self.regret_points, None, self.benchmark
         )
 
-    def plot(self, chart: str = "wealth", *, benchmark: str = "crp") -> "Figure":
-        """Draw wealth, relative, regret, drawdown or weights."""
+    def plot(self, chart: str = "wealth", *, benchmark: str | None = None) -> "Figure":
+        """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
         return self.beside_benchmarks().plot(chart, benchmark=benchmark)
 
     def save(self, folder: Folder = None) -> Path:
