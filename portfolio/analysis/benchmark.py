@@ -99,7 +99,9 @@ def _identify(reference: Reference, market: Market, trading: Trading) -> Strateg
     try:
         source = load_market(_outside_data(reference, traded))
     except DataError as error:
-        raise DataError(f"The benchmark {given}: {error}") from None
+        remedy = " Options for reading apply to the data alone, so mend the benchmark's file itself."
+        needs_option = "--" in error.args[0] and "--allow-jumps" not in error.args[0]
+        raise DataError(f"The benchmark cannot be used. {error.args[0]}{remedy * needs_option}") from None
     return _outside(source, traded, trading)
 
 

@@ -85,6 +85,11 @@ def test_prices_that_cannot_be_compared_are_refused(market, index, tmp_path, cut
         portfolio.backtest(market, "crp", benchmark=saved(cut(index), tmp_path))
 
 
+def test_a_lone_column_may_be_headed_index(market, index, tmp_path):
+    file = saved(index.rename("Index"), tmp_path)
+    assert portfolio.backtest(market, "crp", benchmark=file).benchmark.name == "Index"
+
+
 def test_an_asset_must_be_listed_while_the_run_trades(market, table):
     with pytest.raises(portfolio.DataError, match="S1 is not listed on 2020-01-01"):
         portfolio.backtest(market, "crp", benchmark="S1")

@@ -103,7 +103,8 @@ def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
         elif role in (None, "value", "asset", "currency") or re.fullmatch("[A-Z]", heading):
             kept.append(position)
         elif not _bears_out(grid, position, role, positions, flags):
-            (kept if is_ticker else doubtful).append(position)
+            is_level = len(positions) == 1 and heading.casefold() == "index"  # a stock index, not a row's
+            (kept if is_ticker or is_level else doubtful).append(position)
     if doubtful:
         raise DataError(
             f"'{grid.heading(doubtful[0])}' may or may not be an asset, by its heading and its values. "
