@@ -24,7 +24,9 @@ _LAZY = (
         "load",
         "orders",
         "simulate",
+        "simulate_config",
         "tune",
+        "tune_config",
     ),
 )
 

@@ -17,6 +17,7 @@ from portfolio.analysis.simulation import Simulation
 from portfolio.analysis.tuning import walk_forward
 from portfolio.analysis.tuning.grid import parse_grid
 from portfolio.analysis.tuning.result import Tuning
+from portfolio.config import experiments
 from portfolio.config.plan import Plan, read_plan
 from portfolio.data.files import Holdings, read_holdings
 from portfolio.engine.conformance import check_strategy
@@ -76,15 +77,35 @@ def tune(
     *,
     train: str | int | None = None,
     test: str | int | None = None,
+    benchmark: Any = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **terms: Any,
 ) -> Tuning:
     """Pick from the grid on each training window, and hold the pick over the next test window."""
     asked = as_strategy(strategy), parse_grid(grid), Trading().override(**terms)
-    return walk_forward.tune(
-        _market(market), *asked, Windows().override(train=train, test=test), jobs, scheduler
-    )
+    lengths, report = Windows().override(train=train, test=test), Report().override(benchmark=benchmark)
+    return walk_forward.tune(_market(market), *asked, lengths, report, jobs, scheduler)
+
+
+def tune_config(
+    path: Source,
+    *,
+    strategies: Sequence[str] = (),
+    grid: Mapping[str, Any] | Sequence[str] = (),
+    data: Mapping[str, Any] | None = None,
+    train: str | int | None = None,
+    test: str | int | None = None,
+    benchmark: Any = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **terms: Any,
+) -> Tuning:
+    """Rerun the run.toml of a saved tuning. The other arguments override the file."""
+    plan, written_grid, lengths = experiments.read_tuning(Path(path), list(strategies), data or {}, terms)
+    _, strategy, trading = plan.entries[0]
+    asked = strategy, parse_grid(grid or written_grid), trading, lengths.override(train=train, test=test)
+    return walk_forward.tune(plan.market, *asked, plan.report.override(benchmark=benchmark), jobs, scheduler)
 
 
 def simulate(
@@ -102,6 +123,21 @@ def simulate(
     return simulation.simulate(
         generator, _entries(strategies, Trading().override(**mandate)), jobs, scheduler
     )
+
+
+def simulate_config(
+    path: Source,
+    *,
+    market: str | None = None,
+    strategies: Sequence[str] = (),
+    data: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Simulation:
+    """Rerun the run.toml of a saved simulation. The other arguments override the file."""
+    generator, entries = experiments.read_simulation(Path(path), market, list(strategies), data or {}, options)
+    return simulation.simulate(generator, entries, jobs, scheduler)
 
 
 def orders(

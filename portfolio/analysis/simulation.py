@@ -10,36 +10,25 @@ import pandas as pd
 
 from portfolio import limits, parallel, progress
 from portfolio.analysis.comparison import Entry, require_distinct_names
+from portfolio.analysis.growth_law import fit_growth
 from portfolio.analysis.result import Result, run
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.stepper import Stepper
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
 from portfolio.settings.trading import MANDATE
-from portfolio.storage import Folder
+from portfolio.storage import FORMAT_VERSION, Folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
-LAWS = {"ln T": np.log, "sqrt T": np.sqrt, "T": np.positive}
 
 
 class Setup(NamedTuple):
     generator: Generator
     entries: Sequence[Entry]
     horizons: Ints
-
-
-class Growth(NamedTuple):
-    """The law `intercept + slope * law(T)` that fits the median regret best."""
-
-    law: str
-    intercept: float
-    slope: float
-
-    def at(self, horizons: Ints) -> Floats:
-        return self.intercept + self.slope * LAWS.get(self.law, np.zeros_like)(horizons)
 
 
 def simulate(
@@ -98,10 +87,14 @@ class Simulation:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         results = []
-        for name, table in self.regret.items():
-            growth = fit_growth(self.horizons, table["median"].to_numpy())
+        random, n_assets = self.generator.kind != "alternating", len(self.generator.assets)
+        for (name, table), regret in zip(self.regret.items(), self._regret, strict=True):
+            bound = table["regret_bound"].to_numpy()
+            growth = fit_growth(self.horizons, regret, bound, n_assets, random=random)
             results.append({"name": name, "growth": growth and growth._asdict(), **table.to_dict("list")})
         return {
+            "format_version": FORMAT_VERSION,
+            "kind": "simulate",
             "market": self.generator.kind,
             "assets": list(self.generator.assets),
             "paths": self.paths,
@@ -122,28 +115,6 @@ class Simulation:
         from portfolio.report import saving
 
         return saving.save_simulation(self, folder)
-
-
-def fitted_horizons(horizons: Ints) -> Any:
-    """The last two decades: growth is about large T."""
-    return horizons >= max(horizons[-1] / 100, 10)
-
-
-def fit_growth(horizons: Ints, regret: Floats) -> Growth | None:
-    """Least squares for each law. None with too few horizons, or after ruin."""
-    late = fitted_horizons(horizons)
-    horizons, regret = horizons[late], regret[late]
-    if len(horizons) < 4 or not np.isfinite(regret).all():
-        return None
-    fits = [
-        Growth(name, *map(float, np.polyfit(law(horizons), regret, 1)[::-1])) for name, law in LAWS.items()
-    ]
-    best = min(fits, key=lambda fit: float(((fit.at(horizons) - regret) ** 2).sum()))
-    return (
-        best
-        if np.diff(best.at(horizons[[0, -1]]))[0] > 1e-6
-        else Growth("not growing", float(regret.mean()), 0.0)
-    )
 
 
 def _horizons(periods: int) -> Ints:

@@ -11,6 +11,7 @@ from portfolio.cli import options, output
 
 
 @click.command()
+@click.argument("config", required=False, type=click.Path(path_type=Path))
 @options.strategies
 @click.option(
     "--market",
@@ -32,6 +33,7 @@ from portfolio.cli import options, output
 @options.saving
 @options.as_json
 def simulate(
+    config: Path | None,
     strategies: tuple[str, ...],
     market: str | None,
     save_market: Path | None,
@@ -42,17 +44,24 @@ def simulate(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Draw regret against the horizon on generated markets."""
+    """Draw regret against the horizon on generated markets.
+
+    CONFIG is the run.toml of a saved simulation; options override it. One that names a Python file runs that
+    file.
+    """
     output.require_new_file(save_market, "--save-market")
     with output.working("Simulating", saving):
-        market = market or ("bootstrap" if data else "random-walk")
-        source = portfolio.load(**data) if data or market == "bootstrap" else None
-        study = portfolio.simulate(
-            market, strategies or ["ons", "eg", "ogd"], data=source, **paths, **mandate, **settings
-        )
+        given = {**paths, **mandate, **settings}
+        if config is None:
+            market = market or ("bootstrap" if data else "random-walk")
+            source = portfolio.load(**data) if data or market == "bootstrap" else None
+            study = portfolio.simulate(market, strategies or ["ons", "eg", "ogd"], data=source, **given)
+        else:
+            study = portfolio.simulate_config(config, market=market, strategies=strategies, data=data, **given)
         summary = study.to_dict()
         if save_market:
             output.save_table(study.first_path(), save_market)
             progress.say(f"Saved {save_market}; read it with --kind ratios.")
+    source = study.generator.source
     output.print_notes(source.notes if source else ())
     output.finish(study, saving, summary, as_json, lambda terminal: terminal.print_simulation(summary))

@@ -1,5 +1,6 @@
 """`tune`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,23 +10,27 @@ from portfolio.cli import options, output
 
 
 @click.command()
+@click.argument("config", required=False, type=click.Path(path_type=Path))
 @options.strategies
 @click.option(
     "--grid",
     multiple=True,
-    required=True,
     metavar="NAME=VALUES",
     help="As eta=0.01,0.1,1 or eta=log:0.01:1:20 or window=lin:2:30:15; repeatable.",
 )
 @options.windows
 @options.data
 @options.trading
+@options.benchmark
 @options.jobs
 @options.scheduler
 @options.saving
 @options.as_json
 def tune(
+    config: Path | None,
     strategies: tuple[str, ...],
+    grid: tuple[str, ...],
+    report: Any,
     data: Any,
     terms: Any,
     windows: Any,
@@ -33,11 +38,18 @@ def tune(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Judge a parameter grid walk-forward."""
+    """Judge a parameter grid walk-forward.
+
+    CONFIG is the run.toml of a saved tuning; options override it. One that names a Python file runs that file.
+    """
+    if config is None and not grid:
+        raise click.UsageError("Give a --grid, as in --grid eta=0.01,0.1,1, or a saved tuning's run.toml.")
+    given = {**windows, **report, **settings, **terms}
     with output.working("Tuning", saving):
-        tuning = portfolio.tune(
-            portfolio.load(**data), options.only_strategy(strategies), **windows, **settings, **terms
-        )
+        if config is None:
+            tuning = portfolio.tune(portfolio.load(**data), options.only_strategy(strategies), grid, **given)
+        else:
+            tuning = portfolio.tune_config(config, strategies=strategies, grid=grid, data=data, **given)
         summary = tuning.to_dict()
     output.print_notes([*summary["data"]["notes"], *summary["notes"]])
     output.finish(tuning, saving, summary, as_json, lambda terminal: terminal.print_tuning(summary))

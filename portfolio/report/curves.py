@@ -65,12 +65,12 @@ class Curves:
             ) from None
 
         def regret(name: str) -> pd.DataFrame:
-            table = _read(folder / "regret.csv", dated, text="name")
+            table = read_table(folder / "regret.csv", dated, text="name")
             return table[table.pop("name") == inert(name)].dropna(axis=1, how="all")
 
         def by_result(kind: str, columns: list[str]) -> pd.DataFrame:
             path = folder / f"{kind}.csv"
-            table = _read(path, dated)
+            table = read_table(path, dated)
             if table.shape[1] != len(columns):
                 raise DataError(f"{path} does not have a column for each result.")
             return table.set_axis(columns, axis=1)
@@ -81,7 +81,7 @@ class Curves:
             hindsight,
             by_result("log_wealth", names),
             regret,
-            lambda name: _read(files[name], dated),
+            lambda name: read_table(files[name], dated),
             accounts,
             lambda kind: by_result(kind, accounts),
         )
@@ -98,7 +98,7 @@ class Curves:
             )
 
 
-def _read(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:
+def read_table(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:
     try:
         # Names are text, even `NA`, `1`, or an asset that is called `date` like the first column.
         header = pd.read_csv(path, header=None, nrows=1, dtype=str, na_filter=False).iloc[0].tolist()

@@ -35,6 +35,13 @@ def decimal(value: float | None, digits: int = 3) -> str:
     return f"{value:z,.{digits if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
 
 
+def estimate(value: float, interval: list[float] | None) -> str:
+    """A figure with its interval, if that has any width."""
+    if interval is None or interval[0] == interval[1]:
+        return f"{value:z.2f}"
+    return f"{value:z.2f} ({interval[0]:z.2f} to {interval[1]:z.2f})"
+
+
 def money(amount: float | None) -> str:
     if amount is None or math.isnan(amount):
         return MISSING

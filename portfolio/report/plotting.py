@@ -17,8 +17,8 @@ def plot_comparison(comparison: Comparison, chart: str, only: Sequence[str], ben
 
 
 def plot_tuning(result: Tuning) -> Figure:
-    return canvas.show(partial(tuning.grid, tuning=result))
+    return canvas.show(partial(tuning.grid, scores=tuning.Scores.of(result)))
 
 
 def plot_simulation(study: Simulation) -> Figure:
-    return canvas.show(partial(simulation.growth, study=study))
+    return canvas.show(partial(simulation.growth, study=simulation.RegretCurves.of(study.to_dict())))

@@ -13,6 +13,7 @@ from portfolio.analysis import metrics, robustness
 from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.simulation import Simulation
 from portfolio.analysis.tuning.result import Tuning
+from portfolio.config import experiments
 from portfolio.config.record import DATA_FILE, write_run_config
 from portfolio.data.snapshot import write_snapshot
 from portfolio.report import folders, formats
@@ -62,20 +63,22 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
 
 def _write_tuning(result: Tuning, folder: Path) -> None:
     write_csv(result.wealth, folder / "wealth.csv")
+    write_csv(result.log_wealth, folder / "log_wealth.csv")
     write_csv(result.scores, folder / "grid.csv")
-    names = list(result.log_wealth.columns)
-    curves = Curves(
-        names, names, {"hindsight"}, result.log_wealth, lambda _: pd.DataFrame(), lambda _: pd.DataFrame()
-    )
+    curves, scores = tuning.curves(result.log_wealth), tuning.Scores.of(result)
     (folder / "wealth.png").write_bytes(canvas.render(partial(lines.wealth, curves=curves)))
-    (folder / "grid.png").write_bytes(canvas.render(partial(tuning.grid, tuning=result)))
+    (folder / "grid.png").write_bytes(canvas.render(partial(tuning.grid, scores=scores)))
+    experiments.record_tuning(result, folder)
     _write_summary(result.to_dict(), folder)
 
 
 def _write_simulation(study: Simulation, folder: Path) -> None:
+    summary = study.to_dict()
     write_csv(_long(study.regret), folder / "regret.csv")
-    (folder / "regret.png").write_bytes(canvas.render(partial(simulation.growth, study=study)))
-    _write_summary(study.to_dict(), folder)
+    drawing = partial(simulation.growth, study=simulation.RegretCurves.of(summary))
+    (folder / "regret.png").write_bytes(canvas.render(drawing))
+    experiments.record_simulation(study, folder)
+    _write_summary(summary, folder)
 
 
 def _write_and_release(_: None, write: Callable[[], None]) -> None:

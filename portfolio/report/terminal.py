@@ -104,7 +104,9 @@ def print_tuning(summary: Mapping[str, Any]) -> None:
         if summary[key]
     ]
     shown = [*columns.PERFORMANCE, columns.COSTS]
-    table(["parameters", *(column.heading for column in shown)], _result_rows(results, shown))
+    benchmark = summary["benchmark"]
+    last_row = [f"benchmark {benchmark['name']}", *(column.text(benchmark) for column in shown)]
+    table(["parameters", *(column.heading for column in shown)], [*_result_rows(results, shown), None, last_row])
     line(f"* {spell_all(summary['hindsight']['params'])}, chosen knowing the tested dates.")
     line()
     picks = [[pick["start"], pick["end"], spell_all(pick["params"])] for pick in summary["picks"]]
@@ -114,8 +116,14 @@ def print_tuning(summary: Mapping[str, Any]) -> None:
         numbers=False,
     )
     line()
-    line(f"Probability of backtest overfitting: {formats.percent(summary['overfitting_probability'])}")
-    line(f"Deflated Sharpe ratio of the hindsight pick: {formats.percent(summary['deflated_sharpe'])}")
+    overfitting = formats.percent(summary["overfitting_probability"])
+    if summary["overfitting_chance_level"] is not None:
+        overfitting += f" (chance alone gives {formats.percent(summary['overfitting_chance_level'])})"
+    line(f"Probability of backtest overfitting: {overfitting}")
+    line(
+        f"Deflated Sharpe ratio of the hindsight pick, on returns above {benchmark['name']}: "
+        f"{formats.percent(summary['deflated_sharpe'])}"
+    )
 
 
 def print_simulation(summary: Mapping[str, Any]) -> None:
@@ -133,11 +141,22 @@ def print_simulation(summary: Mapping[str, Any]) -> None:
             result["name"],
             *(formats.decimal(result["median"][place], 2) for place in shown),
             formats.decimal(result["regret_bound"][-1], 2),
-            result["growth"]["law"] if result["growth"] else formats.MISSING,
+            *_growth_cells(result["growth"]),
         ]
         for result in summary["results"]
     ]
-    table(["strategy", *(f"T={horizons[place]:,}" for place in shown), "bound", "grows like"], rows)
+    table(["strategy", *(f"T={horizons[place]:,}" for place in shown), "bound", "exponent", "grows like"], rows)
+    line("The exponent of T is 0 for ln T, 0.5 for sqrt T and 1 for T. Its interval is 95%, over paths.")
+    if any(result["growth"] and result["growth"]["law"] == "undetermined" for result in summary["results"]):
+        line("undetermined: these paths cannot tell the laws apart. More --paths or --periods may.")
+
+
+def _growth_cells(growth: Mapping[str, Any] | None) -> list[str]:
+    if growth is None:
+        return [formats.MISSING, formats.MISSING]
+    if growth["exponent"] is None:
+        return [formats.MISSING, growth["law"]]
+    return [formats.estimate(growth["exponent"], growth["interval"]), growth["law"]]
 
 
 def print_orders(summary: Mapping[str, Any]) -> None:

@@ -43,6 +43,14 @@ def overfitting_probability(block_scores: Floats) -> float | None:
     return failures / len(halves)
 
 
+def chance_level(count: int) -> float:
+    """The overfitting probability of so many unrelated candidates with no skill.
+
+    The pick is then as likely to take one rank as another, and the median rank itself counts as a failure.
+    """
+    return math.ceil(count / 2) / count
+
+
 def deflated_sharpe(growth: Floats, sharpe: float | None, tried: Floats) -> float | None:
     """Bailey and Lopez de Prado (2014): the probability that the true Sharpe ratio is above what the
     best of so many unskilled tries would show. The ratios are for one period."""
@@ -57,4 +65,6 @@ def deflated_sharpe(growth: Floats, sharpe: float | None, tried: Floats) -> floa
     variance = 1 - (standard**3).mean() * sharpe + ((standard**4).mean() - 1) / 4 * sharpe**2
     if not variance > 0:
         return None
-    return normal.cdf((sharpe - tried.std(ddof=1) * expected_best) * math.sqrt((len(growth) - 1) / variance))
+    # Luck spreads the tries by at most one standard error; any more is a real difference between them.
+    luck = min(tried.std(ddof=1), 1 / math.sqrt(len(growth) - 1))
+    return normal.cdf((sharpe - luck * expected_best) * math.sqrt((len(growth) - 1) / variance))

@@ -1,4 +1,4 @@
-"""A finished walk-forward tuning, beside hindsight's pick and the default."""
+"""A finished walk-forward tuning, beside hindsight's pick, the default and the benchmark."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +13,13 @@ from portfolio.analysis.account import describe_account
 from portfolio.analysis.tuning import overfitting
 from portfolio.analysis.tuning.grid import Grid, candidates
 from portfolio.analysis.tuning.sweep import Setup, Sweep
+from portfolio.analysis.benchmark import Benchmark
+from portfolio.arrays import Floats
 from portfolio.engine.ledger import Book
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
-from portfolio.settings import Trading
-from portfolio.storage import Folder
+from portfolio.settings import Report, Trading, Windows
+from portfolio.storage import FORMAT_VERSION, Folder
 from portfolio.strategies.base import Strategy
 
 if TYPE_CHECKING:
@@ -26,11 +28,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning:
-    """Three books over the same dates, each bought from cash at the first test close."""
+    """Three books and a benchmark over the same dates, each bought from cash at the first test close."""
 
     setup: Setup
     trading: Trading
     grid: Grid
+    lengths: Windows
+    report: Report
+    benchmark: Benchmark
+    risk_free_growth: Floats  # over the tested periods
     sweep: Sweep
     picks: list[int]  # the candidate held in each window
     best: int  # in hindsight
@@ -55,11 +61,12 @@ class Tuning:
 
     @property
     def log_wealth(self) -> pd.DataFrame:
-        return pd.DataFrame({name: book.log_wealth() for name, book in self.books.items()}, self.tested.index)
+        logs = {name: book.log_wealth() for name, book in self.books.items()}
+        return pd.DataFrame({**logs, "benchmark": self.benchmark.log_wealth.to_numpy()}, self.tested.index)
 
     @property
     def wealth(self) -> pd.DataFrame:
-        """Columns `walk_forward`, `hindsight` and `default`."""
+        """Columns `walk_forward`, `hindsight`, `default` and `benchmark`."""
         return metrics.wealth(self.log_wealth)
 
     @property
@@ -74,7 +81,7 @@ class Tuning:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        label, risk_free = self.setup.market.label, self.setup.risk_free_growth
+        label, risk_free = self.setup.market.label, self.risk_free_growth
         results = {
             name: metrics.performance(book, self.tested, risk_free) for name, book in self.books.items()
         }
@@ -84,8 +91,11 @@ class Tuning:
             )
         results["hindsight"]["params"] = self.candidates[self.best]
         records = [record for _, record in sorted(self.sweep.records.items())]
-        excess = self.books["hindsight"].growth - risk_free
+        excess = self.books["hindsight"].growth - self.benchmark.growth
+        probability = overfitting.overfitting_probability(np.array([record.blocks for record in records]))
         return {
+            "format_version": FORMAT_VERSION,
+            "kind": "tune",
             "data": describe_market(self.setup.market),
             "trading": self.trading.described(),
             "strategy": str(self.strategy),
@@ -93,6 +103,7 @@ class Tuning:
             "start": self.tested.label(0),
             "end": label(-1),
             **{name: results.get(name) for name in ("walk_forward", "hindsight", "default")},
+            "benchmark": self.benchmark.summary(),
             "picks": [
                 {
                     "train_start": label(window.train),
@@ -103,9 +114,8 @@ class Tuning:
                 }
                 for window, pick in zip(self.setup.windows, self.picks, strict=True)
             ],
-            "overfitting_probability": overfitting.overfitting_probability(
-                np.array([record.blocks for record in records])
-            ),
+            "overfitting_probability": probability,
+            "overfitting_chance_level": None if probability is None else overfitting.chance_level(len(records)),
             "deflated_sharpe": overfitting.deflated_sharpe(
                 excess, metrics.period_sharpe(excess), np.array([record.sharpe for record in records])
             ),

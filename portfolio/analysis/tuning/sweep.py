@@ -28,14 +28,14 @@ class Setup(NamedTuple):
     strategy: Strategy
     trading: Trading
     windows: Sequence[Window]
-    risk_free_growth: Floats  # over the tested periods
+    benchmark_growth: Floats  # over the tested periods
 
 
 class Record(NamedTuple):
     """One candidate over the tested dates."""
 
     log_wealth: float
-    sharpe: float  # for one period
+    sharpe: float  # for one period, of the returns above the benchmark's
     blocks: Floats
 
 
@@ -125,7 +125,7 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
         if failure:
             part.failures[number] = failure
         else:
-            sharpe = period_sharpe(running.book.growth[first:] - setup.risk_free_growth)
+            sharpe = period_sharpe(running.book.growth[first:] - setup.benchmark_growth)
             blocks = _gains(logs, edges[:-1], edges[1:])
             part.records[number] = Record(float(scores[-1]), math.nan if sharpe is None else sharpe, blocks)
         if running.runner and running.runner.saw_holdings:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.analysis.benchmark import make_benchmark
 from portfolio.analysis.tuning.grid import Grid, candidates, is_numeric
 from portfolio.analysis.tuning.result import Tuning
 from portfolio.analysis.tuning.sweep import Leader, Setup, Sweep, lagged, run_candidate, sweep
@@ -19,7 +20,7 @@ from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, first_close, sched
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.feasible.mandate import mandate_on
 from portfolio.market.market import Market
-from portfolio.settings import Trading, Windows
+from portfolio.settings import Report, Trading, Windows
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import spell_all
 
@@ -30,10 +31,12 @@ def tune(
     grid: Grid,
     trading: Trading,
     lengths: Windows,
+    report: Report,
     jobs: int | None,
     scheduler: str | None,
 ) -> Tuning:
-    market, tried = simulator.traded_market(market, trading), candidates(grid)
+    given, tried = market, candidates(grid)
+    market = simulator.traded_market(given, trading)
     if strategy.first_date is not None:
         raise SettingError(
             f"{strategy} follows a table of weights, so it cannot be tuned. Backtest it instead."
@@ -41,7 +44,15 @@ def tune(
     windows = walk_forward_windows(market, lengths, trading.lag, first_close(market, trading.trade_from))
     # Candidates are judged on paper from the first row, whenever the money goes in.
     on_paper, tested = dataclasses.replace(trading, trade_from=None), market.since(windows[0].start)
-    setup = Setup(market, strategy, on_paper, windows, tested.interest(trading.risk_free_rate))
+    risk_free_growth = tested.interest(trading.risk_free_rate)
+    from_first_test = trading.override(trade_from=tested.index[0])
+    benchmark = make_benchmark(report.benchmark, given, from_first_test)
+    if benchmark.market.periods != tested.periods:
+        raise SettingError(
+            f"The benchmark {benchmark.name} starts after the first test close, {tested.label(0)}. "
+            f"Add --trade-from {benchmark.market.label(0)}, or choose another --benchmark."
+        )
+    setup = Setup(market, strategy, on_paper, windows, benchmark.growth)
     due = schedule(market, trading.rebalance, 0, trading.lag)[:-1]
     default = _default(setup, due, jobs)
     swept = sweep(setup, tried, jobs, scheduler)
@@ -60,7 +71,8 @@ def tune(
         books["default"] = default
     else:
         notes.append(f"There is no default result. {default}")
-    return Tuning(setup, trading, grid, swept, picked, best.candidate, books, notes)
+    asked = setup, trading, grid, lengths, report
+    return Tuning(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
 
 
 def _bought_at(due: Codes, close: int) -> Codes:

@@ -1,37 +1,73 @@
 """Regret against the horizon, on the two pairs of axes that tell growth laws apart."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 import numpy as np
+import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from portfolio.analysis.simulation import Simulation, fit_growth, fitted_horizons
+from portfolio.analysis.growth_law import LAWS, Growth, fitted_horizons
+from portfolio.arrays import Ints
 from portfolio.report import formats
 from portfolio.report.figures import canvas
 
 
-def growth(figure: Figure, study: Simulation) -> None:
-    tables, horizons = study.regret, study.horizons
+class RegretCurves(NamedTuple):
+    """What the figure needs of a simulation's summary, in memory or saved."""
+
+    market: str
+    paths: int
+    horizons: Ints
+    tables: dict[str, pd.DataFrame]
+    fits: dict[str, Growth]
+
+    @classmethod
+    def of(cls, summary: Mapping[str, Any]) -> "RegretCurves":
+        tables, fits = {}, {}
+        for result in summary["results"]:
+            quantiles = {key: result[key] for key in ("low", "median", "high")}
+            table = pd.DataFrame(quantiles, index=summary["horizons"], dtype=float)
+            tables[result["name"]] = table.replace([np.inf, -np.inf], np.nan)
+            # A law that was saved with no exponent was never tested against the other laws.
+            if result["growth"] and "exponent" in result["growth"]:
+                fits[result["name"]] = Growth(**result["growth"])
+        return cls(summary["market"], int(summary["paths"]), np.array(summary["horizons"]), tables, fits)
+
+
+def _label(name: str, fit: Growth | None) -> str:
+    label = canvas.short(name)
+    if fit is None:
+        return label
+    label += f": {fit.slope:.3g} {fit.law}" if fit.slope else f": {fit.law}"
+    if fit.exponent is not None:
+        label += f", exponent {formats.estimate(fit.exponent, fit.interval)}"
+    return label
+
+
+def growth(figure: Figure, study: RegretCurves) -> None:
+    tables, horizons = study.tables, study.horizons
     legend_rows = -(-(len(tables) + 1) // 2)
     figure.set_size_inches(canvas.WIDTH, 5.0 + 0.2 * legend_rows)
     left, right = (canvas.panel(figure, start, 0.85, 3.85, 3.4) for start in (0.95, 5.75))
     styles, handles, labels = canvas.line_styles(list(tables), set()), [], []
-    slow, late = [], horizons[fitted_horizons(horizons)]
+    slow, fitted, late = [], [], horizons[fitted_horizons(horizons)]
     for name, table in tables.items():
-        fit = fit_growth(horizons, table["median"].to_numpy())
-        finite = table.replace(np.inf, np.nan)
+        fit = study.fits.get(name)
         for axes in (left, right):
-            line = canvas.draw_line(axes, horizons, finite["median"], styles[name])
+            line = canvas.draw_line(axes, horizons, table["median"], styles[name])
             axes.fill_between(
-                horizons, finite["low"], finite["high"], color=styles[name]["color"], alpha=0.15, linewidth=0
+                horizons, table["low"], table["high"], color=styles[name]["color"], alpha=0.15, linewidth=0
             )
-            fitted = axes.plot(late, fit.at(late), ":", color="black", linewidth=1.0, zorder=4) if fit else []
+            if fit and fit.slope and fit.intercept is not None:
+                values = fit.intercept + fit.slope * LAWS[fit.law](late)
+                fitted = axes.plot(late, values, ":", color="black", linewidth=1.0, zorder=4)
         handles.append(line)
-        law = (
-            "" if not fit else f": {fit.law}" if not fit.slope else f": grows like {fit.slope:.3g} {fit.law}"
-        )
-        labels.append(canvas.short(name) + law)
-        slow += [finite["high"].max()] if fit and fit.law != "T" else []
-    highest = max(float(table["high"].replace(np.inf, 0).max()) for table in tables.values())
+        labels.append(_label(name, fit))
+        if fit and fit.law != "T":
+            slow.append(table["high"].max())
+    highest = max(float(table["high"].fillna(0).max()) for table in tables.values())
     if highest > 0:
         left.set_ylim(min(highest, 100) / 1000, highest * 1.5)
         left.set_yscale("log")
@@ -50,7 +86,7 @@ def growth(figure: Figure, study: Simulation) -> None:
         f"median and 10-90% band of {formats.counted(study.paths, 'path')}" if study.paths > 1 else "one path"
     )
     figure.suptitle(
-        f"Regret on the {study.generator.kind} market: {spread}",
+        f"Regret on the {study.market} market: {spread}",
         x=0.08,
         y=1 - 0.15 / figure.get_figheight(),
         ha="left",

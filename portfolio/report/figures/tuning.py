@@ -1,5 +1,7 @@
 """A parameter grid as a curve or a heat map."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
@@ -9,29 +11,57 @@ from matplotlib.figure import Figure
 from portfolio.analysis.tuning.grid import Grid, is_numeric
 from portfolio.analysis.tuning.result import Tuning
 from portfolio.report import formats
+from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 from portfolio.strategies.parameters import spell
 
 
-def grid(figure: Figure, tuning: Tuning) -> None:
+class Scores(NamedTuple):
+    """What the figure needs of a tuning, in memory or saved. The arrays have an axis for each parameter."""
+
+    strategy: str
+    grid: Grid
+    logs: np.ndarray
+    picks: np.ndarray
+    finals: pd.Series
+
+    @classmethod
+    def on(
+        cls, strategy: str, grid: Grid, logs: np.ndarray, picks: np.ndarray, log_wealth: pd.DataFrame
+    ) -> "Scores":
+        shape = [len(values) for values in grid.values()]
+        return cls(strategy, grid, logs.reshape(shape), picks.reshape(shape), log_wealth.iloc[-1])
+
+    @classmethod
+    def of(cls, tuning: Tuning) -> "Scores":
+        logs, picks = tuning.scores.to_numpy(dtype=float).T
+        return cls.on(str(tuning.strategy), tuning.grid, logs, picks, tuning.log_wealth)
+
+
+def curves(log_wealth: pd.DataFrame) -> Curves:
+    """A tuning's results, for the charts that need only their wealth."""
+    names = list(log_wealth.columns)
+    return Curves(names, names, {"hindsight"}, log_wealth, lambda _: pd.DataFrame(), lambda _: pd.DataFrame())
+
+
+def grid(figure: Figure, scores: Scores) -> None:
     figure.set_size_inches(canvas.WIDTH, 5)
-    shape = [len(values) for values in tuning.grid.values()]
-    logs, picks = (tuning.scores[column].to_numpy().reshape(shape) for column in ("log_wealth", "picks"))
+    logs, picks, shape = scores.logs, scores.picks, scores.logs.shape
     # The two parameters with most values are drawn; the others are set to their best.
     shown = sorted(range(len(shape)), key=lambda axis: -shape[axis])[
         : 2 if sum(size > 1 for size in shape) > 1 else 1
     ]
     hidden = tuple(axis for axis in range(len(shape)) if axis not in shown)
     logs, picks = np.fmax.reduce(logs, axis=hidden), picks.sum(axis=hidden)
-    drawn = {name: values for axis, (name, values) in enumerate(tuning.grid.items()) if axis in shown}
+    drawn = {name: values for axis, (name, values) in enumerate(scores.grid.items()) if axis in shown}
     axes = canvas.panel(figure, 1.0, 0.5, 6.8, 3.8)
     if len(shown) == 1:
-        _curve(axes, drawn, logs, picks, tuning.log_wealth.iloc[-1])
+        _curve(axes, drawn, logs, picks, scores.finals)
     else:
         _heat_map(axes, canvas.panel(figure, 8.0, 0.5, 0.2, 3.3), drawn, logs, picks)
     best_of = ", best over the other parameters" if any(shape[axis] > 1 for axis in hidden) else ""
     axes.set_title(
-        f"{canvas.short(str(tuning.strategy))}: wealth over the tested dates, in hindsight{best_of}"
+        f"{canvas.short(scores.strategy)}: wealth over the tested dates, in hindsight{best_of}"
     )
 
 
@@ -53,7 +83,7 @@ def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals:
         places[picks > 0], convert(logs[picks > 0]), "o", color="black", fillstyle="none", markersize=9
     )
     labels = ["each candidate", "picked in some window"]
-    for result, colour, style in (("walk_forward", canvas.COLOURS[1], "-"), ("default", "#666666", ":")):
+    for result, colour, style in (("walk_forward", canvas.COLOURS[1], "-"), ("default", "#666666", ":"), ("benchmark", "black", "-."),):
         if result in finals:
             handles.append(axes.axhline(convert(finals[result]), color=colour, linestyle=style))
             labels.append(result.replace("_", "-"))

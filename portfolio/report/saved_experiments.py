@@ -1,0 +1,92 @@
+"""The charts of a tuning or a simulation, drawn from its saved folder."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.report.curves import read_table
+from portfolio.report.figures import canvas, lines, simulation, tuning
+from portfolio.storage import FORMAT_VERSION
+
+_CHARTS = {"tune": ("grid", "wealth", "relative", "drawdown"), "simulate": ("regret",)}
+
+
+def folder_kind(folder: Path) -> str | None:
+    """The `kind` in its summary. The first tunings and simulations had none, and are known by their keys."""
+    summary = _summary(folder)
+    if "picks" in summary:
+        return summary.get("kind", "tune")
+    if "horizons" in summary:
+        return summary.get("kind", "simulate")
+    return summary.get("kind")
+
+
+def drawings(
+    folder: Path, kind: str, charts: Sequence[str], only: Sequence[str], benchmark: str | None
+) -> dict[str, canvas.Drawing]:
+    """By chart; with none asked for, the one that the result's `plot` method draws."""
+    for name in charts:
+        if name not in _CHARTS[kind]:
+            raise SettingError(f"A folder from {kind} has no {name} chart. It has {listing(_CHARTS[kind])}.")
+    summary = _summary(folder)
+    try:
+        if kind == "simulate":
+            return {"regret": _regret(summary, only)}
+        return {name: _tuning_chart(folder, summary, name, only, benchmark) for name in charts or ["grid"]}
+    except (SettingError, DataError):
+        raise
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise DataError(f"{folder} is damaged: {error!r}. Run {kind} again.") from None
+
+
+def _summary(folder: Path) -> dict[str, Any]:
+    path = folder / "summary.json"
+    if not path.is_file():
+        raise DataError(f"{folder} is not a saved run: it has no summary.json.")
+    try:
+        summary = dict(json.loads(path.read_bytes()))
+        newer = summary.get("format_version", 0) > FORMAT_VERSION
+    except (ValueError, TypeError):
+        raise DataError(f"{path} is damaged.") from None
+    if newer:
+        raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
+    return summary
+
+
+def _regret(summary: dict[str, Any], only: Sequence[str]) -> canvas.Drawing:
+    curves = simulation.RegretCurves.of(summary)
+    for name in only:
+        if name not in curves.tables:
+            raise SettingError(f"There is no result named '{name}'. {suggestion(name, curves.tables)}")
+    shown = {name: curves.tables[name] for name in only or curves.tables}
+    return partial(simulation.growth, study=curves._replace(tables=shown))
+
+
+def _tuning_chart(
+    folder: Path, summary: dict[str, Any], chart: str, only: Sequence[str], benchmark: str | None
+) -> canvas.Drawing:
+    dated = bool(summary["data"]["start"])
+    if "format_version" in summary:
+        log_wealth = read_table(folder / "log_wealth.csv", dated)
+    else:
+        with np.errstate(divide="ignore"):
+            log_wealth = read_table(folder / "wealth.csv", dated).apply(np.log)
+    if chart == "grid":
+        if only:
+            raise SettingError("The grid chart shows every candidate. Use --only with --chart wealth.")
+        # By position, since a parameter may have the name of either column.
+        logs, picks = pd.read_csv(folder / "grid.csv").iloc[:, -2:].to_numpy(dtype=float).T
+        scores = tuning.Scores.on(summary["strategy"], summary["grid"], logs, picks, log_wealth)
+        return partial(tuning.grid, scores=scores)
+    curves = tuning.curves(log_wealth).only(only)
+    if chart == "relative":
+        base = benchmark or "benchmark"
+        curves.require(base)
+        return partial(lines.relative, curves=curves, benchmark=base)
+    return partial(lines.wealth if chart == "wealth" else lines.drawdown, curves=curves)
