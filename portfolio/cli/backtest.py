@@ -64,8 +64,8 @@ def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     "--chart",
     "charts",
     multiple=True,
-    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights", "value"]),
-    help="Repeatable.  [default: wealth]",
+    type=click.Choice(["wealth", "relative", "regret", "drawdown", "weights", "value", "grid"]),
+    help="Repeatable.  [default: wealth; grid for a tuning, regret for a simulation]",
 )
 @click.option("--only", multiple=True, metavar="NAME", help="Draw only these results; repeatable.")
 @click.option(
@@ -96,12 +96,17 @@ def plot(
     if out and len(charts) > 1:
         raise click.UsageError("--out names one file, so give one --chart.")
     with output.working("Drawing"):
+        from portfolio.report import saved_experiments
         from portfolio.report.curves import Curves
         from portfolio.report.figures import canvas
         from portfolio.report.figures.charts import chart
 
-        curves = Curves.saved_in(run_dir).only(only)
-        drawings = {name: chart(curves, name, benchmark) for name in charts or ["wealth"]}
+        kind = saved_experiments.folder_kind(run_dir)
+        if kind in ("tune", "simulate"):
+            drawings = saved_experiments.drawings(run_dir, kind, charts, only)
+        else:
+            curves = Curves.saved_in(run_dir).only(only)
+            drawings = {name: chart(curves, name, benchmark) for name in charts or ["wealth"]}
         for name, drawing in drawings.items() if out or not show else ():
             target = out or next(
                 path for path in storage.numbered(Path(f"{name}.png"), ".png") if not path.exists()

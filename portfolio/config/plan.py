@@ -33,9 +33,10 @@ def read_plan(
     data: Mapping[str, Any],
     terms: Mapping[str, Any],
     market: Market | None = None,
+    command: str = "compare",
 ) -> Plan:
     """The arguments win over the file, a strategy's own trading keys included."""
-    config, overrides = read_config(path), Trading.parse(terms)
+    config, overrides = read_config(path, command), Trading.parse(terms)
     with _reading(path):
         trading, report = (
             _overridden(Trading(), config.trading, overrides),

@@ -34,9 +34,10 @@ class Config(NamedTuple):
     trading: dict[str, Any]
     report: dict[str, Any]
     strategies: list[StrategyEntry]
+    own: dict[str, Any]  # the section of the command that it is for
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, command: str = "compare") -> Config:
     """Parse a config file, and check its keys."""
     content = _read_toml(path)
     version = content.get("format_version")
@@ -44,8 +45,12 @@ def read_config(path: Path) -> Config:
         raise SettingError(
             f"{path} has format version {version}, from a newer release. Upgrade online-portfolio."
         )
+    meant = next((name for name in ("tune", "simulate") if isinstance(content.get(name), dict)), "compare")
+    if meant != command:
+        raise SettingError(f"{path} is a config for {meant}. Run `portfolio {meant} {path}`.")
+    own = {} if command == "compare" else content.pop(command)
     try:
-        return _config(content)
+        return _config(content, own)
     except SettingError as error:
         raise SettingError(f"{path}: {error}") from None
 
@@ -63,7 +68,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise SettingError(f"{path} is not valid TOML: {error}.{shown} {hint}") from None
 
 
-def _config(content: dict[str, Any]) -> Config:
+def _config(content: dict[str, Any], own: dict[str, Any]) -> Config:
     _require_known(content, ["format_version", *_KEYS], "the top level")
     _take(content, "format_version", int, "a whole number", "the top level")
     data, trading, report = (_section(content, name) for name in ("data", "trading", "report"))
@@ -71,7 +76,7 @@ def _config(content: dict[str, Any]) -> Config:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise SettingError("'strategy' must be a section, written [[strategy]].")
     entries = [_entry(table, f"[[strategy]] number {number}") for number, table in enumerate(tables, 1)]
-    return Config(data, _take(data, "sha256", str, "text", "[data]"), trading, report, entries)
+    return Config(data, _take(data, "sha256", str, "text", "[data]"), trading, report, entries, own)
 
 
 def _section(content: dict[str, Any], name: str) -> dict[str, Any]:

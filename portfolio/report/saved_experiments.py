@@ -14,7 +14,7 @@ from portfolio.report.curves import read_table
 from portfolio.report.figures import canvas, lines, simulation, tuning
 from portfolio.storage import FORMAT_VERSION
 
-_CHARTS = {"tune": ("grid", "wealth", "relative", "drawdown"), "simulate": ("regret",)}
+_CHARTS = {"tune": ("grid", "wealth"), "simulate": ("regret",)}
 
 
 def folder_kind(folder: Path) -> str | None:
@@ -28,7 +28,7 @@ def folder_kind(folder: Path) -> str | None:
 
 
 def drawings(
-    folder: Path, kind: str, charts: Sequence[str], only: Sequence[str], benchmark: str | None
+    folder: Path, kind: str, charts: Sequence[str], only: Sequence[str]
 ) -> dict[str, canvas.Drawing]:
     """By chart; with none asked for, the one that the result's `plot` method draws."""
     for name in charts:
@@ -38,7 +38,7 @@ def drawings(
     try:
         if kind == "simulate":
             return {"regret": _regret(summary, only)}
-        return {name: _tuning_chart(folder, summary, name, only, benchmark) for name in charts or ["grid"]}
+        return {name: _tuning_chart(folder, summary, name, only) for name in charts or ["grid"]}
     except (SettingError, DataError):
         raise
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -69,7 +69,7 @@ def _regret(summary: dict[str, Any], only: Sequence[str]) -> canvas.Drawing:
 
 
 def _tuning_chart(
-    folder: Path, summary: dict[str, Any], chart: str, only: Sequence[str], benchmark: str | None
+    folder: Path, summary: dict[str, Any], chart: str, only: Sequence[str]
 ) -> canvas.Drawing:
     dated = bool(summary["data"]["start"])
     if "format_version" in summary:
@@ -84,9 +84,4 @@ def _tuning_chart(
         logs, picks = pd.read_csv(folder / "grid.csv").iloc[:, -2:].to_numpy(dtype=float).T
         scores = tuning.Scores.on(summary["strategy"], summary["grid"], logs, picks, log_wealth)
         return partial(tuning.grid, scores=scores)
-    curves = tuning.curves(log_wealth).only(only)
-    if chart == "relative":
-        base = benchmark or "benchmark"
-        curves.require(base)
-        return partial(lines.relative, curves=curves, benchmark=base)
-    return partial(lines.wealth if chart == "wealth" else lines.drawdown, curves=curves)
+    return partial(lines.wealth, curves=tuning.curves(log_wealth).only(only))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import portfolio
+from portfolio.analysis.growth_law import fit_growth
 from portfolio.market.generators import KINDS, Generator
 from portfolio.settings import Paths
 from tests.markets import walk
@@ -63,3 +64,33 @@ def test_a_saved_market_reads_back_to_the_same_regret(cli_json):
     study = cli_json("simulate", "-s", "eg", "-T", 80, "--paths", 1, "--save-market", "m.csv", "--out", "s")
     rerun = cli_json("backtest", "-s", "eg", "-d", "m.csv", "--kind", "ratios", "--no-save")
     assert rerun["results"][0]["regret"] == pytest.approx(study["results"][0]["median"][-1], abs=1e-9)
+
+
+@pytest.mark.parametrize("volatility", [0.002, 0.02, 0.1])
+def test_up_on_a_random_walk_is_not_called_sqrt_t(volatility):
+    for seed in range(3):
+        study = portfolio.simulate(
+            "random-walk", ["up"], periods=1000, paths=40, n_assets=2, volatility=volatility, seed=seed
+        )
+        assert study.to_dict()["results"][0]["growth"]["law"] in ("ln T", "undetermined")
+
+
+HORIZONS = np.geomspace(100, 10_000, 21).astype(int)
+NO_BOUND = np.full(21, np.nan)
+
+
+@pytest.mark.parametrize(
+    ("exponents", "size", "bound", "law"),
+    [
+        (np.linspace(0.45, 0.55, 21), 100, NO_BOUND, "sqrt T"),
+        (np.linspace(0.0, 1.0, 21) + 0.001, 100, NO_BOUND, "undetermined"),  # the paths disagree
+        (np.full(21, 0.75), 100, NO_BOUND, "undetermined"),  # between two laws
+        (np.full(21, 0.5), 5, NO_BOUND, "undetermined"),  # under Cover's bound
+        (np.full(21, 0.5), 100, 50 * np.log(HORIZONS), "undetermined"),  # faster than is proved
+        (np.full(1, 0.5), 100, NO_BOUND, "undetermined"),  # one random path
+    ],
+)
+def test_a_law_is_named_only_when_the_paths_single_it_out(exponents, size, bound, law):
+    regret = 3 + size * (HORIZONS / HORIZONS[-1]) ** exponents[:, None]
+    growth = fit_growth(HORIZONS, regret, bound, 2, random=True)
+    assert (growth.law, growth.exponent) == (law, pytest.approx(np.median(exponents), abs=0.01))

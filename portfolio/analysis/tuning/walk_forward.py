@@ -45,8 +45,8 @@ def tune(
     # Candidates are judged on paper from the first row, whenever the money goes in.
     on_paper, tested = dataclasses.replace(trading, trade_from=None), market.since(windows[0].start)
     risk_free_growth = tested.interest(trading.risk_free_rate)
-    from_first_test = trading.override(trade_from=tested.index[0])
-    benchmark = make_benchmark(report.benchmark, given, from_first_test)
+    first_test = str(tested.index[0] if market.dated else windows[0].start)
+    benchmark = make_benchmark(report.benchmark, given, dataclasses.replace(trading, trade_from=first_test))
     if benchmark.market.periods != tested.periods:
         raise SettingError(
             f"The benchmark {benchmark.name} starts after the first test close, {tested.label(0)}. "
