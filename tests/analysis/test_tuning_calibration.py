@@ -9,14 +9,6 @@ ASSETS = list("ABCDEFGHIJ")
 TRAIN, TESTED, NOISE = 10, 250, 0.01
 
 
-class Hold:
-    def __init__(self, asset=0):
-        self.asset = asset
-
-    def decide(self, history):
-        return np.eye(len(ASSETS))[self.asset]
-
-
 def market(seed, drift=0.0, edge=0.0):
     random, periods = np.random.default_rng(seed), TRAIN + TESTED
     returns = random.normal(drift, NOISE, (periods, 1)) + random.normal(0, NOISE, (periods, len(ASSETS)))
