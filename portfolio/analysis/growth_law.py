@@ -52,8 +52,11 @@ def fit_growth(horizons: Ints, regret: Floats, bound: Floats, n_assets: int, *, 
         return Growth(UNDETERMINED, exponent=exponent)
     low, high = np.quantile(_exponents(horizons, resampled), [0.025, 0.975], method="nearest").tolist()
     interval = [min(low, exponent), max(high, exponent)]
+    # A curve on its way from one law to another can average out to a third.
+    half = len(horizons) // 2 - 1
+    lately = _exponents(horizons[half:], median[None, half:])[0]
     for law, own in LAW_EXPONENTS.items():
-        fits = own - TOLERANCE <= interval[0] and interval[1] <= own + TOLERANCE
+        fits = all(abs(value - own) <= TOLERANCE for value in (*interval, lately))
         if fits and not _may_be_transient(own, horizons, median, bound, n_assets):
             slope, intercept = np.polyfit(LAWS[law](horizons), median, 1).tolist()
             return Growth(law, intercept, slope, exponent, interval)
