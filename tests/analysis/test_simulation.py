@@ -94,3 +94,11 @@ def test_a_law_is_named_only_when_the_paths_single_it_out(exponents, size, bound
     regret = 3 + size * (HORIZONS / HORIZONS[-1]) ** exponents[:, None]
     growth = fit_growth(HORIZONS, regret, bound, 2, random=True)
     assert (growth.law, growth.exponent) == (law, pytest.approx(np.median(exponents), abs=0.01))
+
+
+def test_ons_on_its_way_to_ln_t_is_not_called_sqrt_t():
+    laws = [
+        portfolio.simulate("adversary", ["ons"], periods=periods).to_dict()["results"][0]["growth"]["law"]
+        for periods in (2000, 4000, 10_000)
+    ]
+    assert "sqrt T" not in laws

@@ -21,7 +21,7 @@ def deflated(prices, strategy, grid):
     return tuning.to_dict()["deflated_sharpe"]
 
 
-ONE_ASSET_EACH = "crp", {"weights": [f"{asset}=1" for asset in ASSETS]}
+ONE_ASSET_EACH = "crp", {"weights": [((asset, 1),) for asset in ASSETS]}
 NEAR_COPIES = "eg", ["eta=log:0.01:10:10"]
 
 
