@@ -136,7 +136,9 @@ def simulate_config(
     **options: Any,
 ) -> Simulation:
     """Rerun the run.toml of a saved simulation. The other arguments override the file."""
-    generator, entries = experiments.read_simulation(Path(path), market, list(strategies), data or {}, options)
+    generator, entries = experiments.read_simulation(
+        Path(path), market, list(strategies), data or {}, options
+    )
     return simulation.simulate(generator, entries, jobs, scheduler)
 
 

@@ -35,7 +35,9 @@ def median_path(regret: Floats) -> Floats:
     return np.quantile(regret, 0.5, axis=0, method="nearest")
 
 
-def fit_growth(horizons: Ints, regret: Floats, bound: Floats, n_assets: int, *, random: bool) -> Growth | None:
+def fit_growth(
+    horizons: Ints, regret: Floats, bound: Floats, n_assets: int, *, random: bool
+) -> Growth | None:
     """From paths x horizons of regret, and the bound by horizon. None with too few horizons, or after ruin."""
     late = fitted_horizons(horizons)
     horizons, regret, bound = horizons[late], regret[:, late], bound[late]

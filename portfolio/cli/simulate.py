@@ -57,7 +57,9 @@ def simulate(
             source = portfolio.load(**data) if data or market == "bootstrap" else None
             study = portfolio.simulate(market, strategies or ["ons", "eg", "ogd"], data=source, **given)
         else:
-            study = portfolio.simulate_config(config, market=market, strategies=strategies, data=data, **given)
+            study = portfolio.simulate_config(
+                config, market=market, strategies=strategies, data=data, **given
+            )
         summary = study.to_dict()
         if save_market:
             output.save_table(study.first_path(), save_market)

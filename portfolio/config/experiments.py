@@ -29,7 +29,7 @@ def record_tuning(tuning: Tuning, folder: Path) -> None:
         "tune": {**tuning.lengths.spelled(), "grid": recorder.plain(tuning.grid)},
         "data": _kept_data(tuning.setup.market, folder),
         "trading": shared,
-        "report": BENCHMARK,
+        "report": {},
         "strategy": [recorder.entry(Entry(str(tuning.strategy), tuning.strategy, tuning.trading), shared)],
     }
     _write(recorder, "tune", sections)

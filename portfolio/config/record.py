@@ -7,9 +7,9 @@ from typing import Any
 
 import tomli_w
 
-from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.result import Result
+from portfolio.analysis.comparison import Comparison, Entry
 from portfolio.data.side_tables import SideTable
+from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import REGISTRY, Strategy
@@ -21,35 +21,42 @@ DATA_FILE = "prices.parquet"
 
 def write_run_config(comparison: Comparison, folder: Path) -> None:
     """Write run.toml, and a copy of each file that it names."""
-    origin, recorder = comparison.market.origin, _Recorder(folder)
+    recorder = Recorder(folder)
     shared = recorder.options(comparison.trading)
-    selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
+    entries = [Entry(each.name, each.given_strategy, each.trading) for each in comparison]
     content = {
         "format_version": FORMAT_VERSION,
-        "data": {
-            "source": DATA_FILE,
-            "sha256": origin.quotes.digest(),
-            **{name: value for name, value in selection.items() if value is not None},
-        },
+        "data": data_section(comparison.market),
         "trading": shared,
         "report": {"regret_points": comparison.regret_points},
-        "strategy": [recorder.entry(result, shared) for result in comparison.results[: comparison.requested]],
+        "strategy": [recorder.entry(entry, shared) for entry in entries[: comparison.requested]],
     }
-    heading = "# Rerun with: portfolio compare run.toml\n"
-    if recorder.has_objects:
-        heading += (
-            '# A strategy was a Python object: first point its `use` at its file, as "my_file.py:MyRule".\n'
-        )
-    (folder / "run.toml").write_text(heading + tomli_w.dumps(content), encoding="utf-8")
+    (folder / "run.toml").write_text(recorder.heading("compare") + tomli_w.dumps(content), encoding="utf-8")
+
+
+def data_section(market: Market) -> dict[str, Any]:
+    origin = market.origin
+    selection = {"start": origin.start, "end": origin.end, "allow_jumps": origin.allow_jumps}
+    return {
+        "source": DATA_FILE,
+        "sha256": origin.quotes.digest(),
+        **{name: value for name, value in selection.items() if value is not None},
+    }
 
 
 @dataclass
-class _Recorder:
+class Recorder:
     """Turns values into what a config holds, and copies their files into the folder."""
 
     folder: Path
     copies: dict[str, dict[tuple[str, bytes], str]] = field(default_factory=dict)
     has_objects: bool = False
+
+    def heading(self, command: str) -> str:
+        heading = f"# Rerun with: portfolio {command} run.toml\n"
+        if self.has_objects:
+            heading += '# A strategy was a Python object: first point its `use` at its file, as "my_file.py:MyRule".\n'
+        return heading
 
     def options(self, trading: Trading) -> dict[str, Any]:
         options = trading.spelled()
@@ -58,16 +65,16 @@ class _Recorder:
                 options[name] = self._copy("inputs", table.name, table.content)
         return options
 
-    def entry(self, result: Result, shared: Mapping[str, Any]) -> dict[str, Any]:
-        entry = self._strategy(result.given_strategy)
-        if isinstance(result.given_strategy, Custom):  # a bare list would expand into several runs
+    def entry(self, given: Entry, shared: Mapping[str, Any]) -> dict[str, Any]:
+        entry = self._strategy(given.strategy)
+        if isinstance(given.strategy, Custom):  # a bare list would expand into several runs
             entry["params"] = {
                 name: [value] if isinstance(value, list) else value for name, value in entry["params"].items()
             }
         own = {
-            name: value for name, value in self.options(result.trading).items() if value != shared.get(name)
+            name: value for name, value in self.options(given.trading).items() if value != shared.get(name)
         }
-        return {"name": result.name, **entry, **own}
+        return {"name": given.name, **entry, **own}
 
     def _strategy(self, strategy: Strategy) -> dict[str, Any]:
         use = strategy.key
@@ -78,15 +85,15 @@ class _Recorder:
             use = f"{copy}:{strategy.title.rpartition(':')[2]}"
         elif REGISTRY.get(strategy.key) is not type(strategy):
             self.has_objects = True
-        return {"use": use, "params": self._plain(strategy.params)}
+        return {"use": use, "params": self.plain(strategy.params)}
 
-    def _plain(self, value: Any) -> Any:
+    def plain(self, value: Any) -> Any:
         if isinstance(value, Strategy):
             return self._strategy(value)
         if isinstance(value, Mapping):
-            return {str(name): self._plain(part) for name, part in value.items()}
+            return {str(name): self.plain(part) for name, part in value.items()}
         if isinstance(value, list | tuple):
-            return [self._plain(part) for part in value]
+            return [self.plain(part) for part in value]
         return value if isinstance(value, str | int | float) else str(value)
 
     def _copy(self, kind: str, name: str, content: bytes) -> str:

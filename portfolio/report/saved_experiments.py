@@ -68,9 +68,7 @@ def _regret(summary: dict[str, Any], only: Sequence[str]) -> canvas.Drawing:
     return partial(simulation.growth, study=curves._replace(tables=shown))
 
 
-def _tuning_chart(
-    folder: Path, summary: dict[str, Any], chart: str, only: Sequence[str]
-) -> canvas.Drawing:
+def _tuning_chart(folder: Path, summary: dict[str, Any], chart: str, only: Sequence[str]) -> canvas.Drawing:
     dated = bool(summary["data"]["start"])
     if "format_version" in summary:
         log_wealth = read_table(folder / "log_wealth.csv", dated)

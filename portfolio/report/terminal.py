@@ -106,7 +106,9 @@ def print_tuning(summary: Mapping[str, Any]) -> None:
     shown = [*columns.PERFORMANCE, columns.COSTS]
     benchmark = summary["benchmark"]
     last_row = [f"benchmark {benchmark['name']}", *(column.text(benchmark) for column in shown)]
-    table(["parameters", *(column.heading for column in shown)], [*_result_rows(results, shown), None, last_row])
+    table(
+        ["parameters", *(column.heading for column in shown)], [*_result_rows(results, shown), None, last_row]
+    )
     line(f"* {spell_all(summary['hindsight']['params'])}, chosen knowing the tested dates.")
     line()
     picks = [[pick["start"], pick["end"], spell_all(pick["params"])] for pick in summary["picks"]]
@@ -145,7 +147,9 @@ def print_simulation(summary: Mapping[str, Any]) -> None:
         ]
         for result in summary["results"]
     ]
-    table(["strategy", *(f"T={horizons[place]:,}" for place in shown), "bound", "exponent", "grows like"], rows)
+    table(
+        ["strategy", *(f"T={horizons[place]:,}" for place in shown), "bound", "exponent", "grows like"], rows
+    )
     line("The exponent of T is 0 for ln T, 0.5 for sqrt T and 1 for T. Its interval is 95%, over paths.")
     if any(result["growth"] and result["growth"]["law"] == "undetermined" for result in summary["results"]):
         line("undetermined: these paths cannot tell the laws apart. More --paths or --periods may.")

@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from portfolio.errors import SettingError
 import portfolio
+from portfolio.errors import SettingError
 from tests.markets import walk_prices
 
 TUNE = "tune", "-s", "eg", "--grid", "eta=0.1,3,30", "--train", 60, "--test", 40

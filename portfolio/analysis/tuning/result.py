@@ -10,10 +10,10 @@ import pandas as pd
 
 from portfolio.analysis import metrics
 from portfolio.analysis.account import describe_account
+from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.tuning import overfitting
 from portfolio.analysis.tuning.grid import Grid, candidates
 from portfolio.analysis.tuning.sweep import Setup, Sweep
-from portfolio.analysis.benchmark import Benchmark
 from portfolio.arrays import Floats
 from portfolio.engine.ledger import Book
 from portfolio.market.market import Market
@@ -115,7 +115,9 @@ class Tuning:
                 for window, pick in zip(self.setup.windows, self.picks, strict=True)
             ],
             "overfitting_probability": probability,
-            "overfitting_chance_level": None if probability is None else overfitting.chance_level(len(records)),
+            "overfitting_chance_level": None
+            if probability is None
+            else overfitting.chance_level(len(records)),
             "deflated_sharpe": overfitting.deflated_sharpe(
                 excess, metrics.period_sharpe(excess), np.array([record.sharpe for record in records])
             ),

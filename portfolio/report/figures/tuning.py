@@ -60,9 +60,7 @@ def grid(figure: Figure, scores: Scores) -> None:
     else:
         _heat_map(axes, canvas.panel(figure, 8.0, 0.5, 0.2, 3.3), drawn, logs, picks)
     best_of = ", best over the other parameters" if any(shape[axis] > 1 for axis in hidden) else ""
-    axes.set_title(
-        f"{canvas.short(scores.strategy)}: wealth over the tested dates, in hindsight{best_of}"
-    )
+    axes.set_title(f"{canvas.short(scores.strategy)}: wealth over the tested dates, in hindsight{best_of}")
 
 
 def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals: pd.Series) -> None:
@@ -83,7 +81,11 @@ def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals:
         places[picks > 0], convert(logs[picks > 0]), "o", color="black", fillstyle="none", markersize=9
     )
     labels = ["each candidate", "picked in some window"]
-    for result, colour, style in (("walk_forward", canvas.COLOURS[1], "-"), ("default", "#666666", ":"), ("benchmark", "black", "-."),):
+    for result, colour, style in (
+        ("walk_forward", canvas.COLOURS[1], "-"),
+        ("default", "#666666", ":"),
+        ("benchmark", "black", "-."),
+    ):
         if result in finals:
             handles.append(axes.axhline(convert(finals[result]), color=colour, linestyle=style))
             labels.append(result.replace("_", "-"))
