@@ -38,7 +38,7 @@ def median_path(regret: Floats) -> Floats:
 def fit_growth(
     horizons: Ints, regret: Floats, bound: Floats, n_assets: int, *, random: bool
 ) -> Growth | None:
-    """From paths x horizons of regret, and the bound by horizon. None with too few horizons, or after ruin."""
+    """`regret` is paths x horizons. None with too few horizons, or after ruin."""
     late = fitted_horizons(horizons)
     horizons, regret, bound = horizons[late], regret[:, late], bound[late]
     median = median_path(regret)

@@ -40,7 +40,7 @@ def tune(
 ) -> None:
     """Judge a parameter grid walk-forward.
 
-    CONFIG is the run.toml of a saved tuning; options override it. One that names a Python file runs that file.
+    CONFIG is the run.toml of a saved tuning; options override it. It runs any Python file that it names.
     """
     if config is None and not grid:
         raise click.UsageError("Give a --grid, as in --grid eta=0.01,0.1,1, or a saved tuning's run.toml.")

@@ -55,7 +55,8 @@ class Recorder:
     def heading(self, command: str) -> str:
         heading = f"# Rerun with: portfolio {command} run.toml\n"
         if self.has_objects:
-            heading += '# A strategy was a Python object: first point its `use` at its file, as "my_file.py:MyRule".\n'
+            heading += "# A strategy was a Python object: first point its `use` at its file, "
+            heading += 'as "my_file.py:MyRule".\n'
         return heading
 
     def options(self, trading: Trading) -> dict[str, Any]:
