@@ -18,7 +18,7 @@ from portfolio.arrays import Floats
 from portfolio.engine.ledger import Book
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
-from portfolio.settings import Report, Trading, Windows
+from portfolio.settings import Trading, Windows
 from portfolio.storage import FORMAT_VERSION, Folder
 from portfolio.strategies.base import Strategy
 
@@ -34,7 +34,6 @@ class Tuning:
     trading: Trading
     grid: Grid
     lengths: Windows
-    report: Report
     benchmark: Benchmark
     risk_free_growth: Floats  # over the tested periods
     sweep: Sweep

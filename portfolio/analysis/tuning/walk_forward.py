@@ -71,7 +71,7 @@ def tune(
         books["default"] = default
     else:
         notes.append(f"There is no default result. {default}")
-    asked = setup, trading, grid, lengths, report
+    asked = setup, trading, grid, lengths
     return Tuning(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
 
 
