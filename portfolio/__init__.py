@@ -24,8 +24,10 @@ _LAZY = (
         "load",
         "orders",
         "simulate",
+        "simulate_config",
         "study",
         "tune",
+        "tune_config",
     ),
 )
 

@@ -32,9 +32,10 @@ def read_plan(
     data: Mapping[str, Any],
     terms: Mapping[str, Any],
     market: Market | None = None,
+    command: str = "compare",
 ) -> Plan:
     """The arguments win over the file, a strategy's own trading keys included."""
-    config, overrides = read_config(path), Trading.parse(terms)
+    config, overrides = read_config(path, command), Trading.parse(terms)
     with reading(path):
         trading, report = (
             overridden(Trading(), config.trading, overrides),

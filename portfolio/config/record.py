@@ -101,15 +101,15 @@ class Recorder:
             use = f"{copy}:{strategy.title.rpartition(':')[2]}"
         elif REGISTRY.get(strategy.key) is not type(strategy):
             self.has_objects = True
-        return {"use": use, "params": self._plain(strategy.params)}
+        return {"use": use, "params": self.plain(strategy.params)}
 
-    def _plain(self, value: Any) -> Any:
+    def plain(self, value: Any) -> Any:
         if isinstance(value, Strategy):
             return self._strategy(value)
         if isinstance(value, Mapping):
-            return {str(name): self._plain(part) for name, part in value.items()}
+            return {str(name): self.plain(part) for name, part in value.items()}
         if isinstance(value, list | tuple):
-            return [self._plain(part) for part in value]
+            return [self.plain(part) for part in value]
         return value if isinstance(value, str | int | float) else str(value)
 
     def _copy(self, kind: str, name: str, content: bytes) -> str:

@@ -41,7 +41,7 @@ class Config(NamedTuple):
     trading: dict[str, Any]
     report: dict[str, Any]
     strategies: list[StrategyEntry]
-    study: dict[str, Any]
+    own: dict[str, Any]  # the section of the command that it is for
 
 
 def read_config(path: Path, command: str = "compare") -> Config:
@@ -52,20 +52,22 @@ def read_config(path: Path, command: str = "compare") -> Config:
         raise SettingError(
             f"{path} has format version {version}, from a newer release. Upgrade online-portfolio."
         )
-    if command != "study" and _is_study(content):
-        raise SettingError(
-            f"{path} is a study, with [[data]], [study] or a list of costs. Use `portfolio study {path}`."
-        )
+    meant = _command_meant(content)
+    if meant != command and (meant, command) != ("compare", "study"):
+        raise SettingError(f"{path} is a config for {meant}. Run `portfolio {meant} {path}`.")
     try:
-        return _config(content)
+        return _config(content, command)
     except SettingError as error:
         raise SettingError(f"{path}: {error}") from None
 
 
-def _is_study(content: dict[str, Any]) -> bool:
+def _command_meant(content: dict[str, Any]) -> str:
+    for command in ("tune", "simulate"):
+        if isinstance(content.get(command), dict):
+            return command
     trading = content.get("trading")
     has_costs = isinstance(trading, dict) and isinstance(trading.get("cost"), list)
-    return isinstance(content.get("data"), list) or "study" in content or has_costs
+    return "study" if isinstance(content.get("data"), list) or "study" in content or has_costs else "compare"
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -81,15 +83,16 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise SettingError(f"{path} is not valid TOML: {error}.{shown} {hint}") from None
 
 
-def _config(content: dict[str, Any]) -> Config:
+def _config(content: dict[str, Any], command: str) -> Config:
+    own = content.pop(command) if command in ("tune", "simulate") else _section(content, "study")
     _require_known(content, ["format_version", *_KEYS], "the top level")
     _take(content, "format_version", int, "a whole number", "the top level")
-    trading, report, study = (_section(content, name) for name in ("trading", "report", "study"))
+    trading, report = (_section(content, name) for name in ("trading", "report"))
     tables = content.get("strategy", [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise SettingError("'strategy' must be a section, written [[strategy]].")
     entries = [_entry(table, f"[[strategy]] number {number}") for number, table in enumerate(tables, 1)]
-    return Config(_data_entries(content), trading, report, entries, study)
+    return Config(_data_entries(content), trading, report, entries, own)
 
 
 def _data_entries(content: dict[str, Any]) -> list[DataEntry]:

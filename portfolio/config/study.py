@@ -48,7 +48,7 @@ def design_study(
         written_costs = _costs(written.pop("cost", None))
         trading = plan.overridden(Trading(), written, overrides)
         shared = chosen or Report().override(**config.report).benchmark
-        written_metric = metric_name(config.study.get("metric", DEFAULT_METRIC))
+        written_metric = metric_name(config.own.get("metric", DEFAULT_METRIC))
         runs = _written_entries(config, trading, overrides) if not entries else []
     runs += [entry._replace(trading=trading) for entry in entries]
     if not runs:

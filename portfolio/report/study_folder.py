@@ -9,11 +9,11 @@ import pandas as pd
 from portfolio.analysis.study.result import Study
 from portfolio.analysis.study.table import Table
 from portfolio.config.study import write_study_config
-from portfolio.errors import DataError, SettingError
+from portfolio.errors import DataError
 from portfolio.report import folders, formats, study_tables
 from portfolio.report.figures import canvas
 from portfolio.report.figures.study import ranks
-from portfolio.storage import FORMAT_VERSION, Folder
+from portfolio.storage import Folder
 
 _TABLE_FILES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
 
@@ -27,15 +27,11 @@ def study_drawing(folder: Path) -> canvas.Drawing:
     path = folder / "summary.json"
     try:
         summary = json.loads(path.read_bytes())
-        if summary["format_version"] > FORMAT_VERSION:
-            raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
         table = Table.of(summary)
         if table.metric != "wealth":  # the CSV keeps the infinite figures that JSON writes as null
             saved = pd.read_csv(folder / _TABLE_FILES["csv"])
             table.scores.iloc[:, :] = saved.iloc[:, 1:-2].to_numpy(dtype=float)
         return partial(ranks, table=table)
-    except SettingError:
-        raise
     except (ValueError, LookupError, TypeError):
         raise DataError(f"{folder} is damaged, or is not from study.") from None
 
