@@ -10,8 +10,6 @@ from distributed import LocalCluster
 
 import portfolio
 from portfolio.analysis.study.figures import METRICS
-from portfolio.report.figures import canvas
-from portfolio.report.study_folder import study_drawing
 from tests.markets import walk_prices
 
 RULES = """
@@ -123,7 +121,8 @@ def test_a_folder_reruns_without_its_inputs_and_is_drawn(cli, cli_json, benchmar
         Path(file).unlink()
     again = cli_json("study", "out/run.toml", "--no-save")
     assert (again["rows"], again["metric"]) == (first["rows"], "alpha")
-    assert canvas.render(study_drawing(Path("out"))) == Path("out/study.png").read_bytes()
+    cli("plot", "out", "--out", "again.png")
+    assert Path("again.png").read_bytes() == Path("out/study.png").read_bytes()
     assert "portfolio study" in cli("compare", "out/run.toml", fails=True).stderr
 
 
