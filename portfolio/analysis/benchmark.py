@@ -99,9 +99,10 @@ def _identify(reference: Reference, market: Market, trading: Trading) -> Strateg
     try:
         source = load_market(_outside_data(reference, traded))
     except DataError as error:
-        remedy = " Options for reading apply to the data alone, so mend the benchmark's file itself."
-        needs_option = "--" in error.args[0] and "--allow-jumps" not in error.args[0]
-        raise DataError(f"The benchmark cannot be used. {error.args[0]}{remedy * needs_option}") from None
+        message = f"The benchmark cannot be used. {error.args[0]}"
+        if "--" in message and "--allow-jumps" not in message:
+            message += " Options for reading apply to the data alone, so mend the benchmark's file itself."
+        raise DataError(message) from None
     return _outside(source, traded, trading)
 
 
