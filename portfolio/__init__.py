@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 _LAZY = (
+    "Bound",
     *("Comparison", "Market", "Orders", "Result", "Simulation", "Stepper", "Strategy", "Study", "Tuning"),
     *(
         "backtest",

@@ -12,6 +12,7 @@ from typing import Any
 from portfolio.analysis import comparison, simulation
 from portfolio.analysis.benchmark import make_benchmark
 from portfolio.analysis.comparison import Comparison, Entry
+from portfolio.analysis.counterexample import require_sound_bounds
 from portfolio.analysis.orders import Orders, plan_orders
 from portfolio.analysis.result import Result, run
 from portfolio.analysis.simulation import Simulation
@@ -25,7 +26,7 @@ from portfolio.config import experiments
 from portfolio.config.plan import Plan, read_plan
 from portfolio.config.study import design_study
 from portfolio.data.files import Holdings, read_holdings
-from portfolio.engine.conformance import check_strategy
+from portfolio.engine.conformance import check_conformance
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import SettingError, listing
 from portfolio.loading import Source, load
@@ -36,6 +37,7 @@ from portfolio.settings.trading import MANDATE
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.custom import compiled
 from portfolio.strategies.specs import as_strategy
+from portfolio.theory.bound import Bound as Bound
 
 
 def backtest(
@@ -44,12 +46,15 @@ def backtest(
     *,
     benchmark: Any = None,
     regret_points: int | None = None,
+    switches: int | None = None,
     **terms: Any,
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
     name, rule, trading = _entry(strategy, Trading().override(**terms))
-    report = Report().override(benchmark=benchmark, regret_points=regret_points)
+    report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
     result = run(_market(market), rule, trading, name, regret_points=report.regret_points)
+    if report.switches is not None:
+        result = replace(result, switches=report.switches)
     if report.benchmark is None:
         return result
     chosen = make_benchmark(
@@ -64,14 +69,15 @@ def compare(
     *,
     benchmark: Any = None,
     regret_points: int | None = None,
+    switches: int | None = None,
     jobs: int | None = None,
     **terms: Any,
 ) -> Comparison:
     """Run a list of strategies, or a mapping from names to strategies, beside the benchmarks."""
     trading = Trading().override(**terms)
     entries = _entries(strategies, trading)
-    report = Report().override(benchmark=benchmark, regret_points=regret_points)
-    return comparison.compare(entries, _market(market), trading, report.regret_points, jobs, report.benchmark)
+    report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
+    return comparison.compare(entries, _market(market), trading, report, jobs)
 
 
 def compare_config(
@@ -81,15 +87,14 @@ def compare_config(
     data: Mapping[str, Any] | None = None,
     benchmark: Any = None,
     regret_points: int | None = None,
+    switches: int | None = None,
     jobs: int | None = None,
     **terms: Any,
 ) -> Comparison:
     """Run a TOML config. `strategies`, `data` (options of `load`) and the terms override the file."""
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
-    report = plan.report.override(benchmark=benchmark, regret_points=regret_points)
-    return comparison.compare(
-        plan.entries, plan.market, plan.trading, report.regret_points, jobs, report.benchmark
-    )
+    report = plan.report.override(benchmark=benchmark, regret_points=regret_points, switches=switches)
+    return comparison.compare(plan.entries, plan.market, plan.trading, report, jobs)
 
 
 def study(
@@ -223,6 +228,18 @@ def orders(
         prices, rule, trading = _market(market), as_strategy(strategy), Trading().override(**terms)
     planned = plan_orders(prices, rule, holdings.shares, trading)
     return replace(planned, notes=(*holdings.notes, *planned.notes))
+
+
+def check_strategy(
+    strategy: Any, *, periods: int = 80, assets: Sequence[str] = (), signals: Sequence[str] = ()
+) -> None:
+    """Raise StrategyError, naming the check, unless the strategy conforms and no bound of its own breaks.
+
+    Its weights stay on the simplex in awkward markets, reruns are identical, later prices never change
+    earlier weights, inputs are untouched, and stepping by hand or as plain Python agrees with a backtest.
+    `assets` and `signals` are the names that the strategy relies on, if it does; their values are made up.
+    """
+    require_sound_bounds(check_conformance(strategy, periods, assets, signals))
 
 
 def _chosen(plan: Plan, strategy: Any) -> Entry:

@@ -11,6 +11,8 @@ CANDIDATES = 10_000
 RUNS = 200  # strategies in one comparison
 GROUPS = 200  # that a mandate limits
 WINDOW = 10_000
+STATES = 100  # values of a signal that each get a learner
+SWITCH_STEPS = 5_000_000_000  # switches x periods x assets
 
 
 def require_within(count: int, limit: int, what: str, remedy: str) -> None:

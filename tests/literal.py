@@ -253,6 +253,67 @@ def tco(R, threshold, averaged=False):
         yield x
 
 
+def adahedge(R):
+    """With each period's weights, Delta."""
+    x, S, delta, n = uniform(R), 0 * R[0], 0.0, R.shape[1]
+    for r in R:
+        z = r / (r @ x) - 1
+        eta = np.log(n) / delta if delta else None
+        before, after = (np.log(np.exp(eta * s).mean()) / eta if eta else s.max() for s in (S, S + z))
+        S, delta = S + z, delta + after - before
+        x = np.exp(np.log(n) / delta * S) / np.exp(np.log(n) / delta * S).sum()
+        yield x, delta
+
+
+def waeg(R):
+    experts = np.array([[uniform(R), *eg(R, eta)] for eta in np.linspace(0.01, 0.2, 20)])
+    for t, wealth in enumerate(np.einsum("ktn,tn->tk", experts[:, :-1], R).cumprod(axis=0), 1):
+        shares = wealth ** (1 / np.sqrt(t + 1))
+        yield shares @ experts[:, t] / shares.sum()
+
+
+def cw_ogd(R, H):
+    x = uniform(R)
+    for t, r in enumerate(R, 1):
+        x = project(x + np.log(r) / (H * t))
+        yield x
+
+
+def olu(R, eta, cost):
+    x = uniform(R)
+    for r in R:
+        g, h = r / (r @ x), x * r / (r @ x)
+        x = argmin(
+            len(x), lambda v, g=g, h=h: eta * (cost * cp.norm1(v - h) - g @ v) + cp.sum_squares(v - h) / 2
+        )
+        yield x
+
+
+def aictr(R, eps):
+    x, smooth, q, growth = uniform(R), 1.0, np.array([uniform(R)] * 3), []
+    for t, r in enumerate(R, 1):
+        growth.append(q @ r)
+        smooth = 0.5 + 0.5 * smooth / r
+        trends = np.array([smooth, forecast(R, t, 5, np.mean), forecast(R, t, 5, np.max)])
+        q, leader = np.array([project(f) for f in trends]), np.min(growth[-5:], axis=0).round(12).argmax()
+        f = cen(np.exp(-((q - q[leader]) ** 2).sum(axis=1) / 0.005) @ trends)
+        x = project(x + eps * f / np.linalg.norm(f))
+        yield x
+
+
+def gwr(R, eps):
+    x, p, last = uniform(R), R.cumprod(axis=0) / R[0], 1.0
+    for t in range(1, len(R) + 1):
+        recent = p[:t][::-1][:9].copy()
+        h = np.exp(-(np.arange(1, len(recent) + 1) ** 2) / (2 * 2.8**2))
+        A = h @ recent / h.sum()
+        recent[0], last = last, A
+        f = (A + h @ recent / h.sum()) / (2 * p[t - 1])
+        if cen(f) @ cen(f) > 1e-20:
+            x = project(x + max(eps - x @ f, 0) / (cen(f) @ cen(f)) * cen(f))
+        yield x
+
+
 def pattern_expert(R, k, pick):
     """`pick(windows, latest, t)` gives the positions of the windows that match."""
     for t in range(1, len(R) + 1):

@@ -16,8 +16,7 @@ from portfolio.engine.simulator import traded_market
 from portfolio.errors import SettingError, suggestion
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
-from portfolio.settings import Trading
-from portfolio.settings.values import Reference
+from portfolio.settings import Report, Trading
 from portfolio.storage import FORMAT_VERSION, Folder
 from portfolio.strategies import BAH, CRP, BestStock, Strategy
 from portfolio.strategies.baselines.hindsight import Comparator
@@ -122,9 +121,8 @@ def compare(
     entries: Sequence[Entry],
     market: Market,
     trading: Trading,
-    regret_points: int,
+    report: Report,
     jobs: int | None,
-    benchmark: Reference | None = None,
 ) -> Comparison:
     """Run the entries, on every core unless `jobs` says otherwise."""
     require_distinct_names(entries)
@@ -132,15 +130,15 @@ def compare(
 
     def run_entry(entry: Entry) -> Result:
         terms = from_first_dates(entry.trading, market, strategies)
-        return run(market, entry.strategy, terms, entry.name, regret_points=regret_points, jobs=jobs)
+        return replace(run(market, entry.strategy, terms, entry.name, jobs=jobs), switches=report.switches)
 
     for entry in entries:
         traded_market(market, entry.trading)  # built here, so that the threads share it
     with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
         shared = from_first_dates(trading, market, strategies)
-        chosen = benchmark and make_benchmark(benchmark, market, shared)  # first, as it may be refused
+        chosen = report.benchmark and make_benchmark(report.benchmark, market, shared)  # it may be refused
         results = parallel.answers(run_entry, entries, jobs)
-        return beside_benchmarks(results, market, shared, regret_points, jobs, chosen)
+        return beside_benchmarks(results, market, shared, report.regret_points, jobs, chosen)
 
 
 def beside_benchmarks(
@@ -153,14 +151,17 @@ def beside_benchmarks(
 ) -> Comparison:
     names = {result.name for result in results}
     missing = [strategy for strategy in BENCHMARKS if strategy.key not in names]
-    added = parallel.answers(
-        lambda rule: run(market, rule, trading, regret_points=regret_points), missing, jobs
-    )
+    added = parallel.answers(lambda rule: run(market, rule, trading), missing, jobs)
     benchmark = (benchmark or make_benchmark(None, market, trading)).among([*results, *added])
     if benchmark.result and benchmark.result not in (*results, *added):
         added.insert(0, benchmark.result)
     contest = Contest.of(benchmark, results, added)
-    rows = {each: replace(each, contest=contest, regret_points=regret_points) for each in (*results, *added)}
+    alike: dict[str, Any] = {
+        "contest": contest,
+        "regret_points": regret_points,
+        "switches": results[0].switches,
+    }
+    rows = {each: replace(each, **alike) for each in (*results, *added)}
     benchmark = replace(benchmark, result=benchmark.result and rows[benchmark.result])
     traded = traded_market(market, trading)
     return Comparison(tuple(rows.values()), len(results), traded, trading, regret_points, jobs, benchmark)

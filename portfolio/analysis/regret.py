@@ -5,18 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Ints
+from portfolio.arrays import Floats, Ints
 from portfolio.engine.ledger import Book, log_wealth
+from portfolio.errors import PortfolioError, StrategyError, listing
 from portfolio.feasible import FeasibleSet, Polytope
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
-from portfolio.theory import comparators
-from portfolio.theory.bound import Bound, Failure, Trajectory, squared_norm
+from portfolio.theory import comparators, states, switching
+from portfolio.theory.bound import Bound, Failure, Trajectory, covered
 
 QUANTITIES = {
     "regret": "regret",
     "best_asset_regret": "regret against the best asset",
     "penalised_regret": "regret on the penalised loss",
+    "switching_regret": "regret against the best sequence of single assets",
+    "state_regret": "regret against the best constant portfolio for each state",
     "exact_integral_regret": "the regret of the exact integral (not of this sample)",
 }
 
@@ -25,6 +28,7 @@ class Regret(NamedTuple):
     table: pd.DataFrame  # a row for each solved date
     bounds: list[dict[str, Any]]  # each bound at the last date, and what it is a bound on
     notes: list[str]
+    checked: list[Bound]  # NaN where they do not apply
 
 
 def solved_dates(periods: int, points: int) -> Ints:
@@ -53,34 +57,87 @@ def measure_regret(
             "average_regret": (best - own) / dates,
         }
         if strategy.penalty:
-            penalised = own - strategy.penalty * gross.summed(squared_norm(gross.weights)) / 2
+            penalised = own - gross.summed(comparators.penalties(gross.weights, strategy.penalty))
             columns["penalised_regret"] = (
                 comparators.best_constant(market, feasible, dates, strategy.penalty).log_wealth - penalised
             )
+        if gross.switches is not None:
+            columns["switching_regret"] = switching.best_log_wealth(market, dates, gross.switches) - own
+        if gross.states is not None:
+            columns["state_regret"] = states.best_log_wealth(gross, feasible) - own
     columns["regret_bound"] = np.full(len(dates), np.nan)
     bounds, notes = [], []
     failures = [Failure(0, "the strategy learned from periods before trading began")] if warmed_up else []
-    if isinstance(feasible, Polytope) and strategy.under_mandate != "native":
+    if isinstance(feasible, Polytope) and strategy.under_mandate == "projected":
         failures.append(Failure(0, "the rule does not keep to the mandate by itself"))
-    for bound in _checked_bounds(strategy, gross, failures):
-        columns[bound.kind + "_bound" + ("" if bound.on == "regret" else f"_on_{bound.on}")] = bound.values
+    checked = [_unless_passed(each, columns, dates) for each in _checked_bounds(strategy, gross, failures)]
+    for bound in checked:
+        name = bound.kind + "_bound" + ("" if bound.on == "regret" else f"_on_{bound.on}")
+        columns[name] = np.fmin(columns.get(name, np.nan), bound.values)
         if bound.on == "regret":
             columns["regret_bound"] = np.fmin(columns["regret_bound"], bound.values)
-        failure = None
-        if bound.failure:
-            when = f" from {market.label(bound.failure.period)}" if bound.failure.period else ""
-            failure = (
-                f"The {bound.kind.replace('_', '-')} bound does not apply{when}: {bound.failure.reason}."
-            )
+        if failure := _describe_failure(bound, market):
             notes.append(failure)
+        broken = bool(bound.failure and bound.failure.broken)
+        value = float(bound.values[-1])
         bounds.append(
-            {"kind": bound.kind, "on": bound.on, "value": float(bound.values[-1]), "failure": failure}
+            {"kind": bound.kind, "on": bound.on, "value": value, "failure": failure, "broken": broken}
         )
     if bounds and bounds[0]["on"] != "regret" and not all(bound["failure"] for bound in bounds):
         notes.append(
             f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound."
         )
-    return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes)
+    return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes, checked)
+
+
+def _describe_failure(bound: Bound, market: Market) -> str | None:
+    if bound.failure is None:
+        return None
+    period, reason, broken = bound.failure
+    title = f"The {bound.kind.replace('_', '-')} bound"
+    if broken:
+        return f"{title} is broken, and guarantees nothing: on {market.label(period)}, {reason}."
+    return f"{title} does not apply{f' from {market.label(period)}' if period else ''}: {reason}."
+
+
+def _unless_passed(bound: Bound, measured: dict[str, Floats], dates: Ints) -> Bound:
+    """A bound that regret passes at any date, by more than rounding, is void at all of them."""
+    if bound.on not in measured:
+        return bound
+    passed = measured[bound.on] > bound.values + 1e-8 + 1e-10 * (dates + np.abs(bound.values))
+    if not passed.any():
+        return bound
+    first = int(passed.argmax())
+    reason = f"{QUANTITIES[bound.on]} was {measured[bound.on][first]:.6g}, above {bound.values[first]:.6g}"
+    return bound._replace(
+        values=np.full(len(dates), np.nan), failure=Failure(int(dates[first]), reason, True)
+    )
+
+
+def _stated_bounds(strategy: Strategy, gross: Trajectory) -> list[Bound]:
+    """They may be a user's, so nothing about them is taken on trust."""
+    try:
+        stated = list(strategy.bounds(gross))
+        for bound in stated:
+            if not (
+                isinstance(bound, Bound)
+                and bound.kind in ("worst_case", "realised")
+                and bound.on in QUANTITIES
+            ):
+                raise ValueError(
+                    f"each must be a Bound, worst_case or realised, on one of {listing(QUANTITIES)}"
+                )
+        return [
+            each._replace(values=np.broadcast_to(each.values, gross.dates.shape).astype(float))
+            for each in stated
+        ]
+    except (PortfolioError, MemoryError):
+        raise
+    except Exception as error:
+        raise StrategyError(
+            f"A strategy's bounds failed: {type(error).__name__}: {error}. "
+            'Return a list such as [portfolio.Bound("worst_case", values)], with a value for each of run.dates.'
+        ) from error
 
 
 def _checked_bounds(strategy: Strategy, gross: Trajectory, failures: list[Failure]) -> list[Bound]:
@@ -90,10 +147,10 @@ def _checked_bounds(strategy: Strategy, gross: Trajectory, failures: list[Failur
         failures = [*failures, Failure(int(ruined[0]) + 1, "the portfolio lost everything")]
     checked = []
     with np.errstate(all="ignore"):
-        for bound in strategy.bounds(gross):
+        for bound in _stated_bounds(strategy, gross):
             failure = min(
                 filter(None, [*failures, bound.failure]), key=lambda failure: failure.period, default=None
             )
-            values = np.where(gross.dates < (failure.period if failure else np.inf), bound.values, np.nan)
-            checked.append(bound._replace(values=values, failure=failure))
+            failed = bound._replace(failure=failure)
+            checked.append(failed._replace(values=covered(failed, gross.dates)))
     return checked

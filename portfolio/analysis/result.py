@@ -23,17 +23,21 @@ from portfolio.engine.account import Statement
 from portfolio.engine.decisions import Decisions
 from portfolio.engine.deposits import unused_deposits
 from portfolio.engine.ledger import Book
+from portfolio.engine.observation import Feed
 from portfolio.engine.schedule import first_close
+from portfolio.engine.states import states_of
 from portfolio.errors import SettingError
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.feasible.mandate import Mandate, mandate_on
+from portfolio.market.listings import COMPLETE, GAP
 from portfolio.market.market import CASH, Market
 from portfolio.settings import Report, Trading
 from portfolio.storage import Folder
-from portfolio.strategies.base import Strategy
+from portfolio.strategies import CLASSES
+from portfolio.strategies.base import Split, Strategy
 from portfolio.strategies.custom import Custom
 from portfolio.theory import comparators
-from portfolio.theory.bound import Trajectory
+from portfolio.theory.bound import Bound, Trajectory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,6 +87,7 @@ class Result:
     decisions: Decisions
     book: Book
     contest: Contest | None = None  # by default it is alone, against crp
+    switches: int | None = None
 
     def __repr__(self) -> str:
         name = f"{self.name}, in hindsight" if self.strategy.hindsight else self.name
@@ -177,15 +182,33 @@ class Result:
     @cached_property
     def regret_table(self) -> pd.DataFrame:
         """Every kind of regret, and every bound, at each solved date."""
-        return self.regret_at(solved_dates(self.market.periods, self.regret_points)).table
+        return self._regret_curve.table
 
     def regret_at(self, dates: Ints) -> Regret:
         """Regret after these numbers of periods."""
-        decisions = self.decisions
-        gross = Trajectory(self.market.table, decisions.gross_growth(), dates, decisions.gross_weights)
-        return measure_regret(
-            self.strategy, self.market, self.feasible, gross, self.book, warmed_up=decisions.first > 0
+        decisions, market, parts = self.decisions, self.market, self.strategy.ensemble()
+
+        def rerun(member: Strategy) -> list[Bound]:
+            return run(self.given_market, member, self.trading.without_mandate()).regret_at(dates).checked
+
+        gross = Trajectory(
+            market.table,
+            decisions.gross_growth(),
+            dates,
+            decisions.gross_weights,
+            complete=self._is_complete,
+            switches=self.switches,
+            states=states_of(Feed.of(market, self.trading.signals), parts.signal)[:-1]
+            if isinstance(parts, Split)
+            else None,
+            rerun=rerun,
         )
+        warmed_up = decisions.first > 0 and not decisions.holds
+        return measure_regret(self.strategy, market, self.feasible, gross, self.book, warmed_up=warmed_up)
+
+    @property
+    def _is_complete(self) -> bool:
+        return bool((self.market.conditions == COMPLETE).all())
 
     def book_with(self, **terms: Any) -> Book:
         """The book at another cost or lag. A strategy that looks at its holdings is run again."""
@@ -243,7 +266,11 @@ class Result:
             **{name: float(value) for name, value in final.table.iloc[-1].items()},
             "bounds": final.bounds,
             **self.decisions.findings,
-            "comparator": {"weights": held, "gap": best.gap},
+            "comparator": {
+                "weights": held,
+                "gap": best.gap,
+                "carried_prices": bool((self.market.status[:-1] == GAP).any()),
+            },
             "mandate": self.strategy.under_mandate if self.trading.has_mandate else None,
             "limits": self.limits,
             "account": self._account,
@@ -287,4 +314,11 @@ class Result:
 
     @cached_property
     def _final_regret(self) -> Regret:
-        return self.regret_at(np.array([self.market.periods]))
+        final = self.regret_at(np.array([self.market.periods]))
+        if final.bounds and type(self.strategy) not in CLASSES:  # nobody has proved them, so check every date
+            return self._regret_curve
+        return final
+
+    @cached_property
+    def _regret_curve(self) -> Regret:
+        return self.regret_at(solved_dates(self.market.periods, self.regret_points))

@@ -26,12 +26,17 @@ def write_run_config(comparison: Comparison, folder: Path) -> None:
     """Write run.toml, and a copy of each file that it names."""
     recorder = Recorder(folder)
     shared = recorder.options(comparison.trading)
+    switches = {} if comparison[0].switches is None else {"switches": comparison[0].switches}
     entries = [Entry(each.name, each.given_strategy, each.trading) for each in comparison]
     content = {
         "format_version": FORMAT_VERSION,
         "data": data_section(comparison.market),
         "trading": shared,
-        "report": {"regret_points": comparison.regret_points, **recorder.benchmark(comparison.benchmark)},
+        "report": {
+            "regret_points": comparison.regret_points,
+            **switches,
+            **recorder.benchmark(comparison.benchmark),
+        },
         "strategy": [recorder.entry(entry, shared) for entry in entries[: comparison.requested]],
     }
     (folder / "run.toml").write_text(recorder.heading("compare") + tomli_w.dumps(content), encoding="utf-8")

@@ -19,21 +19,17 @@ from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
 
-def check_strategy(
-    strategy: Any, *, periods: int = 80, assets: Sequence[str] = (), signals: Sequence[str] = ()
-) -> None:
-    """Raise StrategyError, naming the check, unless the strategy conforms.
-
-    Its weights stay on the simplex in awkward markets, reruns are identical, later prices never change
-    earlier weights, inputs are untouched, and stepping by hand or as plain Python agrees with a backtest.
-    `assets` and `signals` are the names that the strategy relies on, if it does; their values are made up.
-    """
+def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signals: Sequence[str]) -> "Trial":
+    """Raise StrategyError, naming the check, unless the strategy conforms."""
     strategy, random = as_strategy(strategy), np.random.default_rng(0)
     names = Context.of(assets or 4).assets
     ordinary = np.exp(random.normal(0, 0.03, (periods, len(names))))
     dates = pd.bdate_range("2020-01-01", periods=periods + 1)
     made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))
-    trial = _Trial(strategy, names, made_up, Trading().override(signals=made_up if signals else None))
+    made_up.iloc[0] = np.nan  # stepping by hand shows none at the first close
+    trial = Trial(
+        strategy, names, bool(assets), made_up, Trading().override(signals=made_up if signals else None)
+    )
 
     total_loss = ordinary.copy()
     total_loss[periods // 2 :, 1:2] = 0.0
@@ -65,20 +61,23 @@ def check_strategy(
         how = "running as plain Python" if interpret else "stepping by hand"
         require(np.allclose(stepped, targets[:count], rtol=0, atol=1e-6), f"{how} gave other weights")
     require(not trial.writes_to_ratios(strategy, ordinary), "it changed the ratios that it was given")
+    return trial
 
 
 @dataclass(frozen=True)
-class _Trial:
+class Trial:
     """A strategy, and the names, dates and signals of the markets that it is tried on."""
 
     strategy: Strategy
     assets: tuple[str, ...]
+    named: bool  # the strategy relies on these very assets
     signals: pd.DataFrame  # a row for each close
     trading: Trading
 
     def market(self, ratios: Floats) -> Market:
-        table = pd.DataFrame(ratios, self.signals.index[1:], self.assets[: ratios.shape[1]])
-        return Market.generated(table.reindex(self.signals.index))
+        closes = self.signals.index[: len(ratios) + 1]
+        table = pd.DataFrame(ratios, closes[1:], self.assets[: ratios.shape[1]])
+        return Market.generated(table.reindex(closes))
 
     def targets(self, ratios: Floats, situation: str) -> Floats:
         """Those that follow each period."""

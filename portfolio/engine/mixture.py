@@ -7,10 +7,13 @@ import numpy as np
 from portfolio import parallel
 from portfolio.arrays import Floats, frozen
 from portfolio.engine.observation import Feed
-from portfolio.engine.runners import Runner, StrategyFailure, bind, start_learner
+from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind, start_learner
+from portfolio.engine.states import ByState
+from portfolio.errors import SettingError
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill
-from portfolio.strategies.base import Context, Strategy
+from portfolio.settings import Trading
+from portfolio.strategies.base import Context, Split, Strategy
 
 _BLOCK_CELLS = 1 << 21
 
@@ -72,6 +75,19 @@ def start_runner(
     ensemble = strategy.ensemble()
     if ensemble is None:
         return start_learner(name, strategy, interpret=interpret)
+
+    def on_some_periods(given: Strategy) -> Runner:
+        bound = bind(given, strategy.context)
+        if bound.ensemble() or (hasattr(bound, "update") and given.terms(Trading()) == Trading()):
+            runner = start_runner(str(given), bound, on_some_periods, interpret=interpret, jobs=jobs)
+            if not (isinstance(runner, Learner) and runner.takes_now):
+                return runner
+        raise SettingError(
+            f"by-state needs a rule that learns from price ratios alone, which {given} is not."
+        )
+
+    if isinstance(ensemble, Split):
+        return ByState(lambda: on_some_periods(ensemble.members[0]), ensemble.signal)
 
     def among_members(given: Strategy) -> Runner:
         bound = bind(given, Context.of(len(ensemble.members)))

@@ -113,6 +113,12 @@ def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:
     return any(abs(result["net_regret"] - result["regret"]) > 1e-7 for result in results)
 
 
+def switching_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
+    """Its column, if it was asked for."""
+    asked = "switching_regret" in results[0]
+    return (Column("switching regret", "switching_regret", formats.decimal),) if asked else ()
+
+
 def main_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
     """The regret that agrees with the wealth beside it. No bound covers net regret."""
     return (NET_REGRET,) if has_friction(results) else (REGRET, BOUND)
@@ -134,14 +140,27 @@ def breach_rows(results: Sequence[Mapping[str, Any]]) -> list[list[str]]:
 def describe_comparator(comparator: Mapping[str, Any]) -> str:
     ranked = sorted(comparator["weights"].items(), key=lambda pair: -pair[1])
     shares = listing([f"{asset} {formats.percent(weight)}" for asset, weight in ranked], 6)
-    return f"Best constant portfolio: {shares} (optimality gap {comparator['gap']:.0e})."
+    text = f"Best constant portfolio: {shares} (optimality gap {comparator['gap']:.0e})."
+    if comparator["carried_prices"]:
+        text += " Where a quote is missing, regret assumes trades at the last price, which nobody could make."
+    return text
 
 
-def describe_other_bound(result: Mapping[str, Any]) -> str | None:
-    """A sentence for a result whose bounds are on something other than its regret."""
-    bounds = [bound for bound in result["bounds"] if bound["on"] != "regret" and not bound["failure"]]
+def describe_bound(result: Mapping[str, Any]) -> str | None:
+    """What the bound means in money, or what else than regret it is a bound on."""
+    bounds = [bound for bound in result["bounds"] if math.isfinite(bound["value"])]
     if not bounds:
         return None
-    on, tightest = bounds[0]["on"], min(bound["value"] for bound in bounds)
+    on = bounds[0]["on"]
+    tightest = min(bound["value"] for bound in bounds if bound["on"] == on)
+    if on == "regret":
+        return (
+            f"{result['name']}: before costs, its bound promises at least 1/{formats.multiple(tightest)} of the best "
+            f"constant portfolio's wealth, and it kept {_share_kept(result['regret'])}."
+        )
     measured = f" is {formats.decimal(result[on])}, and" if on in result else ""
     return f"{result['name']}: {QUANTITIES[on]}{measured} is bounded by {formats.decimal(tightest)}."
+
+
+def _share_kept(regret: float) -> str:
+    return f"1/{formats.multiple(regret)}" if regret > 0 else f"{formats.multiple(-regret)} times as much"

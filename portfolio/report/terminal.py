@@ -71,7 +71,7 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
             line(f"{result['name']}: {formats.describe_trading(result['trading'])}")
     line()
     costs = [columns.COSTS] if any(result["costs"] for result in results) else []
-    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results)]
+    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results), *columns.switching_regret(results)]
     rows = _result_rows(results, shown)
     benchmarks = [None, *rows[requested:]] if rows[requested:] else []
     table(["strategy", *(column.heading for column in shown)], rows[:requested] + benchmarks)
@@ -104,9 +104,9 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     if not columns.has_friction(results):
         line()
     for result in results[:requested]:
-        if other := columns.describe_other_bound(result):
-            line(other)
-    line(columns.describe_comparator(results[-1]["comparator"]))
+        if other := columns.describe_bound(result):
+            paragraph(other)
+    paragraph(columns.describe_comparator(results[-1]["comparator"]))
 
 
 def print_tuning(summary: Mapping[str, Any]) -> None:

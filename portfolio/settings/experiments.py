@@ -11,6 +11,7 @@ _LENGTH = Value("LENGTH", str)
 @dataclass(frozen=True)
 class Report(Settings):
     regret_points: int = option(200, values.count(1), "Dates on the regret curves.")
+    switches: int | None = option(None, values.count(0), "Add regret against single assets with N switches.")
     benchmark: values.Reference | None = option(
         None, values.REFERENCE, "A price file, an asset, a Yahoo ticker or a strategy.  [default: crp]"
     )

@@ -3,21 +3,28 @@
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.baselines.fixed import BAH, CRP
 from portfolio.strategies.baselines.hindsight import BCRP, BestStock
+from portfolio.strategies.convex.adahedge import AdaHedge
+from portfolio.strategies.convex.by_state import ByState
+from portfolio.strategies.convex.cw_ogd import CWOGD
 from portfolio.strategies.convex.eg import EG
 from portfolio.strategies.convex.hedge import Hedge
 from portfolio.strategies.convex.lb_omd import LBOMD
 from portfolio.strategies.convex.leader import FTL, FTRL
 from portfolio.strategies.convex.ogd import OGD
+from portfolio.strategies.convex.olu import OLU
 from portfolio.strategies.convex.omd import OMD
 from portfolio.strategies.convex.ons import ONS
 from portfolio.strategies.convex.ons_2006 import ONS2006
 from portfolio.strategies.convex.soft_bayes import SoftBayes
 from portfolio.strategies.convex.universal import UP
+from portfolio.strategies.convex.waeg import WAEG
 from portfolio.strategies.patterns.bk import BK
 from portfolio.strategies.patterns.bnn import BNN
 from portfolio.strategies.patterns.corn import CORN
+from portfolio.strategies.reversion.aictr import AICTR
 from portfolio.strategies.reversion.anticor import Anticor
 from portfolio.strategies.reversion.cwmr import CWMR
+from portfolio.strategies.reversion.gwr import GWR
 from portfolio.strategies.reversion.olmar import OLMAR
 from portfolio.strategies.reversion.pamr import PAMR, WMAMR
 from portfolio.strategies.reversion.ppt import PPT
@@ -32,9 +39,10 @@ from portfolio.strategies.winners.switching import Switching
 
 CLASSES: tuple[type[Strategy], ...] = (
     *(ONS, ONS2006, OGD, EG, FTRL, OMD, FTL, Hedge, UP, SoftBayes, LBOMD),
+    *(AdaHedge, ByState, WAEG, CWOGD, OLU),
     *(CRP, BAH, BestStock, BCRP),
     *(BestSoFar, Switching, Markowitz, Kelly, Mix),
-    *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO),
+    *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO, AICTR, GWR),
     *(BK, BNN, CORN),
 )
 REGISTRY = {strategy.key: strategy for strategy in CLASSES}

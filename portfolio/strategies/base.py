@@ -55,6 +55,13 @@ class Ensemble(NamedTuple):
     allocator: "Strategy"
 
 
+class Split(NamedTuple):
+    """One member, of which each value of a signal has its own copy."""
+
+    members: Sequence["Strategy"]
+    signal: str | None
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 @dataclasses.dataclass(frozen=True, repr=False)
 class Strategy:
@@ -174,7 +181,7 @@ class Strategy:
         """The targets of a strategy that does not learn, for money invested at close `first`."""
         return None
 
-    def ensemble(self) -> Ensemble | None:
+    def ensemble(self) -> Ensemble | Split | None:
         """The parts of a strategy that is a mixture. The engine runs those instead of `update`."""
         return None
 

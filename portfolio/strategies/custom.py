@@ -12,6 +12,7 @@ from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
 from portfolio.numerics.compiler import kernel_with
 from portfolio.strategies.base import Context, Strategy
+from portfolio.theory.bound import Bound, Trajectory
 
 
 def compiled(update: Callable[..., Any]) -> Any:
@@ -87,7 +88,7 @@ class Custom(Strategy):
 
 
 class _Plain(Strategy):
-    """An object with `update` and, if it needs them, `init` and `initial_weights`."""
+    """An object with `update` and, if it needs them, `init`, `initial_weights` and `bounds`."""
 
     rule: Any
 
@@ -100,6 +101,10 @@ class _Plain(Strategy):
 
     def initial_weights(self, n_assets: int) -> Floats:
         return getattr(self.rule, "initial_weights", super().initial_weights)(n_assets)
+
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        own = getattr(self.rule, "bounds", None)
+        return own(run) if callable(own) else []
 
 
 def typed(value: Any) -> Any:

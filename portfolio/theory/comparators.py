@@ -14,6 +14,7 @@ from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import compiled
+from portfolio.theory.bound import centred, squared_norm
 
 Answer = TypeVar("Answer")
 _answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
@@ -34,7 +35,12 @@ def best_constant(
     """At the given numbers of periods, by default the last; each period's loss gains penalty |x|^2 / 2."""
     stops = np.array([market.periods]) if dates is None else dates
     key = "constant", feasible.identity, stops.tobytes(), penalty
-    return _once(market, key, lambda: _solve_each(market, feasible.fresh(), stops, penalty))
+    return _once(market, key, lambda: solve_each(market.table, feasible, stops, penalty))
+
+
+def penalties(weights: Floats, penalty: float) -> Floats:
+    """For each row, less that of equal weights: a constant, which would drown the regret in rounding."""
+    return penalty * squared_norm(centred(weights)) / 2
 
 
 def asset_log_wealth(market: Market, dates: Ints) -> Floats:
@@ -63,8 +69,8 @@ def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
         return known[key]
 
 
-def _solve_each(market: Market, feasible: FeasibleSet, dates: Ints, penalty: float) -> Best:
-    table, n_assets = frozen(market.table), len(market.assets)
+def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: float = 0.0) -> Best:
+    table, n_assets, feasible = frozen(ratios), ratios.shape[1], feasible.fresh()
     solver, weights = log_optimal.new_log_optimal(feasible), np.zeros(n_assets)
     rows, log_wealth, done = np.arange(dates[-1]), np.empty(len(dates)), 0
     with progress.task("Best portfolio in hindsight", len(dates)) as advance:
@@ -77,7 +83,7 @@ def _solve_each(market: Market, feasible: FeasibleSet, dates: Ints, penalty: flo
                 table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
             )
             with np.errstate(divide="ignore"):
-                log_wealth[position] = np.log(growth).sum() - penalty * stop * (weights @ weights) / 2
+                log_wealth[position] = np.log(growth).sum() - stop * penalties(weights[None], penalty)[0]
             done = int(stop)
             advance(1)
     # The solver's gradient includes its ridge; the gap is that of the loss itself.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.theory.bound import Bound, Trajectory, centred, first_excess, squared_norm
+from portfolio.theory.bound import Bound, Trajectory, centred, first_excess, mix_gain, squared_norm
 
 
 def tuned_rate(n_assets: int, horizon: int, spread: float, *, entropic: bool) -> float:
@@ -33,11 +33,17 @@ def bounds(run: Trajectory, eta: float, spread: float, *, entropic: bool, gap: f
 
 
 def eg_bounds(run: Trajectory, eta: float, spread: float) -> list[Bound]:
-    ranges = run.each(lambda g, _: np.ptp(g, axis=1))
-    failure = first_excess(ranges, spread - 1, "the range of the gradient", "spread - 1")
-    start = math.log(run.n_assets) / eta
-    worst = start + eta * run.dates * _eg_stability(spread)
-    return [Bound("worst_case", worst, failure), Bound("realised", start + _drops(run, ranges / 2, eta, 0.0))]
+    worst = math.log(run.n_assets) / eta + eta * run.dates * _eg_stability(spread)
+    return [Bound("worst_case", worst, run.range_failure(spread)), exponential_bound(run, eta)]
+
+
+def exponential_bound(run: Trajectory, eta: float) -> Bound:
+    """The realised bound of the entropy on linearised losses."""
+
+    def stability(g: Floats, x: Floats) -> Floats:
+        return np.clip(mix_gain(g - 1, x, eta), 0, eta * np.ptp(g, axis=1) ** 2 / 8)  # against rounding
+
+    return Bound("realised", math.log(run.n_assets) / eta + run.summed(run.each(stability)))
 
 
 def _drops(run: Trajectory, dual_norms: Floats, eta: float, gap: float) -> Floats:

@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.theory.bound import Bound, Failure, Trajectory
 
+_STRIDE = 64
 Rule: TypeAlias = Callable[[int], tuple[Floats, Floats]]  # from a count to points and their masses
 
 
@@ -30,24 +31,30 @@ def bounds(run: Trajectory, prior: str, points: int, rule: Rule | None) -> list[
 
 
 def _unresolved(run: Trajectory, points: int, rule: Rule) -> Failure | None:
-    """The first date at which a coarser rule disagrees, so that the integral is not exact."""
-    coarse = _log_integrals(run, *rule(points // 2))
-    if (np.abs(coarse) <= 1e-6).all():
-        return None
-    # Against the rule itself, not the run: a faulty update must not excuse itself from its bound.
-    agrees = np.abs(coarse - _log_integrals(run, *rule(points))) <= 1e-6
-    period = int(np.append(0, run.dates)[agrees.argmin()]) + 1
-    reason = "the quadrature no longer resolves the integral; raise points"
-    return None if agrees.all() else Failure(period, reason)
+    """The first period in which a coarser rule disagrees, so that the integral is not exact."""
+    coarse, fine = rule(points // 2), rule(points)
+    dates = np.append(np.arange(_STRIDE, len(run.ratios), _STRIDE), len(run.ratios))
+    for _ in ("every few periods", "then each of the last few"):
+        integrals = _log_integrals(run, dates, *coarse)
+        if (np.abs(integrals) <= 1e-6).all():
+            return None
+        # Against the rule itself, not the run: a faulty update must not excuse itself from its bound.
+        agrees = np.abs(integrals - _log_integrals(run, dates, *fine)) <= 1e-6
+        if agrees.all():
+            return None
+        period = int(dates[agrees.argmin()])
+        dates = np.arange(max(period - _STRIDE, 0), period) + 1
+    return Failure(period, "the quadrature no longer resolves the integral; raise points")
 
 
-def _log_integrals(run: Trajectory, points: Floats, masses: Floats) -> Floats:
+def _log_integrals(run: Trajectory, dates: Ints, points: Floats, masses: Floats) -> Floats:
     """A rule's log wealth at each date, less the run's."""
     log_wealth, integrals, start = np.log(masses), [], 0
-    for stop in run.dates:
-        for gradients, _ in run.blocks(start, stop):
+    for stop in dates:
+        for _, gradients in run.gradients(start, stop):
             for rows in np.array_split(gradients, len(gradients) // 16 + 1):
                 log_wealth = log_wealth + np.log((rows @ points.T).prod(axis=0))
-        integrals.append(np.logaddexp.reduce(log_wealth))
+        top = log_wealth.max()
+        integrals.append(top + np.log(np.exp(log_wealth - top).sum()))
         start = stop
     return np.array(integrals)

@@ -35,6 +35,9 @@ def guaranteed(random):
             strategies.LBOMD(horizon=int(size(1, 3))),
         ),
         *(strategies.UP(points=1024), strategies.UP(points=1024, prior="dirichlet")),
+        *(strategies.AdaHedge(), strategies.BAH(), strategies.Hedge(eta=size(0, 1))),
+        *(strategies.ONS(horizon=150, spread=spread), strategies.Switching(gamma=size(-3, -0.1))),
+        strategies.Mix(of=["adahedge", "olmar"]),
     ]
 
 
@@ -60,14 +63,9 @@ def ratios_for(kind, strategy, n_assets, random):
 def assert_bounds_hold(strategy, ratios):
     """Returns the number of dates and bounds that were checked."""
     market = portfolio.Market.from_ratios(ratios, allow_jumps=True)
-    table, checked = portfolio.backtest(market, strategy).regret_table, 0
-    assert len(table) == len(ratios)
-    for column in table.filter(like="_bound"):
-        quantity = column.partition("_on_")[2] or "regret"
-        if quantity in table:
-            assert not (table[quantity] > table[column] + 1e-8).any(), f"{strategy} passes its {column}"
-            checked += table[column].count()
-    return checked
+    regret = portfolio.backtest(market, strategy, switches=3).regret_at(np.arange(1, len(ratios) + 1))
+    assert not any(bound["broken"] for bound in regret.bounds), f"{strategy} passes its bound: {regret.notes}"
+    return sum(np.isfinite(bound.values).sum() for bound in regret.checked if bound.on in regret.table)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +130,7 @@ def test_each_kind_of_regret():
 @pytest.mark.parametrize(
     ("spec", "bound"),
     [
-        ("ons", 5 * (1 + 4 * np.sqrt(2)) * 4 * np.log(400)),
+        ("ons:gamma=0.5,epsilon=2", 3 * np.log(1 + 400 / 3 / 2) + 0.375),
         ("ogd", 1.5 * 4 * np.sqrt(2) * 20),
         ("eg", np.log(4) / 0.05 + 0.05 * 400 / 8),
         ("ftrl", np.log(4) / 0.05 + 0.05 * 400 * 4),
@@ -160,7 +158,6 @@ def test_a_failed_assumption_voids_only_its_own_bound_from_its_date():
     [
         ("ons:gamma=0.9", "needs gamma <= 0.7"),
         ("ons:gamma=2", "needs gamma <= 1"),
-        ("hedge:eta=2", "needs eta <= 1"),
     ],
 )
 def test_parameters_that_void_every_bound(spec, reason):
@@ -182,7 +179,10 @@ def test_a_bound_on_another_quantity_is_not_the_regret_bound(spec, on):
 def test_quadrature_that_is_too_coarse_reports_no_bound():
     market = portfolio.Market.from_ratios(alternating(30_000))
     assert portfolio.backtest(market, "up").summary()["regret_bound"] == pytest.approx(np.log(30_001))
-    assert "no longer resolves" in portfolio.backtest(market, "up:points=128").notes[0]
+    period = int(portfolio.backtest(market, "up:points=128").notes[0].split("from period ")[1].split(":")[0])
+    for periods, holds in ((period - 1, True), (period, False)):
+        cut = portfolio.Market.from_ratios(alternating(30_000)[:periods])
+        assert np.isfinite(portfolio.backtest(cut, "up:points=128").summary()["regret_bound"]) == holds
 
 
 def test_hindsight_says_where_it_borrows_history():

@@ -61,6 +61,14 @@ def test_reference_figures_under_a_cap(classic, row):
     assert wealth == pytest.approx(float(row["wealth"]), rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    "row", [row for row in ADDED if not row["max_weight"]], ids=lambda row: " ".join(row.values())
+)
+def test_reference_figures_of_recent_rules(classic, row):
+    tolerance = 1e-3 if row["strategy"] in ("aictr", "gwr") else 1e-5
+    assert final(classic(row["data"]), row["strategy"]) == pytest.approx(float(row["wealth"]), rel=tolerance)
+
+
 def test_covers_portfolio(classic):
     assert final(classic("nyse-o", assets="iroqu,kinar"), "up") == pytest.approx(40.3065, abs=5e-5)
     assert final(classic("nyse-o"), "up") == pytest.approx(27.055, abs=0.01)
@@ -71,6 +79,13 @@ def test_realised_bounds_of_ons(classic):
     bold, default = (portfolio.backtest(market, spec).summary() for spec in ("ons:gamma=0.125", "ons"))
     assert bold["regret"] < bold["regret_bound"] == pytest.approx(9.6, abs=0.05)
     assert default["regret"] < default["regret_bound"] == pytest.approx(33.5, abs=0.05)
+
+
+def test_the_tighter_bounds_on_nyse_o(classic):
+    market = classic("nyse-o")
+    eg, ons = (portfolio.backtest(market, spec).summary() for spec in ("eg:eta=1", "ons:horizon=5651"))
+    assert eg["realised_bound"] == pytest.approx(5.27, abs=0.005)
+    assert ons["worst_case_bound"] == pytest.approx(108, abs=0.5)
 
 
 def test_olmar_does_not_survive_one_periods_delay(classic):

@@ -12,7 +12,10 @@ from portfolio.strategies.base import Context
 from portfolio.strategies.specs import as_strategy
 from tests.markets import alternating, final, walk, walk_prices
 
-ONLINE = [strategy.key for strategy in CLASSES if not strategy.hindsight]
+EVERY = [
+    strategy for strategy in CLASSES if strategy.key != "by-state"
+]  # it needs signals, and has its own tests
+ONLINE = [strategy.key for strategy in EVERY if not strategy.hindsight]
 VARIANTS = [
     *(
         "ftrl:regularizer=l2",
@@ -59,7 +62,7 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
     assert run(0, 1) == run(0, -1) == run(500, 1)
 
 
-@pytest.mark.parametrize("spec", [strategy.key for strategy in CLASSES])
+@pytest.mark.parametrize("spec", [strategy.key for strategy in EVERY])
 def test_order_of_rows_and_columns_does_not_matter(spec):
     prices = walk_prices(90, 5, ragged=True)
     terms = {"cost": "10bp", "rebalance": "weekly", "lag": 1}
@@ -108,7 +111,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("spec", [strategy.key for strategy in CLASSES])
+@pytest.mark.parametrize("spec", [strategy.key for strategy in EVERY])
 def test_awkward_markets_give_numbers(spec):
     for situation, ratios in AWKWARD.items():
         result = portfolio.backtest(portfolio.Market.from_ratios(ratios), spec, cost="10bp")
@@ -119,7 +122,7 @@ def test_awkward_markets_give_numbers(spec):
 
 
 @pytest.mark.parametrize(
-    "strategy", [strategy for strategy in CLASSES if strategy.declared()], ids=lambda s: s.key
+    "strategy", [strategy for strategy in EVERY if strategy.declared()], ids=lambda s: s.key
 )
 def test_extreme_parameters_give_a_portfolio_or_a_clean_error(strategy):
     market, ran = portfolio.Market.from_ratios(walk(25, 3)), 0

@@ -31,6 +31,12 @@ RULES = {
     "ftrl:regularizer=l2,eta=2": (lambda: literal.leader(R, lambda x: cp.sum_squares(x) / 4), BY_CVXPY),
     "hedge": (lambda: literal.hedge(R, 0.5), EXACT),
     "soft-bayes": (lambda: literal.soft_bayes(R), EXACT),
+    "adahedge": (lambda: (x for x, _ in literal.adahedge(R)), EXACT),
+    "waeg": (lambda: literal.waeg(R), EXACT),
+    "cw-ogd:H=0.2": (lambda: literal.cw_ogd(R, 0.2), EXACT),
+    "olu:eta=1": (lambda: literal.olu(R, 1, 0), BY_CVXPY),
+    "aictr:eps=0.3": (lambda: literal.aictr(R, 0.3), EXACT),
+    "gwr:eps=1.1": (lambda: literal.gwr(R, 1.1), EXACT),
     "lb-omd:horizon=50": (lambda: literal.log_barrier(R, 50), EXACT),
     "best-so-far": (lambda: literal.best_so_far(R, 99), EXACT),
     "best-so-far:window=3": (lambda: literal.best_so_far(R, 3), EXACT),
@@ -101,6 +107,12 @@ def test_hedge_at_rate_one_is_buy_and_hold():
 
 def test_crp_makes_a_quarter_each_period_on_the_alternating_market():
     assert final(portfolio.Market.from_ratios(alternating(200)), "crp") == pytest.approx(1.25**200, rel=1e-11)
+
+
+@pytest.mark.parametrize("eta", [0.5, 20])
+def test_olu_is_as_lazy_as_the_cost_makes_it(eta):
+    result = portfolio.backtest(portfolio.Market.from_ratios(R), f"olu:eta={eta}", cost="8%")
+    np.testing.assert_allclose(result.targets[1:], list(literal.olu(R, eta, 0.08))[:-1], atol=BY_CVXPY)
 
 
 def test_tco_threshold_follows_the_cost():

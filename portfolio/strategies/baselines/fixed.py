@@ -14,6 +14,8 @@ from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import drift
 from portfolio.strategies.base import Preset, Strategy
 from portfolio.strategies.parameters import parameter, spell_all, to_float
+from portfolio.theory import holding
+from portfolio.theory.bound import Bound, Trajectory
 
 
 def _named_weights(weights: Any) -> dict[str, float]:
@@ -108,6 +110,7 @@ class BAH(_Allocation):
 
     key = "bah"
     under_mandate = "ignored"
+    guarantee = "ln n + max_i sum (z_i - ln(1 + z_i)), with z = g - 1, on a complete table"
 
     def preset(self, market: Market, first: int) -> Preset:
         return Preset(self._allocation(market, first, rebalances=False), rebalance="never")
@@ -116,3 +119,6 @@ class BAH(_Allocation):
     @kernel
     def update(state: tuple[()], ratios: Floats, weights: Floats) -> None:
         drift(weights, ratios)
+
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        return holding.bounds(run, self.initial_weights(run.n_assets))

@@ -54,4 +54,6 @@ class OMD(Regularised):
         return regularised.tuned_rate(n_assets, horizon, self.spread, entropic=self.entropic)
 
     def bounds(self, run: Trajectory) -> list[Bound]:
-        return regularised.bounds(run, self.rate(run.n_assets), self.spread, entropic=self.entropic)
+        eta = self.rate(run.n_assets)
+        worst, realised = regularised.bounds(run, eta, self.spread, entropic=self.entropic)
+        return [worst, regularised.exponential_bound(run, eta) if self.entropic else realised]

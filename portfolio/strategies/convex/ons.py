@@ -11,7 +11,7 @@ from portfolio.numerics.growth import gradient
 from portfolio.numerics.quadratic import Quadratic, add_outer, scaled_identity
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.convex.shared import newton_step, spread_parameter
-from portfolio.strategies.parameters import number
+from portfolio.strategies.parameters import number, whole
 from portfolio.theory import newton
 from portfolio.theory.bound import Bound, Trajectory
 
@@ -33,12 +33,19 @@ class ONS(Strategy):
     key = "ons"
     under_mandate = "native"
     paper = "Hazan, Agarwal, Kale 2007"
-    guarantee = "5 (1 + GD) n ln T"
+    guarantee = "(n - 1) ln(1 + T n (spread - 1)^2 / (4 (n - 1) epsilon)) / (2 gamma) + gamma epsilon / 2"
     work = "O(n^2)"
     quadratic = True
     gamma: float | None = number(None, "inverse step size; by default the theorem's, min(1, 1/(4GD))/2")
     epsilon: float | None = number(None, "starting curvature; by default 1/(gamma D)^2")
+    horizon: int | None = whole(
+        None, "sets both to what minimises the worst-case bound for this many periods"
+    )
     spread: float = spread_parameter()
+
+    def validate(self) -> None:
+        self.refuse_together("gamma", "horizon")
+        self.refuse_together("epsilon", "horizon")
 
     @staticmethod
     @kernel
@@ -53,9 +60,13 @@ class ONS(Strategy):
         return State(np.zeros(n_assets), curvature, used["gamma"], self.feasible)
 
     def settings(self, n_assets: int) -> dict[str, Any]:
-        gamma = self.gamma or newton.theorem_gamma(n_assets, self.spread)
-        epsilon = self.epsilon or newton.theorem_epsilon(gamma)
-        return {"gamma": gamma, "epsilon": epsilon, "spread": self.spread}
+        if self.horizon is None:
+            gamma = self.gamma or newton.theorem_gamma(n_assets, self.spread)
+            epsilon = self.epsilon or newton.theorem_epsilon(gamma)
+        else:
+            gamma, epsilon = newton.tuned_constants(n_assets, self.horizon, self.spread)
+        return {**super().settings(n_assets), "gamma": gamma, "epsilon": epsilon}
 
     def bounds(self, run: Trajectory) -> list[Bound]:
-        return newton.bounds(run, **self.settings(run.n_assets))
+        used = self.settings(run.n_assets)
+        return newton.bounds(run, used["gamma"], used["epsilon"], self.spread)

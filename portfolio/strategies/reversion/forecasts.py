@@ -13,8 +13,8 @@ from portfolio.strategies.parameters import whole
 EXTREME = 1e60  # forecasts stop here, so that their squares and products stay finite
 
 
-def window_parameter() -> Any:
-    return whole(5, "prices in the window", least=2, most=limits.WINDOW)
+def window_parameter(default: int = 5) -> Any:
+    return whole(default, "prices in the window", least=2, most=limits.WINDOW)
 
 
 class Window(NamedTuple):

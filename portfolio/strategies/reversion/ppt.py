@@ -1,15 +1,12 @@
 """Peak price tracking."""
 
-import math
-
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import centre
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
 from portfolio.strategies.reversion.forecasts import Window, new_window, peak, window_parameter
-from portfolio.strategies.reversion.steps import move
+from portfolio.strategies.reversion.steps import step_towards
 
 
 class PPT(Strategy):
@@ -33,6 +30,4 @@ class PPT(Strategy):
     def update(state: tuple[Window, float, FeasibleSet], ratios: Floats, weights: Floats) -> None:
         window, eps, feasible = state
         peak(window, ratios)
-        norm = centre(window.forecast)
-        if norm > 0.0:
-            move(weights, eps / math.sqrt(norm), window.forecast, feasible)
+        step_towards(weights, window.forecast, eps, feasible)

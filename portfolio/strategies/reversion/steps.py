@@ -1,4 +1,6 @@
-"""The passive-aggressive step."""
+"""The passive-aggressive step, and a step of fixed length."""
+
+import math
 
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
@@ -19,6 +21,14 @@ def move(weights: Floats, length: float, direction: Floats, feasible: FeasibleSe
     if length > 0.0:
         add_scaled(weights, length, direction)
         feasible.project(weights)
+
+
+@kernel
+def step_towards(weights: Floats, forecast: Floats, length: float, feasible: FeasibleSet) -> None:
+    """Go this far along the centred forecast, and project. Centres it in place."""
+    norm = centre(forecast)
+    if norm > 0.0:
+        move(weights, length / math.sqrt(norm), forecast, feasible)
 
 
 @kernel

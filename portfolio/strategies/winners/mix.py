@@ -1,5 +1,6 @@
 """Buy and hold over a list of strategies."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from portfolio.errors import SettingError
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.convex.hedge import Hedge
 from portfolio.strategies.parameters import parameter
+from portfolio.theory.bound import Bound, Trajectory, tightest
 
 
 def held_together(members: Sequence[Strategy]) -> Ensemble:
@@ -23,22 +25,22 @@ class Members(tuple[Strategy, ...]):
         return "+".join(f"({member})" if member.params else str(member) for member in self)
 
 
-def _members(given: Any) -> Members:
+def members(given: Any, owner: str = "mix") -> Members:
     from portfolio.strategies.specs import as_strategy, split_outside_brackets  # specs need the registry
 
     if isinstance(given, str):
         given = [re.sub(r"^\((.*)\)$", r"\1", part) for part in split_outside_brackets(given, "+")]
     try:
-        members = Members(as_strategy(member) for member in given)
+        parsed = Members(as_strategy(member) for member in given)
     except SettingError as error:
-        raise SettingError(f"mix: {error}") from error.__cause__
-    if not members:
+        raise SettingError(f"{owner}: {error}") from error.__cause__
+    if not parsed:
         raise ValueError
-    limits.require_within(len(members), limits.RUNS, "members", "Mix fewer strategies.")
-    for member in members:
+    limits.require_within(len(parsed), limits.RUNS, "members", "Mix fewer strategies.")
+    for member in parsed:
         if member.hindsight:
-            raise SettingError(f"mix: {member} uses hindsight, so it cannot be a member.")
-    return members
+            raise SettingError(f"{owner}: {member} uses hindsight, so it cannot be a member.")
+    return parsed
 
 
 class Mix(Strategy):
@@ -51,7 +53,7 @@ class Mix(Strategy):
     key = "mix"
     guarantee = "within ln K of the best of its K members"
     work = "that of its members"
-    of: Any = parameter("ons+eg+olmar", "the members", "strategies joined by +, or a list of them", _members)
+    of: Any = parameter("ons+eg+olmar", "the members", "strategies joined by +, or a list of them", members)
 
     @property
     def first_date(self) -> pd.Timestamp | None:
@@ -59,3 +61,12 @@ class Mix(Strategy):
 
     def ensemble(self) -> Ensemble:
         return held_together(self.of)
+
+    def bounds(self, run: Trajectory) -> list[Bound]:
+        if run.rerun is None:
+            return []
+        theirs = [bound for member in self.of if member.guarantee != "none" for bound in run.rerun(member)]
+        if not (theirs := [bound for bound in theirs if bound.on == "regret"]):
+            return []
+        best = tightest(theirs, run.dates)
+        return [Bound("realised", best.values + math.log(len(self.of)), best.failure)]

@@ -1,0 +1,85 @@
+"""A learner for each value of a signal, shown only the periods that opened with that value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from portfolio import limits
+from portfolio.arrays import Floats, frozen
+from portfolio.engine.observation import Feed
+from portfolio.engine.runners import Runner, StrategyFailure
+from portfolio.errors import SettingError, listing, suggestion
+
+
+def states_of(feed: Feed, signal: str | None) -> Floats:
+    """The signal at each close, or at the only one. Not known yet is a state too, written as infinity."""
+    names = list(feed.signal_names)
+    if not names:
+        raise SettingError("by-state needs a dated table of states. Add --signals FILE.")
+    if signal is None and len(names) > 1:
+        raise SettingError(f"by-state needs one signal, as in by-state:signal=NAME, of {listing(names)}.")
+    if signal is not None and signal not in names:
+        raise SettingError(f"by-state: there is no signal '{signal}'. {suggestion(signal, names)}")
+    values = feed.signals[:, 0 if signal is None else names.index(signal)]
+    return np.where(np.isnan(values), np.inf, values)
+
+
+@dataclass
+class _Copy:
+    runner: Runner
+    weights: Floats
+    history: list[Floats] = field(default_factory=list)  # kept only if the rule rereads it
+
+    def learn(self, ratios: Floats) -> tuple[Floats, StrategyFailure | None]:
+        """Its weights before these periods, and after each. A failure's close counts among them, from 0."""
+        weights = np.vstack([self.weights, np.zeros_like(ratios)])
+        if len(ratios):
+            shown = np.vstack([*self.history, ratios])
+            start = len(shown) - len(ratios) + 1
+            try:
+                self.runner.advance(Feed(frozen(shown)), start, weights[1:])
+            except StrategyFailure as failure:
+                failure.close -= start
+                return weights, failure
+            self.weights, self.history = weights[-1], [shown] if self.runner.rereads_history else []
+        return weights, None
+
+
+class ByState:
+    saw_holdings = False
+
+    def __init__(self, start_copy: Callable[[], Runner], signal: str | None) -> None:
+        sample = start_copy()
+        self.first_target, self.rereads_history = sample.first_target, sample.rereads_history
+        self._start_copy, self._signal = start_copy, signal
+        self._copies: dict[float, _Copy] = {}
+        self._opening: float | None = None  # the state of the period that ends next
+
+    def advance(self, feed: Feed, start: int, targets: Floats) -> None:
+        known, stop = states_of(feed, self._signal), start + len(targets)
+        if self._opening is None:  # stepping by hand shows no signal at the first close
+            self._opening = known[0] if len(known) > 1 else np.inf
+        playing = known[start:stop] if len(known) > 1 else np.repeat(known, len(targets))
+        opened, ratios = np.append(self._opening, playing), feed.ratios[start - 1 : stop - 1]
+        failures = []
+        for state in np.unique(opened):
+            own, plays = np.flatnonzero(opened[:-1] == state), np.flatnonzero(playing == state)
+            weights, failure = self._copy(state).learn(ratios[own])
+            targets[plays] = weights[own.searchsorted(plays, side="right")]
+            if failure:
+                failure.close = start + int(own[failure.close])
+                failures.append(failure)
+        if failures:
+            raise min(failures, key=lambda failure: failure.close)
+        self._opening = opened[-1]
+
+    def findings(self) -> dict[str, float]:
+        return {}
+
+    def _copy(self, state: float) -> _Copy:
+        if state not in self._copies:
+            remedy = "Round the signal, or sort it into a few classes such as 0 and 1."
+            limits.require_within(len(self._copies) + 1, limits.STATES, "values of the signal", remedy)
+            self._copies[state] = _Copy(self._start_copy(), self.first_target)
+        return self._copies[state]
