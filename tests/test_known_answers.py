@@ -139,7 +139,7 @@ def test_with_costs_the_first_table_shows_the_regret_that_agrees_with_its_wealth
     assert re.search(r"^strategy .* net regret *$", first_table, re.MULTILINE)
     assert np.ptp(np.log(wealth) + regret) < 0.003  # both are printed to about four digits
     assert rows[wealth.argmin()][0] == "olmar"
-    assert float(re.search(r"^olmar +(\S+)", second_table, re.MULTILINE)[1]) < regret.min()
+    assert float(re.search(r"^olmar  +(\S+)", second_table, re.MULTILINE)[1]) < regret.min()
 
 
 # Users' own strategies

@@ -40,7 +40,7 @@ def test_the_default_run(cli, tmp_path):
 
 def test_a_second_table_comes_only_with_friction(cli):
     plain, costly = (cli("backtest", "--no-save", *terms).stdout for terms in ([], ["--rebalance", "yearly"]))
-    assert [page.count("\nons ") for page in (plain, costly)] == [1, 2]
+    assert [page.count("\nons  ") for page in (plain, costly)] == [1, 2]
     assert ["net regret" in page for page in (plain, costly)] == [False, True]
 
 
