@@ -12,7 +12,13 @@ from portfolio.report.formats import multiple
 from portfolio.settings.data import CLASSICS
 from portfolio.strategies import REGISTRY
 
-STRATEGIES = [*REGISTRY, "olmar:average=ema", "anticor:levels=1", "corn:variant=uniform", "corn:variant=top"]
+STRATEGIES = [
+    *(key for key in REGISTRY if key != "by-state"),
+    "olmar:average=ema",
+    "anticor:levels=1",
+    "corn:variant=uniform",
+    "corn:variant=top",
+]
 FREE, COSTLY = "0bp", "10bp"
 BORODIN, LI, LAI, OLPS = "Borodin et al. 2003", "Li et al. 2012", "Lai et al. 2018", "OLPS manual"
 

@@ -13,10 +13,16 @@ import pandas as pd
 import portfolio
 from portfolio.market.generators import Generator
 from portfolio.report.catalogue import describe_strategy, spell_default
+from portfolio.report.formats import decimal
 from portfolio.settings import Paths
+from portfolio.settings.data import CLASSICS
 from portfolio.strategies import CLASSES
 
 DOCS = Path(__file__).parent
+GUARANTEED = (
+    *("adahedge", "ons", "ons:horizon={T}", "ogd", "eg", "eg:eta=1", "omd", "omd:regularizer=l2", "ftrl"),
+    *("soft-bayes", "lb-omd:horizon={T}", "bah", "mix", "hedge", "up", "switching:gamma=0.001", "by-state"),
+)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -35,6 +41,38 @@ def fill_in(page: str, parts: Mapping[str, str]) -> None:
             flags=re.DOTALL,
         )
     (DOCS / page).write_text(text, encoding="utf-8")
+
+
+def bounds_table() -> str:
+    """Regret, then the bound on it, for every strategy that has one."""
+    markets = [portfolio.load(name) for name in CLASSICS]
+    rows = []
+    for spec in GUARANTEED:
+        cells, on = [], "regret"
+        for market in markets:
+            signals = market_direction(market) if spec == "by-state" else None
+            dated = with_dates(market) if spec == "by-state" else market
+            found = portfolio.backtest(
+                dated, spec.format(T=market.periods), switches=5, signals=signals
+            ).summary()
+            on = found["bounds"][0]["on"]
+            bound = np.fmin.reduce([each["value"] for each in found["bounds"]])
+            cells.append(f"{decimal(found.get(on, found['regret']), 2)} / {decimal(bound, 2)}")
+        rows.append([f"`{spec.format(T='T')}`", f"`{on}`", *cells])
+    return table(["strategy", "bound on", *CLASSICS], rows)
+
+
+def with_dates(market: portfolio.Market) -> portfolio.Market:
+    """Signals are matched by date, so the closes are numbered as days."""
+    closes = np.vstack([np.ones(len(market.assets)), market.table.cumprod(axis=0)])
+    days = pd.date_range("2000-01-01", periods=len(closes))
+    return portfolio.Market.from_prices(pd.DataFrame(closes, days, market.assets), allow_jumps=True)
+
+
+def market_direction(market: portfolio.Market) -> pd.DataFrame:
+    """At each close, whether equal weights have just gained."""
+    rose = np.append(False, market.table.mean(axis=1) > 1)
+    return pd.DataFrame({"rose": rose.astype(float)}, with_dates(market).index)
 
 
 def strategy_table() -> str:
@@ -129,6 +167,7 @@ def photograph_report() -> None:
 
 if __name__ == "__main__":
     fill_in("strategies.md", {"strategies": strategy_table()})
+    fill_in("theory.md", {"bounds": bounds_table()})
     write_examples()
     write_mandate_example()
     draw_figures()

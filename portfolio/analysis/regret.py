@@ -136,7 +136,7 @@ def _stated_bounds(strategy: Strategy, gross: Trajectory) -> list[Bound]:
     except Exception as error:
         raise StrategyError(
             f"A strategy's bounds failed: {type(error).__name__}: {error}. "
-            'Return a list such as [portfolio.Bound("worst_case", values)], with a value for each of run.dates.'
+            'Return a list such as [portfolio.Bound("worst_case", values)], with one value for each date.'
         ) from error
 
 

@@ -155,8 +155,8 @@ def describe_bound(result: Mapping[str, Any]) -> str | None:
     tightest = min(bound["value"] for bound in bounds if bound["on"] == on)
     if on == "regret":
         return (
-            f"{result['name']}: before costs, its bound promises at least 1/{formats.multiple(tightest)} of the best "
-            f"constant portfolio's wealth, and it kept {_share_kept(result['regret'])}."
+            f"{result['name']}: before costs, its bound promises at least 1/{formats.multiple(tightest)} "
+            f"of the best constant portfolio's wealth, and it kept {_share_kept(result['regret'])}."
         )
     measured = f" is {formats.decimal(result[on])}, and" if on in result else ""
     return f"{result['name']}: {QUANTITIES[on]}{measured} is bounded by {formats.decimal(tightest)}."

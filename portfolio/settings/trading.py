@@ -79,7 +79,7 @@ class Trading(Settings):
         "Who may be held when: a table of asset,start,end.",
     )
     costs: "SideTable | None" = option(
-        None, values.side_table("asset_tables.read_costs"), "A table of asset,cost that overrides --cost."
+        None, values.cost_table(), "A table of asset,cost that overrides --cost."
     )
     capital: float | None = option(
         None,

@@ -214,6 +214,17 @@ def side_table(reader: str) -> Value:
     return Value("FILE", parse, str)
 
 
+def cost_table() -> Value:
+    table = side_table("asset_tables.read_costs")
+
+    def parse(value: Any) -> Any:
+        if isinstance(value, str) and _RATE.fullmatch(value.strip().lower()):
+            raise ValueError(f"takes a table of asset,cost. For one rate, use --cost {value}.")
+        return table.parse(value)
+
+    return table._replace(parse=parse)
+
+
 def yearly_rate() -> Value:
     """One rate for all time, or a table of dated ones."""
     constant = rate("3%, or name a file of dated rates", "%", least=-0.5, bare_below=0.2)

@@ -1,7 +1,6 @@
 """Side information: each state's periods are a run of their own, with a best portfolio of their own."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,6 +41,6 @@ def _parts(run: Trajectory) -> Iterator[tuple[Ints, Trajectory, Ints]]:
         counts = periods.searchsorted(run.dates)
         dates = np.unique(counts[counts > 0])
         if len(dates):
-            own = {"ratios": run.ratios[periods], "growth": run.growth[periods], "dates": dates}
-            part = replace(run, **own, find_weights=run.weights[periods].view, states=None, rerun=None)
+            ratios, growth, weights = run.ratios[periods], run.growth[periods], run.weights[periods]
+            part = Trajectory(ratios, growth, dates, weights.view, run.complete)
             yield periods, part, dates.searchsorted(counts, side="right")

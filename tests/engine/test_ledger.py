@@ -119,6 +119,7 @@ def test_wealth_past_the_range_of_a_float_keeps_its_logarithm():
         ({"rebalance": "fortnightly"}, "weekly"),
         ({"rebalance": "weekly"}, "needs dates"),
         ({"cash": "3%"}, "needs dates"),
+        ({"costs": "1bp"}, "For one rate, use"),
         ({"cst": "1bp"}, "Did you mean 'cost'"),
     ],
 )

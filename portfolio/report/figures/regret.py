@@ -18,6 +18,8 @@ _BOUND_STYLES = {
     "worst_case": {"color": "#888888", "linestyle": ":"},
 }
 _QUALIFIERS = {
+    "switching_regret": "against the best sequence",
+    "state_regret": "by state",
     "best_asset_regret": "against the best asset",
     "penalised_regret": "on the penalised loss",
     "exact_integral_regret": "bounds: exact integral",
