@@ -35,7 +35,7 @@ def commands() -> None:
         "the same, ragged, at 10 bp": "backtest -s ons -d ragged-{0}.csv --cost 10bp --no-save",
         "the same, saved": "backtest -s ons -d ragged-{0}.csv --cost 10bp --out run-{0}",
         "`compare` of its `run.toml`, not saved": "compare run-{0}/run.toml --no-save",
-        "`plot --chart weights`": "plot run-{0} --chart weights --out chart.png",
+        "`plot --chart weights`": "plot run-{0} --chart weights",
         "`orders -s eg`, ragged": "orders -s eg -d ragged-{0}.csv --deposit 1e6 --whole-shares",
         "`tune`, 20 `eg` candidates, ragged": "tune -s eg -d ragged-{0}.csv --grid eta=log:0.01:1:20 "
         "--train {1} --test {1}",

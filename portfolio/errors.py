@@ -40,7 +40,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     """Names separated by commas, cut short where there are many."""
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    return printable(", ".join(texts[:most])) + rest
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

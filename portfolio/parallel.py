@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
 
+from portfolio import progress
 from portfolio.errors import SettingError
 
 Shared = TypeVar("Shared")
@@ -105,6 +106,8 @@ def _on_cluster(
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            progress.say(f"The Dask cluster at {address} has no workers. Waiting for one; Ctrl-C stops.")
         # Sent once, as a task: scattered data is gone for good when the worker that holds it stops.
         sent = client.submit(_Parcel(shared).open, pure=False)
         positions: dict[Any, int] = {

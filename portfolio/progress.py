@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,8 +14,9 @@ _display: "Progress | None" = None
 
 
 def say(message: str) -> None:
-    """Print one line of news on stderr."""
-    print(message, file=sys.stderr, flush=True)
+    """Print one line of news on stderr. The work goes on if nobody is listening."""
+    with suppress(BrokenPipeError):
+        print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import click
 import portfolio
 from portfolio import progress, storage
 from portfolio.cli import options, output
+from portfolio.cli.help import Command
 
 RUN_CHARTS = (
     "wealth",
@@ -23,7 +24,7 @@ RUN_CHARTS = (
 CHARTS = (*RUN_CHARTS, "grid", "ranks")
 
 
-@click.command()
+@click.command(cls=Command)
 @options.backtesting
 def backtest(
     strategies: tuple[str, ...],
@@ -42,7 +43,7 @@ def backtest(
     _report(comparison, saving, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("config", type=click.Path(path_type=Path))
 @options.backtesting
 def compare(config: Path, terms: Any, report: Any, saving: Any, as_json: bool, **overrides: Any) -> None:
@@ -92,7 +93,7 @@ def _report(comparison: Any, saving: Any, as_json: bool) -> None:
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="A .png, .svg or .pdf.  [default: a new CHART.png here]",
+    help="A new .png, .svg or .pdf.  [default: a new CHART.png here]",
 )
 @click.option("--show", is_flag=True, help="Open a window; no file is written without --out.")
 def plot(
@@ -108,13 +109,15 @@ def plot(
         raise click.UsageError(f"--out {out} must end in .png, .svg or .pdf.")
     if out and len(charts) > 1:
         raise click.UsageError("--out names one file, so give one --chart.")
+    output.require_new_file(out, "--out")
     with output.working("Drawing"):
         from portfolio.report import saved_experiments
         from portfolio.report.curves import Curves
         from portfolio.report.figures import canvas
         from portfolio.report.figures.charts import chart
+        from portfolio.report.summaries import folder_kind
 
-        kind = saved_experiments.folder_kind(run_dir)
+        kind = folder_kind(run_dir)
         if kind in saved_experiments.CHARTS:
             drawings = saved_experiments.drawings(run_dir, kind, charts, only)
         else:

@@ -68,6 +68,7 @@ def run() -> None:
     signal.signal(signal.SIGTERM, parallel.interrupt)  # so that a half-written folder is removed
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, parallel.interrupt)
+    sys.stdout = sys.stdout or io.StringIO()  # None if the shell closed it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

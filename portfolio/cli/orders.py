@@ -8,9 +8,10 @@ import click
 
 import portfolio
 from portfolio.cli import options, output
+from portfolio.cli.help import Command
 
 
-@click.command()
+@click.command(cls=Command)
 @options.strategies
 @click.option(
     "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="asset,shares, or a broker's export."

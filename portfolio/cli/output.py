@@ -20,7 +20,8 @@ def working(description: str, saving: Mapping[str, Any] | None = None) -> Iterat
 
         if "no_save" in saving:
             raise click.UsageError("Give --out or --no-save, not both.")
-        require_usable(saving["out"])
+        command = str(click.get_current_context().command.name)
+        require_usable(saving["out"], "backtest" if command == "compare" else command)
     with progress.task(description), redirect_stdout(sys.stderr):
         yield
 

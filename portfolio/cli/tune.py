@@ -7,9 +7,10 @@ import click
 
 import portfolio
 from portfolio.cli import options, output
+from portfolio.cli.help import Command
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("config", required=False, type=click.Path(path_type=Path))
 @options.strategies
 @click.option(

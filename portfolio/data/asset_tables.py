@@ -15,7 +15,7 @@ from portfolio.data.files import dates, words
 from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.holdings import Row, read_rows
 from portfolio.data.side_tables import SideTable
-from portfolio.errors import DataError, SettingError
+from portfolio.errors import DataError, SettingError, printable
 from portfolio.settings.values import COST
 
 # Within a role, the heading that comes first is preferred.
@@ -67,7 +67,7 @@ def _read(
     if isinstance(given, str | os.PathLike):
         path = Path(given).expanduser()
         with text.reading(path):
-            name, table = f"{path.stem}.csv", reader(read_rows(path, None)[0])
+            name, table = f"{printable(path.stem)}.csv", reader(read_rows(path, None)[0])
     elif isinstance(given, pd.DataFrame):
         try:
             name, table = f"{what}.csv", reader(_frame_rows(given))

@@ -18,7 +18,7 @@ from portfolio.data.files.numbers import decimal_mark, read_numbers
 from portfolio.data.files.timeline import Timeline, mostly
 from portfolio.data.frame_csv import frame_as_csv
 from portfolio.data.quotes import Quotes, label
-from portfolio.errors import DataError, SettingError, listing
+from portfolio.errors import DataError, SettingError, listing, printable
 
 FRACTION = r"[0-9]*\.[0-9]+(e-[0-9]+)?"
 REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments", "memo")
@@ -65,7 +65,9 @@ def _read(given: object, what: str, reader: Reader, *, period_ends: bool) -> Sid
         path = Path(given).expanduser()
         with text.reading(path):
             content = text.read_bytes(path, limits.FILE_BYTES)
-            return SideTable(path.name, content, reader(*read_dated(content, period_ends=period_ends)))
+            return SideTable(
+                printable(path.name), content, reader(*read_dated(content, period_ends=period_ends))
+            )
     if not isinstance(given, pd.DataFrame | pd.Series):
         raise SettingError(f"The {what} must be a path, a DataFrame or a Series, not {type(given).__name__}.")
     try:

@@ -17,6 +17,7 @@ from numba.core.compiler import Compiler
 from numba.extending import overload_method, register_jitable
 
 from portfolio import parallel, progress
+from portfolio.errors import SettingError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -114,6 +115,11 @@ class Compiled:
         return self.dispatcher(*arguments)
 
     def _load(self, signature: tuple[Any, ...]) -> Any:
+        if numba.config.DISABLE_JIT:
+            raise SettingError(
+                "The engine needs numba's compiler: unset NUMBA_DISABLE_JIT. "
+                "To debug a rule as plain Python, use portfolio.Stepper(..., interpret=True)."
+            )
         source = self._function
         function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
         # numba names its cache files after the function, and misses edits to helpers in other files.

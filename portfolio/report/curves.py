@@ -1,6 +1,6 @@
 """What the figures are drawn from: the same for runs in memory and for a saved folder."""
 
-import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.details import log_wealth_with_benchmark
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.report.csv_files import inert
-from portfolio.storage import FORMAT_VERSION
+from portfolio.report.summaries import read_summary
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,8 @@ class Curves:
 
     @classmethod
     def saved_in(cls, folder: Path) -> "Curves":
-        if not (folder / "summary.json").is_file():
-            raise DataError(f"{folder} is not a saved run: it has no summary.json.")
+        summary = read_summary(folder)
         try:
-            summary = json.loads((folder / "summary.json").read_bytes())
-            if summary["format_version"] > FORMAT_VERSION:
-                raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
             results, files, dated = (
                 summary["results"],
                 summary["weights_files"],
@@ -69,20 +65,25 @@ class Curves:
             requested = names[: summary["requested"]]
             benchmark = str(summary["benchmark"]["name"]) if "benchmark" in summary else "crp"
             periods_per_year = summary["data"]["periods_per_year"]
-        except SettingError:
-            raise
+            end = pd.Timestamp(summary["data"]["end"]) if dated else summary["data"]["periods"]
         except (ValueError, LookupError, TypeError):
             raise DataError(
                 f"{folder / 'summary.json'} is damaged, or is not from backtest or compare."
             ) from None
 
+        def whole(path: Path, text: str | None = None) -> pd.DataFrame:
+            table = read_table(path, dated, text)
+            if table.index[-1] != end or not _ends_a_line(path):
+                raise DataError(f"{path} is cut short. Run `portfolio compare {folder / 'run.toml'}` again.")
+            return table
+
         def regret(name: str) -> pd.DataFrame:
-            table = read_table(folder / "regret.csv", dated, text="name")
+            table = whole(folder / "regret.csv", text="name")
             return table[table.pop("name") == inert(name)].dropna(axis=1, how="all")
 
         def by_result(kind: str, columns: list[str]) -> pd.DataFrame:
             path = folder / f"{kind}.csv"
-            table = read_table(path, dated)
+            table = whole(path)
             if table.shape[1] != len(columns):
                 raise DataError(f"{path} does not have a column for each result.")
             return table.set_axis(columns, axis=1)
@@ -104,7 +105,7 @@ class Curves:
             hindsight,
             log_wealth,
             regret,
-            lambda name: read_table(files[name], dated),
+            lambda name: whole(files[name]),
             accounts,
             lambda kind: by_result(kind, accounts),
             benchmark,
@@ -129,6 +130,12 @@ class Curves:
             raise SettingError(
                 f"There is no result named '{name}'. {suggestion(name, self.log_wealth.columns)}"
             )
+
+
+def _ends_a_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() == b"\n"
 
 
 def read_table(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:

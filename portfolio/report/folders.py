@@ -11,9 +11,11 @@ from pathlib import Path
 from uuid import uuid4
 
 from portfolio import storage
-from portfolio.errors import SettingError
+from portfolio.errors import DataError, SettingError
+from portfolio.report.summaries import folder_kind
 
 MANIFEST = ".manifest.json"
+_FINDER_FILE = ".DS_Store"  # macOS leaves one in each folder that it shows
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -28,8 +30,8 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def require_usable(folder: Path) -> None:
-    """Refuse a folder unless it is new, empty, or an earlier run exactly as it was saved."""
+def require_usable(folder: Path, kind: str = "backtest") -> None:
+    """Refuse a folder unless it is new, empty, or an earlier run of this kind exactly as it was saved."""
     folder = folder.expanduser().resolve()
     if folder == Path.cwd() or folder in Path.cwd().parents or folder.is_file():
         raise SettingError(f"--out {folder} is a file or the working folder. Name a new folder.")
@@ -38,13 +40,20 @@ def require_usable(folder: Path) -> None:
             f"--out {folder} holds {foreign}, which portfolio did not write or which has changed since. "
             "Name a new or empty folder."
         )
+    with suppress(DataError, FileNotFoundError):  # it is empty, or another run is replacing it
+        if (earlier := folder_kind(folder)) != kind:
+            raise SettingError(
+                f"--out {folder} holds the results of {earlier}, not of {kind}. Name a new folder."
+            )
 
 
-def save_folder(where: storage.Folder, title: str, write: Callable[[Path], None]) -> Path:
+def save_folder(
+    where: storage.Folder, title: str, write: Callable[[Path], None], kind: str = "backtest"
+) -> Path:
     """Have `write` fill a hidden folder, then move it into place. By default, a new one under results/."""
     folder = None if where is None else Path(where)
     if folder is not None:
-        require_usable(folder)
+        require_usable(folder, kind)
     stamp = f"{datetime.datetime.now():%Y-%m-%d_%H%M%S}_{file_names([title])[title]}"
     target = Path("results", stamp) if folder is None else folder.expanduser().resolve()
     scratch = target.with_name(f".{uuid4().hex}.partial")
@@ -54,7 +63,7 @@ def save_folder(where: storage.Folder, title: str, write: Callable[[Path], None]
         (scratch / MANIFEST).write_text(json.dumps(_stamps(scratch)), encoding="utf-8")
         if folder is None:
             return _move_to_new(scratch, target)
-        _move_over(scratch, target)
+        _move_over(scratch, target, kind)
         return folder
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
@@ -76,7 +85,7 @@ def _move_to_new(scratch: Path, wanted: Path) -> Path:
                 raise
 
 
-def _move_over(scratch: Path, target: Path) -> None:
+def _move_over(scratch: Path, target: Path, kind: str) -> None:
     set_aside = []
     for attempt in range(20):  # another run may be saving to the same folder
         try:
@@ -85,7 +94,7 @@ def _move_over(scratch: Path, target: Path) -> None:
         except OSError:
             if attempt == 19:
                 raise
-            require_usable(target)
+            require_usable(target, kind)
             with suppress(FileNotFoundError):
                 set_aside.append(target.rename(target.with_name(f".{uuid4().hex}.replaced")))
     for earlier in set_aside:
@@ -97,6 +106,7 @@ def _stamps(folder: Path) -> dict[str, list[int]]:
     return {
         path.relative_to(folder).as_posix(): [(stat := path.lstat()).st_size, stat.st_mtime_ns]
         for path in files
+        if path.name != _FINDER_FILE
     }
 
 
@@ -114,7 +124,7 @@ def _foreign_file(folder: Path) -> str | None:
 
 def _first_unlisted(folder: Path) -> str | None:
     if not (folder / MANIFEST).is_file():
-        return next((path.name for path in folder.iterdir()), None)
+        return next((path.name for path in folder.iterdir() if path.name != _FINDER_FILE), None)
     try:
         written = dict(json.loads((folder / MANIFEST).read_bytes()))
     except (ValueError, TypeError):

@@ -1,6 +1,5 @@
 """The charts of a tuning, a simulation or a study, drawn from its saved folder."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,19 +12,9 @@ from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.report.curves import read_table
 from portfolio.report.figures import canvas, lines, simulation, tuning
 from portfolio.report.study_folder import study_drawing
-from portfolio.storage import FORMAT_VERSION
+from portfolio.report.summaries import read_summary
 
 CHARTS = {"tune": ("grid", "wealth"), "simulate": ("regret",), "study": ("ranks",)}
-
-
-def folder_kind(folder: Path) -> str | None:
-    """The `kind` in its summary. The first tunings and simulations had none, and are known by their keys."""
-    summary = _summary(folder)
-    if "picks" in summary:
-        return summary.get("kind", "tune")
-    if "horizons" in summary:
-        return summary.get("kind", "simulate")
-    return summary.get("kind")
 
 
 def drawings(
@@ -35,7 +24,7 @@ def drawings(
     for name in charts:
         if name not in CHARTS[kind]:
             raise SettingError(f"A folder from {kind} has no {name} chart. It has {listing(CHARTS[kind])}.")
-    summary = _summary(folder)
+    summary = read_summary(folder)
     try:
         if kind == "study":
             if only:
@@ -48,20 +37,6 @@ def drawings(
         raise
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise DataError(f"{folder} is damaged: {error!r}. Run {kind} again.") from None
-
-
-def _summary(folder: Path) -> dict[str, Any]:
-    path = folder / "summary.json"
-    if not path.is_file():
-        raise DataError(f"{folder} is not a saved run: it has no summary.json.")
-    try:
-        summary = dict(json.loads(path.read_bytes()))
-        newer = summary.get("format_version", 0) > FORMAT_VERSION
-    except (ValueError, TypeError):
-        raise DataError(f"{path} is damaged.") from None
-    if newer:
-        raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")
-    return summary
 
 
 def _regret(summary: dict[str, Any], only: Sequence[str]) -> canvas.Drawing:

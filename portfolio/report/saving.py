@@ -30,11 +30,13 @@ def save_comparison(comparison: Comparison, folder: Folder) -> Path:
 
 
 def save_tuning(result: Tuning, folder: Folder) -> Path:
-    return folders.save_folder(folder, f"tune {result.strategy.key}", partial(_write_tuning, result))
+    return folders.save_folder(folder, f"tune {result.strategy.key}", partial(_write_tuning, result), "tune")
 
 
 def save_simulation(study: Simulation, folder: Folder) -> Path:
-    return folders.save_folder(folder, f"simulate {study.generator.kind}", partial(_write_simulation, study))
+    return folders.save_folder(
+        folder, f"simulate {study.generator.kind}", partial(_write_simulation, study), "simulate"
+    )
 
 
 def _write_comparison(comparison: Comparison, folder: Path) -> None:

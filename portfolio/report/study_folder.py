@@ -19,7 +19,7 @@ _TABLE_FILES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"
 
 
 def save_study(study: Study, folder: Folder) -> Path:
-    return folders.save_folder(folder, "study", partial(_write, study))
+    return folders.save_folder(folder, "study", partial(_write, study), "study")
 
 
 def study_drawing(folder: Path) -> canvas.Drawing:

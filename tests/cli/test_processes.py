@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -128,6 +129,22 @@ def test_a_closed_pipe_is_quiet_and_the_run_is_still_saved(tmp_path):
     assert "Traceback" not in errors
     assert "Broken" not in errors
     assert (tmp_path / "run" / "report.html").is_file()
+
+
+@posix_only
+@pytest.mark.parametrize("ending", ["2>&1 | true", ">&-"])
+def test_a_run_is_saved_when_nobody_reads_its_output(tmp_path, ending):
+    command = shlex.join(map(str, [*COMMAND, "backtest", "-s", "crp", "--out", "run"]))
+    _, errors = start("sh", "-c", f"{command} {ending}", cwd=tmp_path).communicate(timeout=250)
+    assert "Traceback" not in errors
+    assert (tmp_path / "run" / "report.html").is_file()
+
+
+def test_without_the_compiler_the_error_says_so(tmp_path):
+    _, errors = start(*COMMAND, "backtest", "--no-save", cwd=tmp_path, NUMBA_DISABLE_JIT="1").communicate(
+        timeout=250
+    )
+    assert errors.startswith("Error: The engine needs numba's compiler")
 
 
 @posix_only

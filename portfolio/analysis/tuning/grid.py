@@ -1,7 +1,7 @@
 """The candidates of a parameter grid."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,10 @@ def is_numeric(values: Iterable[Any]) -> bool:
 def _values(name: str, values: Any) -> list[Any]:
     if not isinstance(values, str):
         listed = values if isinstance(values, Iterable) else [values]
-        return [value.item() if isinstance(value, np.generic) else value for value in listed]
+        plain = [value.item() if isinstance(value, np.generic) else value for value in listed]
+        if isinstance(values, Mapping) or not all(isinstance(value, Hashable) for value in plain):
+            raise SettingError(f"The grid's values of {name} must be a list of numbers or texts.")
+        return plain
     spacing, *ends = values.strip().split(":")
     if spacing not in ("lin", "log"):
         return [typed(value) for value in split_outside_brackets(values, ",") if value]

@@ -11,7 +11,7 @@ import pandas as pd
 from portfolio import limits
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import FREQUENCIES, LONGEST_STEPS, spacing
-from portfolio.errors import DataError, listing
+from portfolio.errors import DataError, listing, printable
 
 
 def join(
@@ -34,7 +34,7 @@ def join(
         for asset, series in quotes.table.items():
             pieces.setdefault(asset, {})[path] = series
         for note in quotes.notes:
-            noted.setdefault(note, []).append(path.name)
+            noted.setdefault(note, []).append(printable(path.name))
     limits.require_table(len(dates), len(pieces))
     notes = [f"{listing(names, 3)}: {note}" for note, names in noted.items()]
     notes.append(f"{len(files)} files were joined on their dates.")

@@ -21,7 +21,7 @@ from portfolio.data.files.timeline import side_by_side
 from portfolio.data.files.values import read_table
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import require_frequency, require_resamplable
-from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.errors import DataError, SettingError, listing, printable, suggestion
 
 LARGE_CELLS = 5_000_000  # past this, it is worth the time to have Arrow hand back its memory
 SUFFIXES = r"(?i)(\.(csv|tsv|txt|xlsx|xlsm|xls|mat|parquet|pq|gz|zip))+$"
@@ -45,7 +45,9 @@ def read_quotes(paths: Sequence[Path], **options: Any) -> Quotes:
         with text.reading(path):
             for place, name, grid in _tables(path, flags):
                 quotes, offsets[place] = read_table(grid, name, flags)
-                files[place] = replace(quotes, roles=tuple(r._replace(file=path.name) for r in quotes.roles))
+                files[place] = replace(
+                    quotes, roles=tuple(r._replace(file=printable(path.name)) for r in quotes.roles)
+                )
                 if resample is not None:
                     require_resamplable(quotes, resample)
                 cells += quotes.table.size
@@ -62,7 +64,7 @@ def read_quotes(paths: Sequence[Path], **options: Any) -> Quotes:
 def _tables(path: Path, flags: Flags) -> Iterator[tuple[Path, str, Grid]]:
     """Each table in a file: its place, a name for an asset that it does not name, and its cells."""
     grid = read_grid(path, find_price_header, limits.FILE_BYTES, sheet=flags.sheet, encoding=flags.encoding)
-    name = re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name
+    name = printable(re.sub(VENDOR, "", re.sub(SUFFIXES, "", path.name)) or path.name)
     tables = [] if flags.date_column else side_by_side(grid)
     if not tables:
         yield path, name, grid
