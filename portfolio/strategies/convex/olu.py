@@ -19,7 +19,7 @@ class OLU(Strategy):
 
     key = "olu"
     paper = "Das, Johnson, Banerjee 2013 (second-hand)"
-    eta: float = number(20.0, "step size")
+    eta: float = number(0.05, "step size; by default that of eg")
 
     def init(self, n_assets: int) -> tuple[Floats, float, float]:
         return np.zeros(n_assets), self.eta, self.eta * self.context.cost
