@@ -65,7 +65,10 @@ def assert_bounds_hold(strategy, ratios):
     market = portfolio.Market.from_ratios(ratios, allow_jumps=True)
     regret = portfolio.backtest(market, strategy, switches=3).regret_at(np.arange(1, len(ratios) + 1))
     assert not any(bound["broken"] for bound in regret.bounds), f"{strategy} passes its bound: {regret.notes}"
-    return sum(np.isfinite(bound.values).sum() for bound in regret.checked if bound.on in regret.table)
+    measured = [bound for bound in regret.checked if bound.on in regret.table]
+    for bound in measured:  # stricter than the allowance for rounding that marks a bound as broken
+        assert not (regret.table[bound.on] > bound.values + 1e-8).any(), f"{strategy} passes its bound"
+    return sum(np.isfinite(bound.values).sum() for bound in measured)
 
 
 @pytest.mark.parametrize(
