@@ -63,10 +63,6 @@ class Comparison:
         return self.summary().to_string()
 
     @property
-    def buy_and_hold(self) -> Result:
-        return self[BAH.key]
-
-    @property
     def log_wealth(self) -> pd.DataFrame:
         """A column for each result."""
         return pd.concat([result.log_wealth for result in self], axis=1, sort=True)

@@ -179,7 +179,7 @@ class Result:
         """Against the best constant portfolio of the periods up to each solved date."""
         return self.regret_table["regret"].rename(self.name)
 
-    @cached_property
+    @property
     def regret_table(self) -> pd.DataFrame:
         """Every kind of regret, and every bound, at each solved date."""
         return self._regret_curve.table

@@ -29,7 +29,7 @@ def drawings(
         if kind == "study":
             if only:
                 raise SettingError("The chart of a study ranks every strategy. Leave out --only.")
-            return {"ranks": study_drawing(folder)}
+            return {"ranks": study_drawing(folder, summary)}
         if kind == "simulate":
             return {"regret": _regret(summary, only)}
         return {name: _tuning_chart(folder, summary, name, only) for name in charts or ["grid"]}

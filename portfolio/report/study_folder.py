@@ -1,15 +1,14 @@
 """Saving a study, and drawing a saved one."""
 
-import json
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from portfolio.analysis.study.result import Study
 from portfolio.analysis.study.table import Table
 from portfolio.config.study import write_study_config
-from portfolio.errors import DataError
 from portfolio.report import folders, formats, study_tables
 from portfolio.report.figures import canvas
 from portfolio.report.figures.study import ranks
@@ -22,18 +21,13 @@ def save_study(study: Study, folder: Folder) -> Path:
     return folders.save_folder(folder, "study", partial(_write, study), "study")
 
 
-def study_drawing(folder: Path) -> canvas.Drawing:
+def study_drawing(folder: Path, summary: dict[str, Any]) -> canvas.Drawing:
     """The table of a saved study, shaded by rank."""
-    path = folder / "summary.json"
-    try:
-        summary = json.loads(path.read_bytes())
-        table = Table.of(summary)
-        if table.metric != "wealth":  # the CSV keeps the infinite figures that JSON writes as null
-            saved = pd.read_csv(folder / _TABLE_FILES["csv"])
-            table.scores.iloc[:, :] = saved.iloc[:, 1:-2].to_numpy(dtype=float)
-        return partial(ranks, table=table)
-    except (ValueError, LookupError, TypeError):
-        raise DataError(f"{folder} is damaged, or is not from study.") from None
+    table = Table.of(summary)
+    if table.metric != "wealth":  # the CSV keeps the infinite figures that JSON writes as null
+        saved = pd.read_csv(folder / _TABLE_FILES["csv"])
+        table.scores.iloc[:, :] = saved.iloc[:, 1:-2].to_numpy(dtype=float)
+    return partial(ranks, table=table)
 
 
 def _write(study: Study, folder: Path) -> None:
