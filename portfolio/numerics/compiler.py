@@ -1,29 +1,24 @@
-"""How plain functions become machine code, and how that code is kept between runs."""
+"""How plain functions become machine code."""
 
-import hashlib
 import inspect
 import threading
 import types
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.extending import overload_method, register_jitable
+from numba.extending import lower_builtin, overload_method, register_jitable, type_callable
 
 from portfolio import parallel, progress
 from portfolio.errors import SettingError
+from portfolio.numerics import numba_internals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUSE = frozenset({"contract", "nsz"})  # fused multiply-adds; NaN and infinity keep their meaning
-_ABOVE_THE_KERNELS = ("cli", "report", "config", "analysis")
-_lock = threading.RLock()
+_lock = threading.Lock()
 
 
 def _options(fastmath: frozenset[str] = FUSE, allocates: bool = False) -> dict[str, Any]:
@@ -31,24 +26,12 @@ def _options(fastmath: frozenset[str] = FUSE, allocates: bool = False) -> dict[s
     return {"fastmath": set(fastmath), "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
 
 
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        """Left to the entry point. numba would optimise a helper again at every level of calls above it."""
-
-
-class _HelperCompiler(Compiler):  # type: ignore[misc]
-    def define_pipelines(self) -> Any:
-        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), "helper")
-        self.state.library.enable_object_caching()
-        return super().define_pipelines()
-
-
 def _helper_options(
     fastmath: frozenset[str] = FUSE, allocates: bool = False, checks_bounds: bool = False
 ) -> dict[str, Any]:
     # Inlined, because a call would copy the description of every array in a state.
-    inlined = {"forceinline": True, "boundscheck": checks_bounds, "pipeline_class": _HelperCompiler}
-    return inlined | _options(fastmath, allocates)
+    inlined = {"forceinline": True, "pipeline_class": numba_internals.HelperCompiler}
+    return inlined | {"boundscheck": checks_bounds} | _options(fastmath, allocates)
 
 
 def kernel_with(
@@ -69,11 +52,42 @@ def kernel(function: Function) -> Function:
 
 
 def large_kernel(function: Function) -> Function:
-    """A kernel that is called and not inlined, as a copy for each caller would take long to compile.
+    """A kernel with machine code of its own, which all its callers share. It is compiled once, and kept."""
 
-    It is optimised by itself: in the process that compiles it, this first copy is the one that runs.
-    """
-    return register_jitable(**_options())(function)
+    def resolve(*given: Any) -> Any:
+        takes = tuple(map(numba.types.unliteral, given))
+        return _exported(function, takes).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        symbol, provide = _symbol(function, signature.args), partial(_exported, function, signature.args)
+        return numba_internals.emit_call(context, builder, signature, arguments, symbol, provide)
+
+    resolve.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    type_callable(function)(lambda _: resolve)
+    lower_builtin(function, numba.types.VarArg(numba.types.Any))(call)
+    return function
+
+
+def _symbol(function: Callable[..., Any], takes: tuple[Any, ...]) -> str:
+    return f"{_name_of(function)}.{numba_internals.digest(takes)}"
+
+
+def _exported(function: Callable[..., Any], takes: tuple[Any, ...]) -> Any:
+    dispatcher = _shared_dispatcher(function)
+    dispatcher.compile(takes)
+    numba_internals.export(dispatcher.overloads[takes], _symbol(function, takes))
+    return dispatcher.overloads[takes]
+
+
+@cache
+def _shared_dispatcher(function: Callable[..., Any]) -> Any:
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_options())(function)
+    numba_internals.keep_on_disk(dispatcher, allocates=False)
+    return dispatcher
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
 
 
 def kernel_method(method: Function) -> Function:
@@ -99,22 +113,21 @@ def view_kernel(function: Function) -> Function:
 
 
 class Compiled:
-    """A function that is compiled, or loaded from numba's disk cache, when it is first called."""
+    """A function that is compiled, or loaded from disk, when it is first called with new types."""
 
     def __init__(
         self, function: Callable[..., Any], name: str, *, allocates: bool = False, keep: bool = True
     ):
         self._function, self._name, self._allocates, self._keep = function, name, allocates, keep
-        self.dispatcher: Any = None
+        self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.dispatcher is None:
+        if self._dispatcher is None:
             with _lock:
-                if self.dispatcher is None:
-                    self.dispatcher = self._load(tuple(map(numba.typeof, arguments)))
-        return self.dispatcher(*arguments)
+                self._dispatcher = self._dispatcher or self._new_dispatcher()
+        return self._dispatcher(*arguments)
 
-    def _load(self, signature: tuple[Any, ...]) -> Any:
+    def _new_dispatcher(self) -> Any:
         if numba.config.DISABLE_JIT:
             raise SettingError(
                 "The engine needs numba's compiler: unset NUMBA_DISABLE_JIT. "
@@ -122,45 +135,24 @@ class Compiled:
             )
         source = self._function
         function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-        # numba names its cache files after the function, and misses edits to helpers in other files.
-        digest = hashlib.sha256(f"{_source_digest()}{signature}".encode()).hexdigest()[:12]
-        function.__qualname__ = f"{self._name}_{digest}"
+        function.__qualname__ = self._name  # closures of one function must not share a symbol or a file
         dispatcher = numba.njit(nogil=True, **_options(allocates=self._allocates))(function)
         if self._keep:
-            with suppress(RuntimeError):  # no writable folder: compile in memory
-                dispatcher.enable_caching()
-        with event.install_listener("numba:compile", _announcer):
-            try:
-                dispatcher.compile(signature)
-            except numba.NumbaError:
-                raise
-            except Exception:
-                # Code that could not be saved is still usable; a damaged cache is emptied and refilled.
-                if not dispatcher.signatures:
-                    dispatcher.recompile()
-                    dispatcher.compile(signature)
+            numba_internals.keep_on_disk(dispatcher, allocates=self._allocates)
         return dispatcher
 
 
 def compiled(function: Callable[..., Any]) -> Compiled:
     """An entry point from Python into kernels."""
-    return Compiled(function, function.__name__)
-
-
-@cache
-def _source_digest() -> str:
-    """Of every file that a kernel could import, since numba freezes the constants that it finds there."""
-    digest, root = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(root.rglob("*.py")):
-        if path.relative_to(root).parts[0] not in _ABOVE_THE_KERNELS:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    return Compiled(function, f"{function.__module__.rpartition('.')[2]}_{function.__name__}")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
-    def on_start(self, _: object) -> None:
+    def on_start(self, started: Any) -> None:
+        if not str(started.data["dispatcher"].py_func.__module__).startswith("portfolio."):
+            return
         parallel.checkpoint()
         if not self.announced:
             self.announced = True
@@ -170,4 +162,4 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
-_announcer = _Announcer()
+event.register("numba:compile", _Announcer())

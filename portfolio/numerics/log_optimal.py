@@ -14,7 +14,7 @@ from portfolio import limits
 from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics import quadratic
-from portfolio.numerics.compiler import kernel
+from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.growth import inverse_growth
 from portfolio.numerics.quadratic import Quadratic
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, plus, position_of_largest, total
@@ -102,7 +102,7 @@ def start_afresh(solver: LogOptimal, table: Floats, rows: Ints, weights: Floats)
     forget_hessian(solver)
 
 
-@kernel
+@large_kernel
 def solve(solver: LogOptimal, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
     """Move `weights` to the optimum over the given rows of the table."""
     gradient, previous = solver.gradient, solver.previous

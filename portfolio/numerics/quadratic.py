@@ -14,7 +14,7 @@ import numpy as np
 from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SolverError
 from portfolio.numerics import support_inverse
-from portfolio.numerics.compiler import kernel
+from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.support_inverse import SupportInverse
 from portfolio.numerics.vectors import add_rows, add_scaled, position_of_largest, scale, total
 
@@ -86,7 +86,7 @@ def add_slope(problem: Quadratic, factor: float, vector: Floats) -> None:
     add_scaled(problem.slope[: len(vector)], factor, vector)
 
 
-@kernel
+@large_kernel
 def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
     """Move `point` to the minimum. `problem.slope` must be the slope there, and follows it.
 

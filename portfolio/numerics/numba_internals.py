@@ -1,0 +1,107 @@
+"""All that leans on numba's private workings. docs/architecture.md says what each piece buys."""
+
+import hashlib
+import pickle
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding
+import numba
+from numba.core import caching, cgutils, serialize
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
+from numba.core.runtime import rtsys
+
+from portfolio import storage
+
+_ABOVE_THE_KERNELS = ("cli", "report", "config", "analysis")
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """numba would optimise a helper, and make machine code of it, again at every level of calls above it."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy for callers
+        for function in self.get_defined_functions():
+            function.linkage = "available_externally"  # LLVM emits no code for these
+        super()._finalize_specific()
+
+
+class HelperCompiler(Compiler):  # type: ignore[misc]
+    """For a function that is only ever inlined."""
+
+    def define_pipelines(self) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), "helper")
+        return super().define_pipelines()
+
+
+class CodeFiles(caching.NullCache):  # type: ignore[misc]
+    """A file for each signature. numba's own cache misses edits in other files, and runs damaged code."""
+
+    def __init__(self, function: Callable[..., Any], *, allocates: bool) -> None:
+        self._function, self._allocates = function, allocates
+        self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            stored = zlib.decompress(self._path(signature, context).read_bytes())  # it holds a checksum
+        except (OSError, zlib.error):
+            return None
+        if self._allocates:
+            rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError), storage.replacing(self._path(signature, result.target_context)) as scratch:
+            scratch.write_bytes(zlib.compress(serialize.dumps(result._reduce()), 1))
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        made_by = _source_digest(), sys.version, numba.__version__, context.codegen().magic_tuple()
+        key = digest(made_by, self._function.__module__, tuple(signature))
+        return self._folder / f"{self._function.__qualname__}-{key}.code"
+
+
+def keep_on_disk(dispatcher: Any, *, allocates: bool) -> None:
+    with suppress(RuntimeError):  # no writable folder: compile in memory
+        dispatcher._cache = CodeFiles(dispatcher.py_func, allocates=allocates)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@cache
+def _source_digest() -> str:
+    """Of every file that a kernel could import, since numba freezes the constants that it finds there."""
+    sources, root = hashlib.sha256(), Path(__file__).parents[1]
+    for path in sorted(root.rglob("*.py")):
+        if path.relative_to(root).parts[0] not in _ABOVE_THE_KERNELS:
+            sources.update(path.read_bytes())
+    return sources.hexdigest()
+
+
+def export(result: Any, symbol: str) -> None:
+    """Let other machine code find a compiled function by this name."""
+    llvmlite.binding.add_symbol(symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def emit_call(
+    context: Any, builder: Any, signature: Any, arguments: Any, symbol: str, provide: Callable[[], object]
+) -> Any:
+    """Call an exported function. `provide` exports it in a later process that loads the caller from disk."""
+    context.active_code_library._reload_init.add(provide)
+    convention, returns, takes = context.call_conv, signature.return_type, signature.args
+    callee = cgutils.get_or_insert_function(builder.module, convention.get_function_type(returns, takes), symbol)
+    status, answer = convention.call_function(builder, callee, returns, takes, arguments)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return answer
