@@ -255,7 +255,7 @@ def warm_copy(tmp_path_factory):
         return float(wealth)
 
     wealth = run()
-    assert any((folder / "cache").rglob("*.nbc"))
+    assert any((folder / "cache").rglob("*.code"))
     return folder / "portfolio", run, wealth
 
 

@@ -11,6 +11,7 @@ from portfolio.engine.ledger import Book, Ledger, new_ledger
 from portfolio.engine.position import spread_unlisted, terms_of
 from portfolio.engine.schedule import schedule
 from portfolio.feasible.mandate import Mandate
+from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled
 from portfolio.settings import Trading
@@ -67,7 +68,8 @@ class Decisions:
         every_close = np.broadcast_to(self.targets, market.status.shape)
         if self.own_calendar is None:
             weights = every_close[start:].copy()
-            _spread(weights, market.status[start:], terms_of(market, FRICTIONLESS).risky)
+            if (market.conditions[start:] != COMPLETE).any():
+                _spread(weights, market.status[start:], terms_of(market, FRICTIONLESS).risky)
             if self.mandate is not None:
                 _comply(new_compliance(self.mandate), weights, market.status[start:])
             return weights

@@ -14,7 +14,7 @@ from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, NO_TRADE, SCHEDULE
 from portfolio.engine.sizing import Ticket, size_orders
 from portfolio.market.listings import DISRUPTED, GAP, SOME_UNLISTED
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, copy, plus, scale, total
+from portfolio.numerics.vectors import add_scaled, copy, distance, plus, scale, total
 
 
 class Trade(NamedTuple):
@@ -54,7 +54,10 @@ def trade(
     holdings = position.holdings
     if due == NO_TRADE or not (due >= FORCED or outside_band(aim, holdings, terms.band)):
         return Trade(False, 0.0, 0.0)
-    fee, amount, _ = fee_share(aim, aim, holdings, terms, terms.rates, 1.0, 0.0)
+    if terms.cost == 0.0 and terms.rates is None:
+        fee, amount = 0.0, distance(aim[: terms.risky], holdings)
+    else:
+        fee, amount, _ = fee_share(aim, aim, holdings, terms, terms.rates, 1.0, 0.0)
     for i in range(len(holdings)):
         holdings[i] = (1.0 - fee) * aim[i]
     return Trade(True, max(amount - deposit, 0.0), fee)

@@ -1,8 +1,7 @@
-"""The best portfolios of a feasible set, through cvxpy.
+"""The best constant portfolio of a feasible set, through cvxpy.
 
-Mean-variance is one quadratic programme. The log-optimal portfolio is a short sequence of the same
-programme: written with exponential cones it is slower, and its answer is inexact enough to beat the
-true optimum. Every answer is cleaned, and accepted only on its duality gap.
+It is a short sequence of quadratic programmes: written with exponential cones it is slower, and its answer
+is inexact enough to beat the true optimum. Every answer is cleaned, and accepted only on its duality gap.
 """
 
 import math
@@ -30,20 +29,6 @@ class ConvexSolver:
     def __init__(self, feasible: FeasibleSet) -> None:
         self.feasible = feasible
         self._problems: dict[tuple[int, ...], Any] = {}
-
-    def mean_variance(self, returns: Floats, risk_aversion: float) -> Floats:
-        """Maximise mean - risk_aversion * variance / 2."""
-        mean = returns.mean(axis=0)
-        root = (returns - mean) * math.sqrt(risk_aversion / (len(returns) - 1))
-        weights = self.feasible.centre.copy()
-        tolerance = GAP_TOLERANCE * max(float(np.abs(mean).max()), float((root**2).sum(axis=0).max()))
-        for _ in range(100):
-            gradient = mean - (root @ weights) @ root
-            if optimality_gap(self.feasible, gradient, weights) <= tolerance:
-                return weights
-            chosen = self._working_set(gradient, weights)
-            weights = self._maximise(root[:, chosen], mean[chosen], chosen, len(mean))
-        raise SolverError("cvxpy did not reach the mean-variance optimum")
 
     def log_optimal(self, ratios: Floats) -> Floats:
         """Maximise the sum of ln(ratios @ weights)."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
-from portfolio.numerics import support_inverse
+from portfolio.numerics import quadratic, support_inverse
 from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.polytope import Constraints, SmallSystem, new_small_system, solve_small
 from portfolio.numerics.quadratic import TOLERANCE, Quadratic
@@ -48,7 +48,7 @@ def minimise(limits: Constraints, active: ActiveSet, problem: Quadratic, point: 
     n, refinements = len(point), 0
     _match_point(limits, active, problem, point)
     for i in range(n):
-        problem.slack[i] = abs(problem.slope[i]) + 1e-5 * problem.matrix[i, i] * point[i]
+        problem.slack[i] = abs(problem.slope[i]) + 1e-5 * problem.matrix.diagonal[i] * point[i]
     _reduce(limits, active, problem)
     for attempt in range(200 + 30 * len(active.sides)):
         _admit_free(active, problem, n)
@@ -100,7 +100,7 @@ def _admit_free(active: ActiveSet, problem: Quadratic, n: int) -> None:
         known[inverse.members[j]] = 1.0
     for i in range(n):
         if active.sides[i] == _FREE and known[i] == 0.0:
-            support_inverse.admit(inverse, problem.matrix, i, problem.work[0, :n])
+            quadratic.admit(problem, i, n)
 
 
 @kernel
@@ -108,7 +108,7 @@ def _drop(problem: Quadratic, asset: int) -> None:
     inverse = problem.inverse
     for position in range(inverse.size[0]):
         if inverse.members[position] == asset:
-            if support_inverse.can_drop(inverse, problem.matrix, position):
+            if support_inverse.can_drop(inverse, problem.matrix.rows, position):
                 support_inverse.release(inverse, position)
             else:
                 inverse.size[0] = 0
@@ -186,10 +186,10 @@ def _advance(limits: Constraints, active: ActiveSet, problem: Quadratic, point: 
     for j in range(len(step)):
         i, step[j] = members[j], length * step[j]
         point[i] = min(max(point[i] + step[j], limits.lower[i]), limits.upper[i])
-        reach += math.sqrt(problem.matrix[i, i]) * abs(step[j])
-    add_rows(problem.slope[:n], step, problem.matrix, members)
+        reach += math.sqrt(problem.matrix.diagonal[i]) * abs(step[j])
+    add_rows(problem.slope[:n], step, problem.matrix.rows, members)
     for i in range(n):
-        problem.slack[i] += reach * math.sqrt(problem.matrix[i, i])  # |A_ij| <= sqrt(A_ii A_jj)
+        problem.slack[i] += reach * math.sqrt(problem.matrix.diagonal[i])  # |A_ij| <= sqrt(A_ii A_jj)
     if blocking != _NONE:
         active.sides[blocking] = side
         if blocking < n:

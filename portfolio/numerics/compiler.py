@@ -82,7 +82,7 @@ def _exported(function: Callable[..., Any], takes: tuple[Any, ...]) -> Any:
 @cache
 def _shared_dispatcher(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(no_cpython_wrapper=True, **_options())(function)
-    numba_internals.keep_on_disk(dispatcher, allocates=False)
+    numba_internals.keep_on_disk(dispatcher)
     return dispatcher
 
 
@@ -138,7 +138,7 @@ class Compiled:
         function.__qualname__ = self._name  # closures of one function must not share a symbol or a file
         dispatcher = numba.njit(nogil=True, **_options(allocates=self._allocates))(function)
         if self._keep:
-            numba_internals.keep_on_disk(dispatcher, allocates=self._allocates)
+            numba_internals.keep_on_disk(dispatcher)
         return dispatcher
 
 

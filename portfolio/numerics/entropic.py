@@ -14,9 +14,10 @@ from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import gradient
-from portfolio.numerics.log_optimal import ROUNDING_ALLOWANCE, log_gradient, tolerance
+from portfolio.numerics.log_gradient import Scratch, log_gradient, new_scratch
 from portfolio.numerics.simplex import softmax
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, scale
+from portfolio.numerics.working_set import ROUNDING_ALLOWANCE, tolerance
 
 
 class Entropic(NamedTuple):
@@ -26,11 +27,13 @@ class Entropic(NamedTuple):
     step: Floats
     previous: Floats
     work: Floats
+    scratch: Scratch
 
 
 def new_entropic(n_assets: int) -> Entropic:
     scores, residual, step, previous = np.zeros((4, n_assets))
-    return Entropic(np.zeros((n_assets, n_assets)), scores, residual, step, previous, np.zeros((4, n_assets)))
+    hessian, work = np.zeros((n_assets, n_assets)), np.zeros((4, n_assets))
+    return Entropic(hessian, scores, residual, step, previous, work, new_scratch(n_assets))
 
 
 @kernel
@@ -71,7 +74,7 @@ def solve(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: Floa
 def _evaluate(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: Floats) -> float:
     """Set the weights and the residual from the scores, and return the duality gap."""
     softmax(solver.scores, eta, weights)
-    if log_gradient(table, rows, weights, weights, solver.residual) == 0.0:
+    if log_gradient(solver.scratch, table, rows, weights, weights, solver.residual) == 0.0:
         return math.inf
     add_scaled(solver.residual, -1.0, solver.scores)
     mean = dot(solver.residual, weights)

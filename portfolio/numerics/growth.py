@@ -24,6 +24,14 @@ def gradient(g: Floats, ratios: Floats, weights: Floats) -> None:
 
 
 @kernel
+def add_gradient(target: Floats, rate: float, ratios: Floats, weights: Floats) -> None:
+    """target += rate * `gradient`, in one pass."""
+    factor = inverse_growth(ratios, weights)
+    for i in range(len(ratios)):
+        target[i] += rate * (ratios[i] * factor - 1.0)
+
+
+@kernel
 def drift(weights: Floats, ratios: Floats, uninvested: float = 0.0) -> float:
     """Let weights move with prices, and return the period's growth. Ruin leaves them as they were."""
     growth = dot(ratios, weights) + uninvested

@@ -47,8 +47,8 @@ class HelperCompiler(Compiler):  # type: ignore[misc]
 class CodeFiles(caching.NullCache):  # type: ignore[misc]
     """A file for each signature. numba's own cache misses edits in other files, and runs damaged code."""
 
-    def __init__(self, function: Callable[..., Any], *, allocates: bool) -> None:
-        self._function, self._allocates = function, allocates
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
         self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -56,8 +56,7 @@ class CodeFiles(caching.NullCache):  # type: ignore[misc]
             stored = zlib.decompress(self._path(signature, context).read_bytes())  # it holds a checksum
         except (OSError, zlib.error):
             return None
-        if self._allocates:
-            rtsys.initialize(context)
+        rtsys.initialize(context)  # all that loaded code needs of the compiler, which is slow to import
         return CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -70,9 +69,9 @@ class CodeFiles(caching.NullCache):  # type: ignore[misc]
         return self._folder / f"{self._function.__qualname__}-{key}.code"
 
 
-def keep_on_disk(dispatcher: Any, *, allocates: bool) -> None:
+def keep_on_disk(dispatcher: Any) -> None:
     with suppress(RuntimeError):  # no writable folder: compile in memory
-        dispatcher._cache = CodeFiles(dispatcher.py_func, allocates=allocates)
+        dispatcher._cache = CodeFiles(dispatcher.py_func)
 
 
 def digest(*parts: object) -> str:
@@ -100,7 +99,9 @@ def emit_call(
     """Call an exported function. `provide` exports it in a later process that loads the caller from disk."""
     context.active_code_library._reload_init.add(provide)
     convention, returns, takes = context.call_conv, signature.return_type, signature.args
-    callee = cgutils.get_or_insert_function(builder.module, convention.get_function_type(returns, takes), symbol)
+    callee = cgutils.get_or_insert_function(
+        builder.module, convention.get_function_type(returns, takes), symbol
+    )
     status, answer = convention.call_function(builder, callee, returns, takes, arguments)
     with cgutils.if_unlikely(builder, status.is_error):
         convention.return_status_propagate(builder, status)

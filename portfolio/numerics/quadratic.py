@@ -13,8 +13,9 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.errors import SolverError
-from portfolio.numerics import support_inverse
+from portfolio.numerics import growing_matrix, support_inverse
 from portfolio.numerics.compiler import kernel, large_kernel
+from portfolio.numerics.growing_matrix import GrowingMatrix
 from portfolio.numerics.support_inverse import SupportInverse
 from portfolio.numerics.vectors import add_rows, add_scaled, position_of_largest, scale, total
 
@@ -27,7 +28,7 @@ NO_PATIENCE, PATIENCE = np.int64(0), np.int64(16)  # numba would compile anew fo
 
 
 class Quadratic(NamedTuple):
-    matrix: Floats  # A
+    matrix: GrowingMatrix  # A; the rows of the support are always current
     slope: Floats  # Ax - b at the current point, up to a constant
     slack: Floats  # the size of the terms in each entry of the slope
     allowed: Floats  # how far each may be from optimal
@@ -39,9 +40,9 @@ class Quadratic(NamedTuple):
 
 
 def new_quadratic(capacity: int) -> Quadratic:
-    """Room for `capacity` variables. Fill in the matrix before use, and `restart` if it is replaced."""
+    """Room for `capacity` variables. Write the matrix's rows, then call `replaced`."""
     return Quadratic(
-        aligned_zeros(capacity, capacity),
+        growing_matrix.new_growing_matrix(capacity),
         np.zeros(capacity),
         np.zeros(capacity),
         np.zeros(capacity),
@@ -54,9 +55,12 @@ def new_quadratic(capacity: int) -> Quadratic:
 
 
 def scaled_identity(size: int, epsilon: float) -> Quadratic:
-    """A = epsilon I."""
+    """A = epsilon I, with every variable in the support."""
     problem = new_quadratic(size)
-    np.fill_diagonal(problem.matrix, epsilon)
+    np.fill_diagonal(problem.matrix.rows, epsilon)
+    problem.matrix.diagonal[:] = epsilon
+    np.fill_diagonal(problem.inverse.entries, 1 / epsilon)
+    problem.inverse.members[:], problem.inverse.size[0] = np.arange(size), size
     return problem
 
 
@@ -67,9 +71,24 @@ def restart(problem: Quadratic) -> None:
 
 
 @kernel
+def replaced(problem: Quadratic, size: int) -> None:
+    growing_matrix.replaced(problem.matrix, size)
+    restart(problem)
+
+
+@kernel
+def admit(problem: Quadratic, variable: int, size: int) -> None:
+    """Bring one of the `size` variables into the support."""
+    growing_matrix.catch_up(problem.matrix, variable, size)
+    support_inverse.admit(problem.inverse, problem.matrix.rows, variable, problem.work[0, :size])
+
+
+@kernel
 def add_outer(problem: Quadratic, vector: Floats) -> None:
     """A += vector vector'."""
-    support_inverse.rank_one(problem.matrix, len(vector), 1.0, vector)
+    growing_matrix.add_outer(problem.matrix, vector)
+    for j in range(problem.inverse.size[0]):
+        growing_matrix.catch_up(problem.matrix, problem.inverse.members[j], len(vector))
     support_inverse.add_outer(problem.inverse, vector)
 
 
@@ -94,14 +113,15 @@ def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
     """
     slope, slack, refinements = problem.slope, problem.slack, 0
     for i in range(len(point)):
-        slack[i] = abs(slope[i]) + 1e-5 * problem.matrix[i, i] * point[i]  # a weight has only 16 digits
+        slack[i] = abs(slope[i]) + 1e-5 * problem.matrix.diagonal[i] * point[i]  # a weight has only 16 digits
     entering = _NOBODY
     for attempt in range(200 + 30 * len(point)):
         if entering != _NOBODY or problem.inverse.size[0] == 0:
             _admit(problem, point, entering)
         _descend(problem, point)
         level, floor = 0.0, math.inf
-        for i in range(len(point)):
+        for j in range(problem.inverse.size[0]):
+            i = problem.inverse.members[j]
             if point[i] > 0.0 and slack[i] < floor:
                 level, floor = slope[i], slack[i]
         unsettled, violated, entering = 0, 0, _NOBODY
@@ -157,10 +177,10 @@ def _descend(problem: Quadratic, point: Floats) -> None:
         add_scaled(solved, length, direction)
         if pinned == len(problem.pins) or not _pin(problem, pinned, blocking):
             break
-    add_rows(problem.slope[: len(point)], moved, problem.matrix, inverse.members)
+    add_rows(problem.slope[: len(point)], moved, problem.matrix.rows, inverse.members)
     roots, reach = work[2], 0.0
     for i in range(len(point)):
-        roots[i] = math.sqrt(problem.matrix[i, i])
+        roots[i] = math.sqrt(problem.matrix.diagonal[i])
     for j in range(size):
         point[inverse.members[j]] = weights[j]
         reach += roots[inverse.members[j]] * abs(moved[j])
@@ -179,7 +199,7 @@ def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
         overlaps[earlier] = -problem.pins[earlier, position]
     add_rows(pin, overlaps, problem.pins, problem.in_order)
     pivot = pin[position]
-    if not (pivot > 0.0 and support_inverse.can_drop(inverse, problem.matrix, position)):
+    if not (pivot > 0.0 and support_inverse.can_drop(inverse, problem.matrix.rows, position)):
         return False
     unpinned[position] = 0.0
     solved, row_sum = inverse.solved[position] / pivot, inverse.row_sums[position] / pivot
@@ -208,7 +228,7 @@ def _admit(problem: Quadratic, point: Floats, entering: int) -> None:
             violated = entering == _ALL_VIOLATED and problem.slope[i] < -problem.allowed[i]
             problem.idle[i] = _OUTSIDE
             if point[i] > 0.0 or violated or i == entering:
-                support_inverse.admit(problem.inverse, problem.matrix, i, problem.work[0, : len(point)])
+                admit(problem, i, len(point))
                 problem.idle[i] = 0
 
 
@@ -219,7 +239,7 @@ def _release_idle(problem: Quadratic, point: Floats, patience: np.int64) -> None
         variable = inverse.members[position]
         idle[variable] = 0 if point[variable] > 0.0 else idle[variable] + 1
         if idle[variable] > patience:
-            if not support_inverse.can_drop(inverse, problem.matrix, position):
+            if not support_inverse.can_drop(inverse, problem.matrix.rows, position):
                 restart(problem)
                 return
             support_inverse.release(inverse, position)

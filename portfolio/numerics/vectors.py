@@ -8,7 +8,8 @@ from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import FUSE, kernel, kernel_with
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_MAGNITUDE = 2**63 - 1  # all of a float but its sign
+_TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(12, 0, -2))
 
 
 @kernel_with(FUSE | {"reassoc"})
@@ -74,12 +75,29 @@ def dot(left: Floats, right: Floats) -> float:
     return result
 
 
-@kernel_with(FUSE | {"nnan"})
-def largest(values: Floats) -> float:
-    result = values[0]
-    for i in range(len(values)):
-        result = values[i] if values[i] > result else result
+@kernel
+def distance(left: Floats, right: Floats) -> float:
+    """The sum of the absolute differences."""
+    result = 0.0
+    for i in range(len(left)):
+        result = plus(result, abs(left[i] - right[i]))
     return result
+
+
+@kernel
+def largest(values: Floats) -> float:
+    """Compares bit patterns, since LLVM vectorises a maximum of integers and not one of floats."""
+    top = np.int64(-_MAGNITUDE)
+    for i in range(len(values)):
+        bits = _in_order(np.float64(values[i]).view(np.int64))
+        top = bits if bits > top else top
+    return np.int64(_in_order(top)).view(np.float64)
+
+
+@kernel
+def _in_order(bits: np.int64) -> np.int64:
+    """A float's bits as an integer that sorts as the float does, and back again."""
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
 
 
 @kernel
@@ -109,15 +127,16 @@ def shrink(value: float, threshold: float) -> float:
 
 @kernel
 def decay(exponent: float) -> float:
-    """exp(exponent) for exponent <= 0, to the last bit or two, and 0 below exp(-700).
+    """exp(exponent) for exponent <= 1, to the last bit or two, and 0 below exp(-700).
 
     A loop that calls the C library's exp cannot be vectorised; one that calls this can.
     """
     bounded = max(exponent, -700.0)
     twos = np.rint(bounded * 1.4426950408889634)
     rest = (bounded - twos * _LN2_HIGH) - twos * _LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
+    square, even, odd = rest * rest, 0.0, 0.0
+    for term in _TAYLOR:  # two short chains of operations end sooner than one long one
+        even, odd = even * square + term[0], odd * square + term[1]
+    series = 1.0 + (rest + square * (even + odd * rest))
     power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
     return series * power if exponent > -700.0 else 0.0

@@ -14,6 +14,7 @@ from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import compiled
+from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.theory.bound import centred, squared_norm
 
 Answer = TypeVar("Answer")
@@ -71,13 +72,17 @@ def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
 
 def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: float = 0.0) -> Best:
     table, n_assets, feasible = frozen(ratios), ratios.shape[1], feasible.fresh()
-    solver, weights = log_optimal.new_log_optimal(feasible), np.zeros(n_assets)
+    solver, weights = new_solver(feasible), np.zeros(n_assets)
     rows, log_wealth, done = np.arange(dates[-1]), np.empty(len(dates)), 0
     with progress.task("Best portfolio in hindsight", len(dates)) as advance:
         for position, stop in enumerate(dates):
             parallel.checkpoint()
-            ridge = max(penalty * stop, log_optimal.TIE_RIDGE)
-            _solve(solver, table, rows[:stop], done, ridge, weights)
+            ridge = max(penalty * stop, TIE_RIDGE)
+            if done and not feasible.sparse:  # the Hessian is over every asset, and too costly to build anew
+                _extend_hessian(solver, table[done:stop], weights)
+            else:
+                log_optimal.forget_hessian(solver)
+            _solve(solver, table, rows[:stop], done == 0, ridge, weights)
             held = np.flatnonzero(weights)
             growth = (
                 table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
@@ -92,14 +97,13 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
 
 
 @compiled
-def _solve(
-    solver: log_optimal.LogOptimal, table: Floats, rows: Ints, solved: int, ridge: float, weights: Floats
-) -> None:
-    if solved == 0:
+def _solve(solver: Solver, table: Floats, rows: Ints, afresh: bool, ridge: float, weights: Floats) -> None:
+    if afresh:
         log_optimal.start_afresh(solver, table, rows, weights)
-    elif solver.feasible.sparse:
-        log_optimal.forget_hessian(solver)
-    else:  # the Hessian is over every asset, and too costly to build at each date
-        for row in range(solved, len(rows)):
-            log_optimal.extend_hessian(solver, table[row], weights)
     log_optimal.solve(solver, table, rows, ridge, weights)
+
+
+@compiled
+def _extend_hessian(solver: Solver, table: Floats, weights: Floats) -> None:
+    for row in range(len(table)):
+        log_optimal.extend_hessian(solver, table[row], weights)

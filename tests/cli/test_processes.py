@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+import portfolio
 from tests.markets import COMMAND, ROOT
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
@@ -61,16 +62,25 @@ def test_the_compile_cache_is_reused_heals_and_follows_edits(tmp_path):
 
     wealth, compiled = run()
     assert compiled
-    assert len(list(tmp_path.rglob("*.nbi"))) == 3  # the loop, its check and the ledger
+    loop, ledger, check = sorted(tmp_path.rglob("*.code"))
     assert run() == (wealth, False)
-    for number, path in enumerate(sorted(tmp_path.rglob("*.nbi"))):
-        path = path.with_suffix(".1.nbc") if number else path
-        path.write_bytes(path.read_bytes()[: 40 * number])
+    code = loop.read_bytes()
+    loop.write_bytes(code[:4096] + bytes(4096) + code[8192:])
+    ledger.write_bytes(ledger.read_bytes()[:40])
+    check.write_bytes(b"")
     assert run() == (wealth, True)
     assert run() == (wealth, False)
     helper = tmp_path / "portfolio" / "numerics" / "simplex.py"
     helper.write_text(helper.read_text().replace("decay(rate * scores[i])", "decay(2 * rate * scores[i])"))
     assert run()[0] != wealth
+
+
+@pytest.mark.parametrize("spec", ["ftl", "bk:window=2", "kelly:window=9,max_weight=0.5"])
+def test_code_that_allocates_or_calls_shared_code_runs_from_the_cache_in_a_new_process(spec, tmp_path):
+    wealth = portfolio.backtest("sample", spec).wealth.iloc[-1]
+    script = f"import portfolio; print(portfolio.backtest('sample', {spec!r}).wealth.iloc[-1])"
+    out, errors = finish(start(sys.executable, "-c", script, cwd=tmp_path))
+    assert (float(out), errors) == (wealth, "")
 
 
 def test_runs_with_nowhere_to_cache(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 import portfolio
 from portfolio.feasible import Simplex
 from portfolio.feasible.convex import ConvexSolver
-from portfolio.numerics import log_optimal
+from portfolio.numerics import log_optimal, working_set
 from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import decay
 from portfolio.theory import comparators
@@ -71,7 +71,7 @@ def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
         ConvexSolver(Simplex.of(3)).log_optimal(ratios)
     monkeypatch.setattr(log_optimal.quadratic, "minimise", lambda *_: None)
     with pytest.raises(portfolio.SolverError, match="did not converge"):
-        log_optimal.solve(log_optimal.new_log_optimal(Simplex.of(3)), ratios, np.arange(20), 1e-8, weights)
+        log_optimal.solve(working_set.new_solver(Simplex.of(3)), ratios, np.arange(20), 1e-8, weights)
 
 
 def test_ons_steps_stay_exact_while_many_weights_sit_at_zero():

@@ -7,15 +7,13 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet, entropic_centre
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.growth import gradient
-from portfolio.numerics.vectors import add_scaled
+from portfolio.numerics.growth import add_gradient
 from portfolio.strategies.convex.regularised import Regularised
 from portfolio.theory import regularised
 from portfolio.theory.bound import Bound, Trajectory
 
 
 class State(NamedTuple):
-    g: Floats
     log_weights: Floats  # logs, so that a weight too small for a float can still come back
     eta: float
     feasible: FeasibleSet
@@ -35,12 +33,11 @@ class EG(Regularised):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        gradient(state.g, ratios, weights)
-        add_scaled(state.log_weights, state.eta, state.g)
+        add_gradient(state.log_weights, state.eta, ratios, weights)
         state.feasible.project_kl(state.log_weights, weights)
 
     def init(self, n_assets: int) -> State:
-        return State(np.zeros(n_assets), np.zeros(n_assets), self.rate(n_assets), self.feasible)
+        return State(np.zeros(n_assets), self.rate(n_assets), self.feasible)
 
     def initial_weights(self, n_assets: int) -> Floats:
         return entropic_centre(self.feasible)

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.numerics import entropic, log_optimal
+from portfolio.numerics import entropic, log_optimal, working_set
 from portfolio.numerics.compiler import kernel_with
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.convex.regularised import Regularised
@@ -17,14 +17,13 @@ EntropicState: TypeAlias = tuple[entropic.Entropic, float]
 
 
 class State(NamedTuple):
-    solver: log_optimal.LogOptimal
+    solver: working_set.Solver
     ridge: float
 
 
 @kernel_with(allocates=True)
 def follow_leader(state: State, history: Floats, weights: Floats) -> None:
-    log_optimal.extend_hessian(state.solver, history[-1], weights)
-    log_optimal.solve(state.solver, history, np.arange(len(history)), state.ridge, weights)
+    log_optimal.follow(state.solver, history, np.arange(len(history)), state.ridge, weights)
 
 
 @kernel_with(allocates=True)
@@ -48,7 +47,7 @@ class FTL(Strategy):
     update = staticmethod(follow_leader)
 
     def init(self, n_assets: int) -> State:
-        return State(log_optimal.new_log_optimal(self.feasible), log_optimal.TIE_RIDGE)
+        return State(working_set.new_solver(self.feasible), working_set.TIE_RIDGE)
 
 
 class FTRL(Regularised):
@@ -80,13 +79,13 @@ class FTRL(Regularised):
     def init(self, n_assets: int) -> State | EntropicState:
         if self.entropic:
             return entropic.new_entropic(n_assets), self.rate(n_assets)
-        return State(log_optimal.new_log_optimal(self.feasible), 1 / self.rate(n_assets))
+        return State(working_set.new_solver(self.feasible), 1 / self.rate(n_assets))
 
     def tuned_rate(self, n_assets: int, horizon: int) -> float:
         return regularised.tuned_rate(n_assets, horizon, self.spread, entropic=self.entropic)
 
     def bounds(self, run: Trajectory) -> list[Bound]:
         eta = self.rate(run.n_assets)
-        aim = log_optimal.tolerance(len(run.ratios), 0.0 if self.entropic else 1 / eta)
-        gap = log_optimal.ROUNDING_ALLOWANCE * aim
+        aim = working_set.tolerance(len(run.ratios), 0.0 if self.entropic else 1 / eta)
+        gap = working_set.ROUNDING_ALLOWANCE * aim
         return regularised.bounds(run, eta, self.spread, entropic=self.entropic, gap=gap)

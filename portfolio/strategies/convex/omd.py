@@ -5,8 +5,8 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.feasible import entropic_centre
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.growth import gradient
-from portfolio.numerics.vectors import add_scaled, copy
+from portfolio.numerics.growth import add_gradient
+from portfolio.numerics.vectors import copy
 from portfolio.strategies.convex.eg import EG, State
 from portfolio.strategies.convex.regularised import Regularised
 from portfolio.strategies.parameters import choice
@@ -16,9 +16,8 @@ from portfolio.theory.bound import Bound, Trajectory
 
 @kernel
 def lazy_descent(state: State, ratios: Floats, weights: Floats) -> None:
-    g, dual_point, eta, feasible = state
-    gradient(g, ratios, weights)
-    add_scaled(dual_point, eta, g)
+    dual_point, eta, feasible = state
+    add_gradient(dual_point, eta, ratios, weights)
     copy(weights, dual_point)
     feasible.project(weights)
 
@@ -45,7 +44,7 @@ class OMD(Regularised):
         return EG.update if self.entropic else lazy_descent
 
     def init(self, n_assets: int) -> State:
-        return State(np.zeros(n_assets), np.zeros(n_assets), self.rate(n_assets), self.feasible)
+        return State(np.zeros(n_assets), self.rate(n_assets), self.feasible)
 
     def initial_weights(self, n_assets: int) -> Floats:
         return entropic_centre(self.feasible) if self.entropic else super().initial_weights(n_assets)

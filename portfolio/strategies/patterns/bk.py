@@ -1,13 +1,13 @@
 """The kernel-based nonparametric strategy."""
 
+import numpy as np
+
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel_with
-from portfolio.numerics.log_optimal import new_log_optimal
 from portfolio.strategies.base import Ensemble
-from portfolio.strategies.convex.leader import FTL
 from portfolio.strategies.parameters import number
-from portfolio.strategies.patterns import matching
-from portfolio.strategies.winners.mix import held_together
+from portfolio.strategies.patterns import matching, panel
+from portfolio.strategies.patterns.panel import Panel
 
 
 class BK(matching.PatternMatcher):
@@ -25,16 +25,26 @@ class BK(matching.PatternMatcher):
     def ensemble(self) -> Ensemble | None:
         if self.window is not None:
             return None
-        experts = [
-            BK(window=window, c=self.c / level) for window in matching.WINDOWS for level in matching.LEVELS
-        ]
-        return held_together([*experts, FTL()])
+        return panel.with_all_history([_EveryRadius(window=window, c=self.c) for window in panel.WINDOWS])
 
-    def init(self, n_assets: int) -> matching.Expert:
-        return matching.Expert(new_log_optimal(self.feasible), self.window or 0, self.c**2)
+    def radii(self) -> Floats:
+        return np.array([self.c])
+
+    def init(self, n_assets: int) -> Panel:
+        return panel.new_panel(self.feasible, self.window or 0, self.radii() ** 2)
 
     @staticmethod
     @kernel_with(allocates=True)
-    def update(expert: matching.Expert, history: Floats, weights: Floats) -> None:
-        matches = matching.squared_distances(history, expert.window) <= expert.threshold
-        matching.hold_best(expert, history, matches, weights)
+    def update(experts: Panel, history: Floats, weights: Floats) -> None:
+        distances = panel.squared_distances(history, experts.window)
+        counts = np.empty(len(experts.reaches), dtype=np.int64)
+        for expert in range(len(counts)):
+            counts[expert] = panel.count_within(distances, experts.reaches[expert])
+        panel.hold_nearest(experts, history, distances, counts, weights)
+
+
+class _EveryRadius(BK):
+    key = "bk"
+
+    def radii(self) -> Floats:
+        return self.c / panel.LEVELS

@@ -5,12 +5,10 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError
 from portfolio.numerics.compiler import kernel_with
-from portfolio.numerics.log_optimal import new_log_optimal
 from portfolio.strategies.base import Ensemble
-from portfolio.strategies.convex.leader import FTL
 from portfolio.strategies.parameters import number, whole
-from portfolio.strategies.patterns import matching
-from portfolio.strategies.winners.mix import held_together
+from portfolio.strategies.patterns import matching, panel
+from portfolio.strategies.patterns.panel import Panel
 
 
 class BNN(matching.PatternMatcher):
@@ -34,27 +32,30 @@ class BNN(matching.PatternMatcher):
     def ensemble(self) -> Ensemble | None:
         if self.window is not None:
             return None
-        shares = [0.02 + 0.5 * (level - 1) / 9 for level in matching.LEVELS]
-        return held_together(
-            [*(BNN(window=k, share=share) for k in matching.WINDOWS for share in shares), FTL()]
-        )
+        return panel.with_all_history([_EveryShare(window=window, share=0.52) for window in panel.WINDOWS])
 
-    def init(self, n_assets: int) -> tuple[matching.Expert, int]:
-        return matching.Expert(
-            new_log_optimal(self.feasible), self.window or 0, self.share or 0.0
-        ), self.neighbours or 0
+    def shares(self) -> Floats:
+        return np.array([self.share or 0.0])
+
+    def init(self, n_assets: int) -> tuple[Panel, int]:
+        return panel.new_panel(self.feasible, self.window or 0, self.shares()), self.neighbours or 0
 
     @staticmethod
     @kernel_with(allocates=True)
-    def update(state: tuple[matching.Expert, int], history: Floats, weights: Floats) -> None:
-        expert, neighbours = state
-        distances = matching.squared_distances(history, expert.window)
-        wanted = min(neighbours + int(expert.threshold * len(history) + 1e-9), len(distances))
-        farthest = np.partition(distances, wanted - 1)[wanted - 1] if wanted else -1.0
-        matches = distances < farthest
-        wanted -= matches.sum()
-        for first in range(len(distances)):
-            if wanted and distances[first] == farthest:
-                matches[first] = True
-                wanted -= 1
-        matching.hold_best(expert, history, matches, weights)
+    def update(state: tuple[Panel, int], history: Floats, weights: Floats) -> None:
+        experts, neighbours = state
+        distances = panel.squared_distances(history, experts.window)
+        counts = np.empty(len(experts.reaches), dtype=np.int64)
+        for expert in range(len(counts)):
+            wanted = neighbours + int(experts.reaches[expert] * len(history) + 1e-9)
+            counts[expert] = min(wanted, len(distances))
+        panel.hold_nearest(experts, history, distances, counts, weights)
+
+
+class _EveryShare(BNN):
+    """Ten experts, the widest of which has this `share`."""
+
+    key = "bnn"
+
+    def shares(self) -> Floats:
+        return np.linspace(0.02, self.share or 0.0, len(panel.LEVELS))

@@ -6,9 +6,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel, kernel_with
-from portfolio.numerics.log_optimal import new_log_optimal
 from portfolio.numerics.simplex import softmax
 from portfolio.numerics.vectors import centre, plus, scale, total
+from portfolio.numerics.working_set import Solver, new_solver
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.convex.hedge import add_logs
 from portfolio.strategies.parameters import choice, number
@@ -71,17 +71,18 @@ class CORN(matching.PatternMatcher):
             return Ensemble(experts, RichestTenth())
         return None
 
-    def init(self, n_assets: int) -> matching.Expert:
-        return matching.Expert(new_log_optimal(self.feasible), self.window, self.rho)
+    def init(self, n_assets: int) -> tuple[Solver, int, float]:
+        return new_solver(self.feasible), self.window, self.rho
 
     @staticmethod
     @kernel_with(allocates=True)
-    def update(expert: matching.Expert, history: Floats, weights: Floats) -> None:
-        cells, n, window = history.reshape(-1), history.shape[1], expert.window
+    def update(state: tuple[Solver, int, float], history: Floats, weights: Floats) -> None:
+        solver, window, rho = state
+        cells, n = history.reshape(-1), history.shape[1]
         matches = np.zeros(max(len(history) - window, 0), dtype=np.bool_)
         latest = cells[max(len(cells) - window * n, 0) :].copy()
         latest_norm = centre(latest)
         for first in range(len(matches)):
             past = cells[first * n : (first + window) * n]
-            matches[first] = _correlated(past, latest, latest_norm, expert.threshold)
-        matching.hold_best(expert, history, matches, weights)
+            matches[first] = _correlated(past, latest, latest_norm, rho)
+        matching.hold_best(solver, history, window, matches, weights)

@@ -7,7 +7,7 @@ import numpy as np
 from portfolio import limits
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, copy, fill
+from portfolio.numerics.vectors import copy, fill
 from portfolio.strategies.parameters import whole
 
 EXTREME = 1e60  # forecasts stop here, so that their squares and products stay finite
@@ -18,13 +18,15 @@ def window_parameter(default: int = 5) -> Any:
 
 
 class Window(NamedTuple):
-    prices: Floats  # a ring of recent prices, each divided by the latest
+    inverses: Floats  # a ring: for each recent period, its first price over its last
     seen: Ints
     forecast: Floats
+    equal_shares: Floats
 
 
 def new_window(length: int, n_assets: int) -> Window:
-    return Window(np.ones((length, n_assets)), np.zeros(1, dtype=np.int64), np.ones(n_assets))
+    inverses, seen = np.ones((length, n_assets)), np.zeros(1, dtype=np.int64)
+    return Window(inverses, seen, np.ones(n_assets), np.full(length, 1 / length))
 
 
 @kernel
@@ -36,38 +38,50 @@ def inverse(ratio: float) -> float:
 @kernel
 def observe(window: Window, ratios: Floats) -> bool:
     """Take in a period. While the window fills, the forecast is the ratios and the answer is False."""
-    prices, factors = window.prices, window.forecast
-    for i in range(len(ratios)):
-        factors[i] = inverse(ratios[i])
-    for row in range(len(prices)):
-        for i in range(len(ratios)):
-            prices[row, i] = min(prices[row, i] * factors[i], EXTREME)
-    fill(prices[window.seen[0] % len(prices)], 1.0)
     window.seen[0] += 1
-    if window.seen[0] > len(prices):
+    latest = window.inverses[slot(window)]
+    for i in range(len(ratios)):
+        latest[i] = inverse(ratios[i])
+    if window.seen[0] > len(window.inverses):
         return True
     copy(window.forecast, ratios)
     return False
 
 
 @kernel
+def slot(window: Window) -> int:
+    """The latest period's row. Earlier ones precede it, wrapping round as negative positions do."""
+    return window.seen[0] % len(window.inverses)
+
+
+@kernel
+def weighted_prices(window: Window, shares: Floats) -> None:
+    """Forecast the sum of shares[age] times the price of that age, over the latest price."""
+    forecast, latest = window.forecast, slot(window)
+    fill(forecast, shares[-1])
+    for age in range(len(shares) - 2, -1, -1):  # Horner's rule
+        inverses, share = window.inverses[latest - age], shares[age]
+        for i in range(len(forecast)):
+            forecast[i] = min(share + forecast[i] * inverses[i], EXTREME)
+
+
+@kernel
 def moving_average(window: Window, ratios: Floats) -> None:
     """Forecast the mean of the window's prices over the latest."""
     if observe(window, ratios):
-        fill(window.forecast, 0.0)
-        for row in range(len(window.prices)):
-            add_scaled(window.forecast, 1.0 / len(window.prices), window.prices[row])
+        weighted_prices(window, window.equal_shares)
 
 
 @kernel
 def peak(window: Window, ratios: Floats) -> None:
     """Forecast the highest of the window's prices over the latest."""
-    forecast = window.forecast
     if observe(window, ratios):
+        forecast, latest = window.forecast, slot(window)
         fill(forecast, 1.0)
-        for row in range(len(window.prices)):
-            for i in range(len(ratios)):
-                forecast[i] = max(forecast[i], window.prices[row, i])
+        for age in range(len(window.inverses) - 2, -1, -1):
+            inverses = window.inverses[latest - age]
+            for i in range(len(forecast)):
+                forecast[i] = min(max(forecast[i] * inverses[i], 1.0), EXTREME)
 
 
 @kernel

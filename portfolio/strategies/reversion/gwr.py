@@ -7,10 +7,17 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, fill, total
+from portfolio.numerics.vectors import scale, total
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
-from portfolio.strategies.reversion.forecasts import Window, new_window, observe, smoothed, window_parameter
+from portfolio.strategies.reversion.forecasts import (
+    Window,
+    new_window,
+    observe,
+    smoothed,
+    weighted_prices,
+    window_parameter,
+)
 from portfolio.strategies.reversion.steps import passive_aggressive
 
 
@@ -44,13 +51,12 @@ class GWR(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        prices, seen, forecast = state.window
-        observe(state.window, ratios)
-        ages = min(seen[0], len(prices))
-        mass = total(state.bell[:ages])
-        fill(forecast, 0.0)
-        for age in range(ages):
-            add_scaled(forecast, state.bell[age] / mass, prices[(seen[0] - 1 - age) % len(prices)])
+        window, seen, forecast = state.window, state.window.seen, state.window.forecast
+        observe(window, ratios)
+        shares = state.bell[: seen[0]]
+        weighted_prices(window, shares)
+        mass = total(shares)
+        scale(forecast, 1.0 / mass)
         for i in range(len(ratios)):
             last = smoothed(state.average[i], ratios[i], 0.0) if seen[0] > 1 else 1.0
             state.average[i] = forecast[i]

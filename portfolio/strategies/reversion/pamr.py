@@ -1,7 +1,7 @@
 """Passive-aggressive mean reversion, on the last ratios or on their recent mean."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,26 @@ from portfolio.strategies.reversion.steps import aggressiveness, move
 
 
 class State(NamedTuple):
-    recent: Floats  # a ring of ratios
-    seen: Ints
     forecast: Floats
     eps: float
     longest_step: float
     slack: float
     feasible: FeasibleSet
+
+
+class Averaging(NamedTuple):
+    step: State
+    recent: Floats  # a ring of ratios
+    seen: Ints
+    mean: Floats
+
+
+@kernel
+def _step_away(state: State, ratios: Floats, weights: Floats) -> None:
+    for i in range(len(ratios)):  # asking x.r <= eps is asking x.(-r) >= -eps
+        state.forecast[i] = -ratios[i]
+    length = aggressiveness(weights, state.forecast, -state.eps, state.slack)
+    move(weights, min(length, state.longest_step), state.forecast, state.feasible)
 
 
 class PAMR(Strategy):
@@ -39,10 +52,8 @@ class PAMR(Strategy):
     variant: int = whole(0, "form of the step size", least=0, most=2)
     C: float = number(500.0, "aggressiveness of variants 1 and 2")
 
-    def init(self, n_assets: int) -> State:
+    def init(self, n_assets: int) -> Any:
         return State(
-            np.zeros((getattr(self, "window", 1), n_assets)),
-            np.zeros(1, dtype=np.int64),
             np.zeros(n_assets),
             self.eps,
             self.C if self.variant == 1 else math.inf,
@@ -53,14 +64,7 @@ class PAMR(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        copy(state.recent[state.seen[0] % len(state.recent)], ratios)
-        state.seen[0] += 1
-        count = min(state.seen[0], len(state.recent))
-        fill(state.forecast, 0.0)
-        for row in range(count):  # asking x.r <= eps is asking x.(-r) >= -eps
-            add_scaled(state.forecast, -1.0 / count, state.recent[row])
-        length = aggressiveness(weights, state.forecast, -state.eps, state.slack)
-        move(weights, min(length, state.longest_step), state.forecast, state.feasible)
+        _step_away(state, ratios, weights)
 
 
 class WMAMR(PAMR):
@@ -73,3 +77,18 @@ class WMAMR(PAMR):
     paper = "Gao, Zhang 2013"
     work = "O(window n)"
     window: int = whole(5, "ratios in the mean", most=limits.WINDOW)
+
+    def init(self, n_assets: int) -> Averaging:
+        recent, seen = np.zeros((self.window, n_assets)), np.zeros(1, dtype=np.int64)
+        return Averaging(super().init(n_assets), recent, seen, np.zeros(n_assets))
+
+    @staticmethod
+    @kernel
+    def update(state: Averaging, ratios: Floats, weights: Floats) -> None:  # type: ignore[override]
+        copy(state.recent[state.seen[0] % len(state.recent)], ratios)
+        state.seen[0] += 1
+        count = min(state.seen[0], len(state.recent))
+        fill(state.mean, 0.0)
+        for row in range(count):
+            add_scaled(state.mean, 1.0 / count, state.recent[row])
+        _step_away(state.step, state.mean, weights)

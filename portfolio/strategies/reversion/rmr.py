@@ -8,10 +8,17 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, fill, plus
+from portfolio.numerics.vectors import add_scaled, copy, fill, plus
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.parameters import number
-from portfolio.strategies.reversion.forecasts import EXTREME, Window, new_window, observe, window_parameter
+from portfolio.strategies.reversion.forecasts import (
+    EXTREME,
+    Window,
+    new_window,
+    observe,
+    slot,
+    window_parameter,
+)
 from portfolio.strategies.reversion.steps import passive_aggressive
 
 
@@ -100,9 +107,11 @@ class RMR(Strategy):
                     max(latest[i] * (ratios[i] if ratios[i] > 0.0 else 1.0), 1.0 / EXTREME), EXTREME
                 )
         if observe(window, ratios):
-            for row in range(len(state.points)):
+            copy(state.points[0], latest)
+            for age in range(1, len(state.points)):
+                inverses = window.inverses[slot(window) - age + 1]
                 for i in range(len(ratios)):
-                    state.points[row, i] = window.prices[row, i] * latest[i]
+                    state.points[age, i] = min(state.points[age - 1, i] * inverses[i], EXTREME * latest[i])
             _coordinate_median(state.points, state.ordered, forecast)
             _geometric_median(state.points, state.pull, forecast)
             for i in range(len(ratios)):

@@ -1,41 +1,42 @@
-"""Weights refitted on a trailing window through cvxpy."""
+"""Weights refitted on a trailing window."""
 
-from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from portfolio import limits
-from portfolio.arrays import Floats
-from portfolio.feasible.convex import ConvexSolver
+from portfolio.arrays import Floats, Ints
+from portfolio.numerics import log_optimal, mean_variance
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.vectors import copy
+from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.strategies.capped import Capped
 from portfolio.strategies.parameters import number, whole
 
 
-@dataclass
-class State:
-    solver: ConvexSolver
-    recent: deque[Floats]
-    seen: int = 0
+class Sample(NamedTuple):
+    ratios: Floats  # a ring of the latest periods
+    seen: Ints
+    refit: int
+
+
+@kernel
+def _take_in(sample: Sample, ratios: Floats) -> bool:
+    """Whether a fit is due."""
+    copy(sample.ratios[sample.seen[0] % len(sample.ratios)], ratios)
+    sample.seen[0] += 1
+    since_full = sample.seen[0] - len(sample.ratios)
+    return since_full >= 0 and since_full % sample.refit == 0
 
 
 class _Refitted(Capped):
-    work = "a cvxpy solve at each refit"
+    work = "O(window n) for each Newton step of a refit"
     quadratic = True
     window: int = whole(60, "periods to fit on; uniform until there are so many", least=2, most=limits.WINDOW)
     refit: int = whole(20, "periods between fits")
 
-    def init(self, n_assets: int) -> State:
-        return State(ConvexSolver(self.feasible), deque(maxlen=self.window))
-
-    def update(self, state: State, ratios: Floats, weights: Floats) -> None:
-        state.recent.append(ratios)
-        state.seen += 1
-        if state.seen >= self.window and (state.seen - self.window) % self.refit == 0:
-            weights[:] = self.fit(state.solver, np.array(state.recent))
-
-    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
-        raise NotImplementedError
+    def new_sample(self, n_assets: int) -> Sample:
+        return Sample(np.zeros((self.window, n_assets)), np.zeros(1, dtype=np.int64), self.refit)
 
 
 class Markowitz(_Refitted):
@@ -48,8 +49,16 @@ class Markowitz(_Refitted):
     paper = "Markowitz 1952"
     risk_aversion: float = number(3.0, "weight of the variance against the mean")
 
-    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
-        return solver.mean_variance(ratios - 1, self.risk_aversion)
+    def init(self, n_assets: int) -> tuple[Sample, Solver, float, Floats]:
+        sample = self.new_sample(n_assets)
+        return sample, new_solver(self.feasible), self.risk_aversion, np.zeros_like(sample.ratios)
+
+    @staticmethod
+    @kernel
+    def update(state: tuple[Sample, Solver, float, Floats], ratios: Floats, weights: Floats) -> None:
+        sample, solver, risk_aversion, scratch = state
+        if _take_in(sample, ratios):
+            mean_variance.solve(solver, sample.ratios, risk_aversion, scratch, weights)
 
 
 class Kelly(_Refitted):
@@ -61,5 +70,13 @@ class Kelly(_Refitted):
     key = "kelly"
     paper = "Kelly 1956"
 
-    def fit(self, solver: ConvexSolver, ratios: Floats) -> Floats:
-        return solver.log_optimal(ratios)
+    def init(self, n_assets: int) -> tuple[Sample, Solver, Ints]:
+        return self.new_sample(n_assets), new_solver(self.feasible), np.arange(self.window)
+
+    @staticmethod
+    @kernel
+    def update(state: tuple[Sample, Solver, Ints], ratios: Floats, weights: Floats) -> None:
+        sample, solver, rows = state
+        if _take_in(sample, ratios):
+            log_optimal.start_afresh(solver, sample.ratios, rows, weights)
+            log_optimal.solve(solver, sample.ratios, rows, TIE_RIDGE, weights)

@@ -1,0 +1,78 @@
+"""The gradient of log wealth over some periods, where the solvers that reread history spend their time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.arrays import Floats, Ints
+from portfolio.numerics.compiler import kernel, large_kernel
+from portfolio.numerics.vectors import add_rows, largest, plus, total
+
+_BLOCK = 64
+
+
+class Scratch(NamedTuple):
+    held: Ints
+    growth: Floats  # over a block of periods: of the weights, and of the previous ones
+
+
+def new_scratch(n_assets: int) -> Scratch:
+    return Scratch(np.zeros(n_assets, dtype=np.int64), np.zeros((2, _BLOCK)))
+
+
+@large_kernel
+def log_gradient(
+    scratch: Scratch, table: Floats, rows: Ints, weights: Floats, previous: Floats, gradient: Floats
+) -> float:
+    """Write sum (r / r.x - 1) over the rows. Returns the worst period's growth over that of `previous`."""
+    count, worst = 0, 1.0
+    for i in range(len(weights)):
+        scratch.held[count], gradient[i] = i, 0.0
+        count += (weights[i] > 0.0) | (previous[i] > 0.0)
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK]
+        factors, losses = scratch.growth[0, : len(block)], scratch.growth[1, : len(block)]
+        _growth(table, block, scratch.held[:count], weights, previous, factors, losses)
+        survived = 0
+        for s in range(len(block)):
+            survived += factors[s] > 1e-150
+            factors[s] = 1.0 / factors[s] if factors[s] > 1e-150 else 0.0
+            losses[s] *= factors[s]
+        if survived < len(block) and _is_needless_ruin(table, block, factors):
+            return 0.0
+        worst = max(worst, largest(losses))
+        add_rows(gradient, factors, table, block)
+        for i in range(len(gradient)):  # block by block, so that the sum keeps its digits
+            gradient[i] -= survived
+    return 1.0 / worst
+
+
+@kernel
+def _growth(
+    table: Floats, block: Ints, held: Ints, weights: Floats, previous: Floats, now: Floats, before: Floats
+) -> None:
+    if 4 * len(held) > len(weights):
+        for s in range(len(block)):
+            ratios, growth, growth_before = table[block[s]], 0.0, 0.0
+            for i in range(len(weights)):
+                growth = plus(growth, ratios[i] * weights[i])
+                growth_before = plus(growth_before, ratios[i] * previous[i])
+            now[s], before[s] = growth, growth_before
+        return
+    for s in range(len(block)):
+        now[s] = before[s] = 0.0
+    for asset in held:
+        weight, earlier = weights[asset], previous[asset]
+        for s in range(len(block)):
+            ratio = table[np.uint64(block[s]), asset]  # unsigned, so that it is not checked for a sign
+            now[s] += weight * ratio
+            before[s] += earlier * ratio
+
+
+@kernel
+def _is_needless_ruin(table: Floats, block: Ints, factors: Floats) -> bool:
+    """A period that ruins every portfolio favours none."""
+    for s in range(len(block)):
+        if factors[s] == 0.0 and total(table[block[s]]) > 1e-100:
+            return True
+    return False

@@ -1,0 +1,65 @@
+"""Maximise mean - risk_aversion * variance / 2 on a feasible set, to a duality gap, on a working set."""
+
+import math
+
+from portfolio.arrays import Floats
+from portfolio.errors import SolverError
+from portfolio.numerics import working_set
+from portfolio.numerics.compiler import kernel
+from portfolio.numerics.vectors import add_scaled, copy, dot, fill, scale
+from portfolio.numerics.working_set import BLOCK, ROUNDING_ALLOWANCE, TIE_RIDGE, Solver
+
+
+@kernel
+def solve(solver: Solver, ratios: Floats, risk_aversion: float, root: Floats, weights: Floats) -> None:
+    """Write the optimum for the sample mean and covariance. `root` is scratch, of the ratios' shape."""
+    mean, best = solver.previous, math.inf
+    _standardise(ratios, risk_aversion, mean, root, solver.gradient)
+    copy(weights, solver.feasible.centre)
+    for iteration in range(400):
+        copy(solver.gradient, mean)
+        add_scaled(solver.gradient, -TIE_RIDGE, weights)
+        for row in range(len(root)):
+            add_scaled(solver.gradient, -dot(root[row], weights), root[row])
+        gap, aim = solver.feasible.gap(solver.gradient, weights), working_set.tolerance(len(root), 0.0)
+        if gap <= aim or 0.5 * best <= gap <= ROUNDING_ALLOWANCE * aim:
+            return
+        if iteration == 0:  # from one promising corner, so that the working set stays small
+            solver.feasible.maximise(solver.gradient, weights)
+        else:
+            best = min(best, gap)
+            _build_hessian(solver, root, weights)
+            working_set.newton_step(solver, weights)
+    raise SolverError("the mean-variance portfolio did not converge")
+
+
+@kernel
+def _standardise(ratios: Floats, risk_aversion: float, mean: Floats, root: Floats, risk: Floats) -> None:
+    """Write the objective as mean.x - |root x|^2 / 2, scaled so that its largest term is 1."""
+    fill(mean, 0.0)
+    fill(risk, 0.0)
+    for row in range(len(ratios)):
+        for i in range(len(mean)):
+            mean[i] += (ratios[row, i] - 1.0) / len(ratios)
+    factor, size = math.sqrt(risk_aversion / (len(ratios) - 1)), 1e-12  # below this it is all rounding
+    for row in range(len(ratios)):
+        for i in range(len(mean)):
+            root[row, i] = (ratios[row, i] - 1.0 - mean[i]) * factor
+            risk[i] += root[row, i] * root[row, i]
+    for i in range(len(mean)):
+        size = max(size, abs(mean[i]), risk[i])
+    scale(mean, 1.0 / size)
+    for row in range(len(ratios)):
+        scale(root[row], 1.0 / math.sqrt(size))
+
+
+@kernel
+def _build_hessian(solver: Solver, root: Floats, weights: Floats) -> None:
+    working_set.choose(solver, weights)
+    for first in range(0, len(root), BLOCK):
+        periods = min(BLOCK, len(root) - first)
+        for j in range(solver.size[0]):
+            for s in range(periods):
+                solver.block[j, s] = root[first + s, solver.chosen[j]]
+        working_set.add_block(solver, periods)
+    working_set.finish_hessian(solver, TIE_RIDGE, weights)
