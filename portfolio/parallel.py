@@ -3,10 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TypeVar
 
-from portfolio import progress
+from portfolio import cluster, interruption
 from portfolio.errors import SettingError
 
 Shared = TypeVar("Shared")
@@ -14,7 +14,6 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 _worker = threading.local()
-_interrupted = threading.Event()
 
 
 class _Abandoned(BaseException):
@@ -30,15 +29,9 @@ def cores(jobs: int | None = None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def interrupt(*_: object) -> None:
-    """A signal handler that is remembered, since numba swallows an exception raised in its callbacks."""
-    _interrupted.set()
-    raise KeyboardInterrupt
-
-
 def checkpoint() -> None:
     """Long tasks call this often, so that they end soon after Ctrl-C or another task's error."""
-    if _interrupted.is_set():
+    if interruption.happened():
         raise KeyboardInterrupt
     if any(event.is_set() for event in getattr(_worker, "abandoned", ())):
         raise _Abandoned
@@ -53,7 +46,7 @@ def each_answer(
 ) -> Iterator[tuple[int, Answer]]:
     """Yield (position, function(shared, task)) in the order in which the tasks finish."""
     if scheduler is not None:
-        yield from _on_cluster(function, shared, tasks, scheduler)
+        yield from cluster.each_answer(function, shared, tasks, scheduler)
     elif min(cores(jobs), len(tasks)) <= 1:
         yield from ((position, function(shared, task)) for position, task in enumerate(tasks))
     else:
@@ -90,41 +83,3 @@ def _in_threads(
         abandoned.set()
         submitted.set()
         pool.shutdown(cancel_futures=True)  # waits, so that no task still writes where the caller cleans up
-
-
-def _on_cluster(
-    function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], address: str
-) -> Iterator[tuple[int, Answer]]:
-    try:
-        import distributed
-    except ImportError:
-        raise SettingError(
-            '--scheduler needs Dask: install with the extra, as in pip install ".[dask]".'
-        ) from None
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SettingError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
-        if not client.nthreads():
-            progress.say(f"The Dask cluster at {address} has no workers. Waiting for one; Ctrl-C stops.")
-        # Sent once, as a task: scattered data is gone for good when the worker that holds it stops.
-        sent = client.submit(_Parcel(shared).open, pure=False)
-        positions: dict[Any, int] = {
-            client.submit(function, sent, task, pure=False): position for position, task in enumerate(tasks)
-        }
-        for future in distributed.as_completed(list(positions), loop=client.loop):
-            try:
-                yield positions.pop(future), future.result()
-            except (distributed.KilledWorker, CancelledError) as error:
-                raise SettingError(
-                    f"The Dask cluster at {address} could not finish a task: {error}"
-                ) from None
-
-
-class _Parcel:
-    def __init__(self, content: object) -> None:
-        self._content = content
-
-    def open(self) -> object:
-        return self._content

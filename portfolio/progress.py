@@ -1,5 +1,6 @@
 """Progress on stderr: only on a terminal, and only for work that lasts."""
 
+import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -17,6 +18,18 @@ def say(message: str) -> None:
     """Print one line of news on stderr. The work goes on if nobody is listening."""
     with suppress(BrokenPipeError):
         print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def quiet_log(name: str) -> Iterator[None]:
+    """Silence a library whose failures we report ourselves, unless the user has set it to DEBUG."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(level if level == logging.DEBUG else logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 @contextmanager

@@ -1,15 +1,10 @@
 """The `portfolio` command."""
 
-import gc
-import io
-import os
-import signal
-import sys
 from typing import Any
 
 import click
 
-from portfolio import __version__, parallel
+from portfolio import __version__
 from portfolio.cli import backtest, data, orders, simulate, strategies, study, tune
 from portfolio.errors import PortfolioError, printable
 
@@ -59,19 +54,3 @@ for _command in (
     data.data_commands,
 ):
     main.add_command(_command)
-
-
-def run() -> None:
-    """`main`, with the settings that belong to a whole process."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
-    gc.set_threshold(200_000, 20, 20)  # the usual rate spends a tenth of a short run walking imported modules
-    signal.signal(signal.SIGTERM, parallel.interrupt)  # so that a half-written folder is removed
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, parallel.interrupt)
-    sys.stdout = sys.stdout or io.StringIO()  # None if the shell closed it
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        main(prog_name="portfolio")
-    finally:
-        gc.freeze()  # nor need they be walked at exit

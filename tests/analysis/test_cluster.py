@@ -1,5 +1,6 @@
 """On a real Dask cluster, on loopback."""
 
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,8 +9,13 @@ import pytest
 from distributed import Client, LocalCluster
 
 import portfolio
-from tests.markets import walk_prices
+from tests.markets import COMMAND, walk_prices
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 SLOW_RULE = """
 import pathlib, time
 import numpy as np
@@ -41,13 +47,8 @@ def test_results_are_identical_though_a_worker_stops(tmp_path):
     def simulate(**where):
         return portfolio.simulate("regimes", ["eg"], periods=200, paths=4, **where).to_dict()
 
-    settings = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         ThreadPoolExecutor(1) as pool,
     ):
         running = pool.submit(tune, scheduler=cluster.scheduler_address)
@@ -61,6 +62,17 @@ def test_results_are_identical_though_a_worker_stops(tmp_path):
         assert not running.done()
         assert running.result(timeout=200).to_dict() == tune().to_dict()
         assert simulate(scheduler=cluster.scheduler_address) == simulate()
+
+
+def test_no_workers_and_a_lost_scheduler_are_messages():
+    with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        address = cluster.scheduler_address
+        command = [*COMMAND, "simulate", "-s", "eg", "--no-save", "--scheduler", address]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert "has no workers" in process.stderr.readline()
+    errors = process.communicate(timeout=60)[1]
+    assert errors.startswith(f"Error: The Dask scheduler at {address} was lost.")
+    assert process.returncode == 1
 
 
 def test_a_bad_address_is_a_message():

@@ -131,6 +131,15 @@ def test_ctrl_c_stops_a_sweep_that_would_take_an_hour(tmp_path):
 
 
 @posix_only
+@pytest.mark.parametrize(("module", "reaction"), [("click", "raise"), ("pandas", "raise ImportError")])
+def test_ctrl_c_during_an_import_is_no_traceback(tmp_path, module, reaction):
+    stand_in = f"import signal\ntry: signal.raise_signal(signal.SIGINT)\nexcept KeyboardInterrupt: {reaction}"
+    (tmp_path / f"{module}.py").write_text(stand_in)
+    process = start(*COMMAND, "backtest", cwd=tmp_path)
+    assert process.communicate(timeout=60)[1].strip() == "Aborted!"
+
+
+@posix_only
 def test_a_closed_pipe_is_quiet_and_the_run_is_still_saved(tmp_path):
     process = start(*COMMAND, "backtest", "-s", "eg", "--json", "--out", "run", cwd=tmp_path)
     process.stdout.close()

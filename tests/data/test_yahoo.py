@@ -243,3 +243,14 @@ def test_a_cached_run_does_not_import_yfinance(yahoo):
         "print(len(fetch_quotes(['AAA'], offline=True).table), 'yfinance' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["262", "False"]
+
+
+def test_a_download_leaves_the_callers_yfinance_session_in_place(yahoo):
+    import yfinance
+
+    own = requests.Session()
+    own.request = yahoo.request
+    yahoo.add("AAA", [10, 11, 12])
+    yfinance.Ticker("AAA", session=own)
+    download.download("AAA")
+    assert yfinance.data.YfData()._session is own

@@ -1,6 +1,5 @@
 """Download one ticker through yfinance, and name the cause when that fails."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -72,15 +71,13 @@ def _raising_yfinance() -> Iterator[None]:
     """Make yfinance raise instead of log. Its settings are process-wide, so restore them."""
     import yfinance
 
-    debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
-    hid_exceptions, level = debug.hide_exceptions, logger.level
+    debug = yfinance.config.debug
+    hid_exceptions, debug.hide_exceptions = debug.hide_exceptions, False
     try:
-        debug.hide_exceptions = False
-        logger.setLevel(level or logging.CRITICAL)
-        yield
+        with progress.quiet_log("yfinance"):
+            yield
     finally:
         debug.hide_exceptions = hid_exceptions
-        logger.setLevel(level)
 
 
 def _attempt(symbol: str) -> History:
