@@ -6,7 +6,7 @@ from portfolio.arrays import Floats
 from portfolio.errors import SolverError
 from portfolio.numerics import working_set
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import add_scaled, copy, dot, fill, scale
+from portfolio.numerics.vectors import add_scaled, copy, dot, fill, plus, scale
 from portfolio.numerics.working_set import BLOCK, ROUNDING_ALLOWANCE, TIE_RIDGE, Solver
 
 
@@ -14,14 +14,18 @@ from portfolio.numerics.working_set import BLOCK, ROUNDING_ALLOWANCE, TIE_RIDGE,
 def solve(solver: Solver, ratios: Floats, risk_aversion: float, root: Floats, weights: Floats) -> None:
     """Write the optimum for the sample mean and covariance. `root` is scratch, of the ratios' shape."""
     mean, best = solver.previous, math.inf
-    _standardise(ratios, risk_aversion, mean, root, solver.gradient)
+    riskiest = _standardise(ratios, risk_aversion, mean, root)
     copy(weights, solver.feasible.centre)
     for iteration in range(400):
         copy(solver.gradient, mean)
         add_scaled(solver.gradient, -TIE_RIDGE, weights)
+        terms = 0.0
         for row in range(len(root)):
             add_scaled(solver.gradient, -dot(root[row], weights), root[row])
-        gap, aim = solver.feasible.gap(solver.gradient, weights), working_set.tolerance(len(root), 0.0)
+            for i in range(len(weights)):
+                terms = plus(terms, abs(root[row, i]) * weights[i])
+        gap = solver.feasible.gap(solver.gradient, weights)
+        aim = working_set.tolerance(len(root), riskiest * terms)  # it allows for the gradient's rounding
         if gap <= aim or 0.5 * best <= gap <= ROUNDING_ALLOWANCE * aim:
             return
         if iteration == 0:  # from one promising corner, so that the working set stays small
@@ -34,23 +38,22 @@ def solve(solver: Solver, ratios: Floats, risk_aversion: float, root: Floats, we
 
 
 @kernel
-def _standardise(ratios: Floats, risk_aversion: float, mean: Floats, root: Floats, risk: Floats) -> None:
-    """Write the objective as mean.x - |root x|^2 / 2, scaled so that its largest term is 1."""
+def _standardise(ratios: Floats, risk_aversion: float, mean: Floats, root: Floats) -> float:
+    """Write the objective as mean.x - |root x|^2 / 2, with a largest mean of 1. Returns the largest root."""
     fill(mean, 0.0)
-    fill(risk, 0.0)
     for row in range(len(ratios)):
         for i in range(len(mean)):
             mean[i] += (ratios[row, i] - 1.0) / len(ratios)
-    factor, size = math.sqrt(risk_aversion / (len(ratios) - 1)), 1e-12  # below this it is all rounding
+    size, riskiest = 1e-9, 0.0  # a smaller mean is mostly rounding
+    for i in range(len(mean)):
+        size = max(size, abs(mean[i]))
+    factor = math.sqrt(risk_aversion / (len(ratios) - 1) / size)
     for row in range(len(ratios)):
         for i in range(len(mean)):
             root[row, i] = (ratios[row, i] - 1.0 - mean[i]) * factor
-            risk[i] += root[row, i] * root[row, i]
-    for i in range(len(mean)):
-        size = max(size, abs(mean[i]), risk[i])
+            riskiest = max(riskiest, abs(root[row, i]))
     scale(mean, 1.0 / size)
-    for row in range(len(ratios)):
-        scale(root[row], 1.0 / math.sqrt(size))
+    return riskiest
 
 
 @kernel

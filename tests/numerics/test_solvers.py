@@ -6,12 +6,12 @@ import pytest
 import portfolio
 from portfolio.feasible import Simplex
 from portfolio.feasible.convex import ConvexSolver
-from portfolio.numerics import log_optimal, working_set
+from portfolio.numerics import growing_matrix, log_optimal, working_set
 from portfolio.numerics.simplex import project
-from portfolio.numerics.vectors import decay
+from portfolio.numerics.vectors import decay, largest
 from portfolio.theory import comparators
 from tests import literal
-from tests.markets import targets, walk
+from tests.markets import targets, walk, walk_prices
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 
@@ -31,10 +31,16 @@ def test_projection_of_a_huge_step_is_still_a_portfolio():
 
 
 def test_decay_is_exp():
-    exponents = -np.append(np.geomspace(1e-12, 699, 5000), 0)
+    exponents = np.append(-np.geomspace(1e-12, 699, 5000), np.linspace(0, 1, 500))
     compiled = numba.njit(lambda exponent: decay(exponent))
     np.testing.assert_allclose([compiled(exponent) for exponent in exponents], np.exp(exponents), rtol=5e-16)
     assert compiled(-np.inf) == 0
+
+
+def test_largest_orders_signs_and_infinities():
+    compiled = numba.njit(lambda values: largest(values))
+    for values in ([-2, -1e-310, -np.inf], [-np.inf], [-3, 5e-324, 0], [1, np.inf, -1], [-2.5, -2.25] * 40):
+        assert compiled(np.array(values, dtype=float)) == max(values)
 
 
 @pytest.mark.parametrize(
@@ -102,3 +108,63 @@ def test_a_million_rank_one_updates_agree_with_a_fresh_factorisation(spec):
     else:
         step = np.linalg.solve(system, np.append(gradients[-1] / 0.5, 0))[:6]
         np.testing.assert_allclose(weights[-1] - weights[-2], step, rtol=1e-7)
+
+
+@pytest.mark.parametrize("cap", [None, 0.2])
+def test_ons_is_exact_when_assets_return_after_their_rows_have_waited(monkeypatch, cap):
+    monkeypatch.setattr(growing_matrix, "_MOST_CELLS", 37 * 30)  # so that the waiting vectors overflow
+    prices = walk_prices(300, 30, 7, ragged=True, volatility=0.1)
+    prices["S5"] *= np.exp(
+        0.04 * np.abs(np.arange(301) - 100) + 0.02 * np.arange(301)
+    )  # it falls, then soars
+    market = portfolio.Market.from_prices(prices)
+    weights = portfolio.backtest(market, "ons-2006", max_weight=cap).decisions.targets
+    gradients = market.table / (market.table * weights[:-1]).sum(axis=1, keepdims=True)
+    assert not weights[50:100, 5].any() and weights[-1, 5] > 0
+    for t in (36, 38, 170, 300):
+        root = np.linalg.cholesky(np.eye(30) + gradients[:t].T @ gradients[:t]).T
+        linear = gradients[:t].sum(axis=0) / 4
+        expected = literal.argmin(
+            30, lambda x, root=root, linear=linear: cp.sum_squares(root @ x) / 2 - linear @ x, cap or 1
+        )
+        np.testing.assert_allclose(weights[t], expected, atol=1e-6)
+
+
+def test_the_leader_stays_optimal_as_its_gradient_is_carried_forward():
+    ratios = portfolio.Market.from_prices(walk_prices(700, 24, 8, ragged=True)).table
+    weights = targets("ftl", ratios)
+    for t in range(1, 701):
+        assert (ratios[:t] / (ratios[:t] @ weights[t])[:, None]).sum(axis=0).max() - t < 2e-8
+
+
+@pytest.mark.parametrize("cap", [1, 0.15])
+@pytest.mark.parametrize("rule", ["kelly", "markowitz"])
+def test_refits_on_more_assets_than_periods_with_a_spike_and_a_twin(rule, cap):
+    ratios = walk(24, 40, 9)
+    ratios[:, 0] *= 1.03
+    ratios[:, 1], ratios[15, 2] = ratios[:, 0], 300
+    market = portfolio.Market.from_ratios(ratios, allow_jumps=True)
+    weights = portfolio.backtest(market, f"{rule}:window=12,refit=6,max_weight={cap}").decisions.targets
+    for t in (12, 18, 24):
+        past, held = ratios[t - 12 : t], weights[t]
+        if rule == "kelly":
+            gradient = (1 / (past @ held)) @ past
+        else:
+            gradient = past.mean(axis=0) - 3 * np.cov(past.T) @ held
+        best = np.diff(np.minimum(np.arange(41) * cap, 1)) @ np.sort(gradient)[::-1]
+        assert best - gradient @ held < 3e-7
+        assert held.max() <= cap + 1e-12
+        assert held[0] == pytest.approx(held[1], abs=1e-3)
+    assert weights[12, 0] > 0.1
+
+
+def test_nearest_neighbours_that_tie_are_taken_earliest_first():
+    ratios = np.array([[1.25, 0.75, 1], [0.75, 1.5, 1], [1, 1, 1.125]])[
+        np.random.default_rng(0).integers(3, size=40)
+    ]
+
+    def earliest(windows, latest, t):
+        return np.argsort(((windows - latest) ** 2).sum(axis=1), kind="stable")[:7]
+
+    expected = list(literal.pattern_expert(ratios, 2, earliest))
+    np.testing.assert_allclose(targets("bnn:window=2,neighbours=7", ratios)[1:], expected, atol=1e-4)
