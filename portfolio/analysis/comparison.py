@@ -84,7 +84,7 @@ class Comparison:
         return table[[*columns, "regret", "net_regret", "regret_bound"]]
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """What `--json` prints, less the `details`."""
         summaries = [self[0].summary()]  # alone, so that the threads share its bootstrap and comparator
         return {
             "format_version": FORMAT_VERSION,

@@ -66,7 +66,10 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
     shares = _shares_held(given, market, holdings, latest)
     values = shares * latest.prices
     if not values[latest.tradable].sum() + max(deposit, 0) > 0:
-        raise DataError("There is nothing to invest: no holding can be traded, and there is no --deposit.")
+        raise DataError(
+            "There is nothing to invest: no holding can be traded. Give your --holdings, or the money "
+            "that you have now as one amount, as --deposit 500."
+        )
 
     decisions = _decide(market, strategy, trading, values)
     # A delisted holding cannot be sold, so it stays out of the trade altogether.

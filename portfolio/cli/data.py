@@ -15,7 +15,9 @@ def data_commands() -> None:
     """See how an input is read, or save Yahoo prices."""
 
 
-@data_commands.command()
+@data_commands.command(
+    short_help="Show what is read from a file or named set.",
+)
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH|NAME]...")
 @options.data
 @options.as_json

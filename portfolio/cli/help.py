@@ -16,7 +16,7 @@ _HEADINGS = {
     "Trading": tuple(Trading.declared()),
     "Windows": tuple(Windows.declared()),
     "Paths": tuple(Paths.declared()),
-    "Output": ("out", "no_save", "as_json"),
+    "Output": ("out", "no_save", "as_json", "as_csv", "layout"),
 }
 
 

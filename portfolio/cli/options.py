@@ -78,7 +78,8 @@ strategies = click.option(
     multiple=True,
     metavar="NAME[:k=v,...]",
     shell_complete=complete_strategy,
-    help="Such as ons, eg:eta=0.1, my_file.py:MyRule or weights.csv. `portfolio strategies` lists them.",
+    help="Such as ons, eg:eta=0.1, my_file.py:MyRule or weights.csv; `portfolio strategies` lists them. "
+    "Repeat it to compare several.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 jobs = click.option("-j", "--jobs", type=int, metavar="N", help="Threads to use.  [default: every core]")
@@ -90,7 +91,9 @@ yahoo = _derived(
 )
 trading = _derived("terms", Trading)
 data_sets = _repeating("data", Data, "source", "A file, folder or named set; repeat for more sets.")
-trading_at_costs = _repeating("terms", Trading, "cost", "For each side, as 10bp or 0.1%; repeatable.")
+trading_at_costs = _repeating(
+    "terms", Trading, "cost", "The cost of each purchase and sale, as 10bp or 0.1%; repeatable."
+)
 mandate = _derived("mandate", Trading, MANDATE)
 report = _derived("report", Report)
 benchmark = _derived("report", Report, ["benchmark"])

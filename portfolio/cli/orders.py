@@ -14,7 +14,10 @@ from portfolio.cli.help import Command
 @click.command(cls=Command)
 @options.strategies
 @click.option(
-    "--holdings", type=click.Path(path_type=Path), metavar="FILE", help="asset,shares, or a broker's export."
+    "--holdings",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A table of asset,shares, or a broker's export.",
 )
 @click.option(
     "--config",
@@ -35,7 +38,11 @@ def orders(
     as_csv: bool,
     as_json: bool,
 ) -> None:
-    """List the trades from your holdings to the next weights. It places none."""
+    """List the trades from your holdings to the next weights. It places none.
+
+    It takes one strategy, and treats the last close as a rebalancing date. --deposit is the money that you
+    add now. --rebalance, --capital and recurring deposits shape only the history that is replayed.
+    """
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
     if not config and not data.keys() & {"source", "tickers"}:

@@ -47,6 +47,8 @@ def simulate(
 ) -> None:
     """Draw regret against the horizon on generated markets.
 
+    The markets have no dates, so a table of weights cannot run on them. Data is used only by bootstrap.
+
     CONFIG is the run.toml of a saved simulation; options override it. One that names a Python file runs that
     file.
     """

@@ -5,7 +5,7 @@ import click
 from portfolio.cli import options, output
 
 
-@click.command()
+@click.command(short_help="List the strategies, or describe one.")
 @click.argument("name", required=False, shell_complete=options.complete_strategy)
 @options.as_json
 def strategies(name: str | None, as_json: bool) -> None:

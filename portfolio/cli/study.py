@@ -25,7 +25,7 @@ from portfolio.cli.help import Command
     "--format",
     "layout",
     type=click.Choice(["table", "markdown", "latex", "csv"]),
-    help="[default: table]",
+    help="How to print the table.  [default: table]",
 )
 @options.jobs
 @options.scheduler

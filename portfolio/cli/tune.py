@@ -39,7 +39,7 @@ def tune(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Judge a parameter grid walk-forward.
+    """Judge a grid of one strategy's parameters, walk-forward.
 
     CONFIG is the run.toml of a saved tuning; options override it. It runs any Python file that it names.
     """

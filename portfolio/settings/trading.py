@@ -30,7 +30,7 @@ def _calendar(value: Any) -> str | int:
 class Trading(Settings):
     """Rates are fractions here."""
 
-    cost: float = option(0.0, values.COST, "For each side, as 10bp or 0.1%.")
+    cost: float = option(0.0, values.COST, "The cost of each purchase and sale, as 10bp or 0.1%.")
     rebalance: str | int = option(
         "every", Value("WHEN", _calendar, words=CALENDARS), f"{', '.join(CALENDARS)}, or N periods."
     )
@@ -50,7 +50,9 @@ class Trading(Settings):
         None, values.yearly_rate(), "The yearly rate in Sharpe's ratio.  [default: that of --cash, or 0%]"
     )
     trade_from: str | None = option(
-        None, values.DATE, "Learn from the first row, but invest and measure from this date."
+        None,
+        values.DATE,
+        "Learn from the first row, but invest and measure from this date (or period number).",
     )
     signals: "SideTable | None" = option(
         None,
