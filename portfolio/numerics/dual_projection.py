@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.numerics.compiler import FUSE, kernel, kernel_with, large_kernel
+from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.polytope import Constraints, SmallSystem, new_small_system, solve_small
-from portfolio.numerics.vectors import add_scaled, copy, decay, dot, fill, plus
+from portfolio.numerics.vectors import add_scaled, copy, decay, dot, fill, largest_magnitude, plus
 
 TOLERANCE = 1e-13  # on each row's sum
 _FARTHEST = 1e12  # from further out, the answer is the same corner to 12 digits, and much harder to find
@@ -41,7 +41,7 @@ def new_dual(limits: Constraints) -> Dual:
 @large_kernel
 def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats) -> bool:
     """Go on from `dual.z` and its multipliers, and write the projection. False if the polytope is empty."""
-    system, distance = dual.system, _widest(dual.z)
+    system, distance = dual.system, largest_magnitude(dual.z)
     if distance > _FARTHEST:
         for i in range(len(weights)):
             dual.z[i] *= _FARTHEST / distance
@@ -74,14 +74,6 @@ def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats
             after = before + length * system.solution[j]
             dual.multipliers[system.chosen[j]] = after if abs(after) > 1e-14 * abs(before) else 0.0
     return False
-
-
-@kernel_with(FUSE | {"nnan"})
-def _widest(values: Floats) -> float:
-    result = 0.0
-    for i in range(len(values)):
-        result = abs(values[i]) if abs(values[i]) > result else result
-    return result
 
 
 @kernel
@@ -159,7 +151,7 @@ def _step_length(
     longest: float,
 ) -> float:
     """Where the dual's slope, which starts positive and only falls, reaches 0; infinite if it never does."""
-    shift, trial, widest = dual.shift, dual.trial, _widest(dual.shift)
+    shift, trial, widest = dual.shift, dual.trial, largest_magnitude(dual.shift)
     low, high = 0.0, math.inf
     length = min(1.0 / max(widest, 1.0), longest)
     for _ in range(600):

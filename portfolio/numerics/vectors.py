@@ -95,6 +95,15 @@ def largest(values: Floats) -> float:
 
 
 @kernel
+def largest_magnitude(values: Floats) -> float:
+    top = np.int64(0)
+    for i in range(len(values)):
+        bits = np.float64(values[i]).view(np.int64) & _MAGNITUDE
+        top = bits if bits > top else top
+    return np.int64(top).view(np.float64)
+
+
+@kernel
 def _in_order(bits: np.int64) -> np.int64:
     """A float's bits as an integer that sorts as the float does, and back again."""
     return bits ^ ((bits >> 63) & _MAGNITUDE)
