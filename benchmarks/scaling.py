@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 import portfolio
+from benchmarks.features import features
 from benchmarks.measuring import (
     PORTFOLIO,
     best_seconds,
@@ -131,6 +132,7 @@ def main(parts: list[str]) -> None:
     names = [single_experts.get(strategy.key, strategy.key) for strategy in CLASSES]
     sections = {
         "commands": commands,
+        "features": features,
         "strategies": lambda: strategies(names),
         "ensembles": pattern_ensembles,
         "limits": machine_limits,

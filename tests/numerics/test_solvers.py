@@ -114,7 +114,7 @@ def test_a_million_rank_one_updates_agree_with_a_fresh_factorisation(spec):
 def test_ons_is_exact_when_assets_return_after_their_rows_have_waited(monkeypatch, cap):
     monkeypatch.setattr(growing_matrix, "_MOST_CELLS", 37 * 30)  # so that the waiting vectors overflow
     prices = walk_prices(300, 30, 7, ragged=True, volatility=0.1)
-    prices["S5"] *= np.exp(0.1 * np.abs(np.arange(301) - 100))  # it falls, then soars
+    prices["S5"] *= np.exp(-0.1 * np.abs(np.arange(301) - 100))  # this rule buys what has fallen
     market = portfolio.Market.from_prices(prices)
     weights = portfolio.backtest(market, "ons-2006", max_weight=cap).decisions.targets
     gradients = market.table / (market.table * weights[:-1]).sum(axis=1, keepdims=True)
