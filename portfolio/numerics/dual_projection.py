@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.polytope import Constraints, SmallSystem, new_small_system, solve_small
 from portfolio.numerics.vectors import add_scaled, copy, decay, dot, fill, largest_magnitude, plus
@@ -29,13 +29,16 @@ class Dual(NamedTuple):
     response: Floats  # the derivative of each weight by its z
     trial: Floats
     previous: Floats
+    free: Ints  # the weights that respond, which are few after a long step
+    packed: Floats  # each binding row, on those
     system: SmallSystem
 
 
 def new_dual(limits: Constraints) -> Dual:
     rows, n_assets = limits.rows.shape
     z, shift, response, trial, previous = np.zeros((5, n_assets))
-    return Dual(np.zeros(rows), np.zeros(rows), z, shift, response, trial, previous, new_small_system(rows))
+    scratch = np.zeros(n_assets, dtype=np.int64), np.zeros((rows, n_assets)), new_small_system(rows)
+    return Dual(np.zeros(rows), np.zeros(rows), z, shift, response, trial, previous, *scratch)
 
 
 @large_kernel
@@ -115,13 +118,18 @@ def _binding_rows(limits: Constraints, dual: Dual, weights: Floats) -> int:
 def _newton_direction(limits: Constraints, dual: Dual, size: int, damping: float) -> int:
     """Solve for the multipliers' change, without the rows that would start with the wrong sign."""
     chosen, matrix, solution = dual.system
+    count = 0
+    for i in range(len(dual.response)):
+        dual.free[count] = i
+        count += dual.response[i] != 0.0
     while True:
         for j in range(size):
-            members = limits.rows[chosen[j]]
-            for i in range(len(members)):
-                dual.trial[i] = members[i] * dual.response[i]
+            members, packed = limits.rows[chosen[j]], dual.packed[j]
+            for place in range(count):
+                packed[place] = members[dual.free[place]]
+                dual.trial[place] = packed[place] * dual.response[dual.free[place]]
             for k in range(j + 1):
-                matrix[j, k] = dot(dual.trial, limits.rows[chosen[k]])
+                matrix[j, k] = dot(dual.trial[:count], dual.packed[k])
             matrix[j, j] += damping * (1.0 + matrix[j, j])
             solution[j] = dual.excess[chosen[j]]
         solve_small(dual.system, size)
