@@ -11,7 +11,8 @@ from portfolio.engine.costs import fee_share
 from portfolio.engine.planning import NO_PLAN, REBALANCE, Plan, make_plan
 from portfolio.engine.position import Position, Terms, outside_band, spread_unlisted
 from portfolio.engine.schedule import FIRST_PURCHASE, FORCED, NO_TRADE, SCHEDULED
-from portfolio.engine.sizing import Ticket, size_orders
+from portfolio.engine.sizing import size_orders
+from portfolio.engine.ticket import Ticket
 from portfolio.market.listings import DISRUPTED, GAP, SOME_UNLISTED
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled, copy, distance, plus, scale, total
