@@ -42,6 +42,15 @@ LAYOUTS = {
     ),
     "CRSP delisting": ("PERMNO,date,RET,DLRET\n7,20230131,0.2,\n7,20230228,,-0.5\n", {"7": 0.6}),
     "CRSP factors": ("PERMNO,date,PRC,CFACPR\n7,20230131,-60,2\n7,20230228,33,1\n", {"7": 1.1}),
+    "Compustat factors": (
+        daily("gvkey,datadate,prccd,ajexdi,trfd", "7,@,60,2,1.5", "7,@,30,1,1.8"),
+        {"7": 1.2},
+    ),
+    "Tushare factors": (
+        daily("ts_code,trade_date,close,adj_factor", "A.SZ,@,10,2", "A.SZ,@,9,2.5"),
+        {"A.SZ": 1.125},
+    ),
+    "another vendor's factor": (daily("ticker,date,close,adj_factor", "A,@,10,1", "A,@,9,0.98"), {"A": 0.9}),
     "CRSP 2022": (daily("PERMNO,DlyCalDt,DlyPrc,DlyRet", "7,@,8,0.25", "7,@,4,0.2"), {"7": 1.5}),
     "a ticker that changes hands": (
         daily("PERMNO,date,TICKER,PRC", "7,@,FB,5\n8,@,META,4", "7,@,META,6\n8,@,METV,3"),

@@ -33,6 +33,7 @@ HEADINGS = [
     ("bar", "eroffnung, erster, ouverture, apertura, abertura, otwarcie, 始値, prev close, previous close"),
     ("split", "split, splits, stock splits, split ratio, split coefficient, split factor"),
     ("divisor", "cfacpr, mthcumfacpr, dlycumfacpr, ajexdi, ajexm"),  # all later splits, multiplied
+    ("multiplier", "adj factor, trfd"),  # all earlier actions: Tushare's, and Compustat's dividends
     ("dividend", "dividend, div cash, ex dividend, dividend amount, distribution"),  # not yet in the close
     ("delisting", "dlret"),
     ("other", "dividends, capital gains, repaired"),  # yfinance's close includes them
@@ -45,7 +46,8 @@ HEADINGS = [
 PRICE_ROLES = ("adjusted", "close", "price")
 VALUE_ROLES = (*PRICE_ROLES, "return", "ratio", "value")
 BAR_ROLES = ("high", "low", "bar")
-FIELD_ROLES = (*VALUE_ROLES[:-1], *BAR_ROLES, "split", "divisor", "dividend", "delisting", "other", "shares")
+ACTION_ROLES = ("split", "divisor", "multiplier", "dividend", "delisting")
+FIELD_ROLES = (*VALUE_ROLES[:-1], *BAR_ROLES, *ACTION_ROLES, "other", "shares")
 
 # CRSP gives returns as fractions, codes for missing ones, and a minus sign to a price between bid and ask.
 CRSP = {"permno", "permco", "mthret", "dlyret", "mthprc", "dlyprc", "prc"}

@@ -100,15 +100,33 @@ def _with_other_fields(layout: Layout, quotes: Quotes, choice: Choice) -> Quotes
     if adjusted:
         with suppress(DataError):  # a fault in a column that is not the one asked for stops nothing
             traded = layout.beside(table, "closes as traded", "close", "price")
-    elif (divisors := layout.beside(table, "split factors", "divisor")) is not None:
-        traded, table = table, table / divisors.where(divisors > 0).ffill().bfill().fillna(1.0)
-        adjusted = list(table.columns[(divisors > 0).any()])
+    elif (factors := _cumulative_factors(layout, table)) is not None:
+        traded, table = table, table * factors.fillna(1.0)
+        adjusted = list(table.columns[factors.notna().any()])
     elif not layout.best("adjusted") and (splits := layout.beside(table, "splits", "split")) is not None:
         dividends = layout.beside(table, "dividends", "dividend")
         traded, table = table, with_actions(table, splits, dividends, layout.notes)
         adjusted = list(table.columns[splits.notna().any()])
     traded = None if traded is None else traded[adjusted].dropna(axis=1, how="all")
     return replace(quotes, table=table, adjusted=frozenset(adjusted), traded=traded)
+
+
+def _cumulative_factors(layout: Layout, closes: pd.DataFrame) -> pd.DataFrame | None:
+    """What turns closes into adjusted ones. NaN for an asset that has no factor."""
+    divisors = layout.beside(closes, "split factors", "divisor")
+    multipliers = layout.beside(closes, "adjustment factors", "multiplier")
+    factors = None if divisors is None else 1 / divisors.where(divisors > 0).ffill().bfill()
+    if multipliers is None:
+        return factors
+    if divisors is None and "ts code" not in map(words.plain, layout.grid.header):
+        layout.notes.append(
+            "The adjustment factor was not applied: vendors mean different things by it. "
+            "Export adjusted closes instead."
+        )
+        return None
+    multipliers = multipliers.where(multipliers > 0).ffill().bfill()
+    multipliers /= multipliers.loc[multipliers.index.max()]  # so that the latest close stays as it is
+    return multipliers if factors is None else factors * multipliers.fillna(1.0)
 
 
 def _currencies(layout: Layout, choice: Choice, assets: pd.Index) -> dict[str, str]:
