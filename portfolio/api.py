@@ -60,7 +60,7 @@ def backtest(
     chosen = make_benchmark(
         report.benchmark, result.given_market, replace(trading, trade_from=result.trading.trade_from)
     )
-    return replace(result, contest=Contest.of(chosen.among([result]), [result]))
+    return replace(result, contest=Contest.of(chosen, [result]))
 
 
 def compare(

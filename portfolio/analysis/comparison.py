@@ -148,10 +148,10 @@ def beside_benchmarks(
     names = {result.name for result in results}
     missing = [strategy for strategy in BENCHMARKS if strategy.key not in names]
     added = parallel.answers(lambda rule: run(market, rule, trading), missing, jobs)
-    benchmark = (benchmark or make_benchmark(None, market, trading)).among([*results, *added])
+    contest = Contest.of(benchmark or make_benchmark(None, market, trading), results, added)
+    benchmark = contest.benchmark
     if benchmark.result and benchmark.result not in (*results, *added):
         added.insert(0, benchmark.result)
-    contest = Contest.of(benchmark, results, added)
     alike: dict[str, Any] = {
         "contest": contest,
         "regret_points": regret_points,

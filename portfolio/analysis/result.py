@@ -13,6 +13,7 @@ from portfolio import progress
 from portfolio.analysis import account, metrics
 from portfolio.analysis.breaches import breaches
 from portfolio.analysis.regret import Regret, measure_regret, solved_dates
+from portfolio.analysis.summary import notes, summary
 from portfolio.analysis.verdict import verdict
 from portfolio.analysis.versus import Contest
 from portfolio.arrays import Ints
@@ -21,7 +22,6 @@ from portfolio.data.side_tables import SideTable
 from portfolio.engine import simulator
 from portfolio.engine.account import Statement
 from portfolio.engine.decisions import Decisions
-from portfolio.engine.deposits import unused_deposits
 from portfolio.engine.ledger import Book
 from portfolio.engine.observation import Feed
 from portfolio.engine.schedule import first_close
@@ -29,14 +29,12 @@ from portfolio.engine.states import states_of
 from portfolio.errors import SettingError
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.feasible.mandate import Mandate, mandate_on
-from portfolio.market.listings import COMPLETE, GAP
-from portfolio.market.market import CASH, Market
+from portfolio.market.listings import COMPLETE
+from portfolio.market.market import Market
 from portfolio.settings import Report, Trading
 from portfolio.storage import Folder
 from portfolio.strategies import CLASSES
 from portfolio.strategies.base import Split, Strategy
-from portfolio.strategies.custom import Custom
-from portfolio.theory import comparators
 from portfolio.theory.bound import Bound, Trajectory
 
 if TYPE_CHECKING:
@@ -154,7 +152,8 @@ class Result:
         return self.book.statement
 
     @cached_property
-    def _account(self) -> dict[str, Any] | None:
+    def account_figures(self) -> dict[str, Any] | None:
+        """The account's value, fees and money-weighted return; None without an account."""
         statement = self.book.statement
         return None if statement is None else account.describe_account(statement, self.market, self.trading)
 
@@ -238,63 +237,16 @@ class Result:
     def _contest(self) -> Contest:
         from portfolio.analysis.benchmark import make_benchmark
 
-        return self.contest or Contest.of(
-            make_benchmark(None, self.given_market, self.trading).among([self]), [self]
-        )
-
-    def figures(self) -> dict[str, Any]:
-        """The part of the summary that needs no regret and no benchmark."""
-        return {
-            "name": self.name,
-            "strategy": self.given_strategy.key,
-            "params": self.given_strategy.params | self.strategy.settings(len(self.market.assets)),
-            "hindsight": self.strategy.hindsight,
-            "trading": self.trading.described(),
-            **metrics.performance(self.book, self.market, self.market.interest(self.trading.risk_free_rate)),
-        }
+        return self.contest or Contest.of(make_benchmark(None, self.given_market, self.trading), [self])
 
     def summary(self) -> dict[str, Any]:
         """The figures that `--json` prints for this result."""
-        final, best = self._final_regret, comparators.best_constant(self.market, self.feasible)
-        held = {
-            self.market.assets[asset]: float(best.weights[asset]) for asset in np.flatnonzero(best.weights)
-        }
-        return {
-            **self.figures(),
-            "versus": self.versus,
-            "verdict": self.verdict,
-            **{name: float(value) for name, value in final.table.iloc[-1].items()},
-            "bounds": final.bounds,
-            **self.decisions.findings,
-            "comparator": {
-                "weights": held,
-                "gap": best.gap,
-                "carried_prices": bool((self.market.status[:-1] == GAP).any()),
-            },
-            "mandate": self.strategy.under_mandate if self.trading.has_mandate else None,
-            "limits": self.limits,
-            "account": self._account,
-            "next_weights": self.next_weights.to_dict(),
-            "notes": self.notes,
-        }
+        return summary(self)
 
     @property
     def notes(self) -> list[str]:
         """What a reader of this result should know."""
-        notes, targets = [*self._final_regret.notes, *self.decisions.notes], self.decisions.targets
-        if (error := self.decisions.findings.get("sampling_error")) is not None:
-            notes.append(f"Its wealth has a sampling error of {error:.3%}.")
-        if isinstance(self.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
-            notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
-        if unused := unused_deposits(self.decisions.market, self.trading.deposit, self.decisions.first):
-            notes.append(f"Deposits dated outside the periods traded were left out: {unused:,}.")
-        if self._account and not self._account["orders"] and self.targets.iloc[0].get(CASH) != 1:
-            notes.append("No order was large enough to be made, so the money was never invested.")
-        if self._account and self._account["ran_dry"]:
-            notes.append(f"The account ran dry on {self._account['ran_dry']}.")
-        elif not self.book.growth.all():
-            notes.append(f"It lost everything on {self.market.label(int(self.book.growth.argmin()) + 1)}.")
-        return notes
+        return notes(self)
 
     def beside_benchmarks(self) -> "Comparison":
         """This result with `bah`, `crp`, `best-stock` and `bcrp`, on the same terms."""
@@ -313,7 +265,8 @@ class Result:
         return self.beside_benchmarks().save(folder)
 
     @cached_property
-    def _final_regret(self) -> Regret:
+    def final_regret(self) -> Regret:
+        """Regret and bounds that end at the last date."""
         final = self.regret_at(np.array([self.market.periods]))
         if final.bounds and type(self.strategy) not in CLASSES:  # nobody has proved them, so check every date
             return self._regret_curve

@@ -29,6 +29,7 @@ class Contest:
     def of(
         cls, benchmark: "Benchmark", asked: Sequence["Result"], others: Sequence["Result"] = ()
     ) -> "Contest":
+        benchmark = benchmark.among([*asked, *others])
         rivals = [each for each in (*asked, *others) if not each.strategy.hindsight]
         growth = {each.name: each.book.growth for each in rivals if not _is_it(benchmark, each)}
         return cls(benchmark, growth, frozenset(each.name for each in asked))

@@ -21,15 +21,21 @@ def tuned_eg_rate(n_assets: int, horizon: int, spread: float) -> float:
 def bounds(run: Trajectory, eta: float, spread: float, *, entropic: bool, gap: float = 0.0) -> list[Bound]:
     """For the entropy or half the squared norm as R. `gap` is how far from optimal each leader may be."""
     if entropic:
-        largest = run.each(lambda g, _: g.max(axis=1))
         norms = run.each(lambda g, _: np.ptp(g, axis=1) / 2)
-        failure = first_excess(largest, spread, "the gradient's largest entry", "L")
     else:
         norms = run.each(lambda g, _: np.sqrt(squared_norm(centred(g))))
+    realised = _range(run.n_assets, entropic) / eta + _drops(run, norms, eta, gap)
+    return [worst_case(run, eta, spread, entropic=entropic), Bound("realised", realised)]
+
+
+def worst_case(run: Trajectory, eta: float, spread: float, *, entropic: bool) -> Bound:
+    if entropic:
+        largest = run.each(lambda g, _: g.max(axis=1))
+        failure = first_excess(largest, spread, "the gradient's largest entry", "L")
+    else:
         failure = run.gradient_failure(spread)
     start = _range(run.n_assets, entropic) / eta
-    worst = start + eta * run.dates * _stability(run.n_assets, spread, entropic)
-    return [Bound("worst_case", worst, failure), Bound("realised", start + _drops(run, norms, eta, gap))]
+    return Bound("worst_case", start + eta * run.dates * _stability(run.n_assets, spread, entropic), failure)
 
 
 def eg_bounds(run: Trajectory, eta: float, spread: float) -> list[Bound]:

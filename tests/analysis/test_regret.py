@@ -149,6 +149,13 @@ def test_worst_case_bounds_are_the_theorems(spec, bound):
     assert result.regret.index[-1] == 400
 
 
+def test_ons_falls_back_on_the_papers_bound_when_the_gradients_range_is_too_wide():
+    ratios = walk(400)
+    ratios[10] = 2, 0.6, 0.7, 0.7  # a range of 1.4, above spread - 1, with a norm under G = 4
+    summary = portfolio.backtest(portfolio.Market.from_ratios(ratios, allow_jumps=True), "ons").summary()
+    assert summary["worst_case_bound"] == pytest.approx(5 * (1 + 4 * np.sqrt(2)) * 4 * np.log(400))
+
+
 def test_a_failed_assumption_voids_only_its_own_bound_from_its_date():
     result = portfolio.backtest(prices(B=[100, 101, 102, 900, 901]), "eg")
     assert result.regret_table["worst_case_bound"].notna().tolist() == [True, True, False, False]

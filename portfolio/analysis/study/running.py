@@ -12,6 +12,7 @@ from portfolio.analysis.comparison import Entry, require_distinct_names
 from portfolio.analysis.result import Result, from_first_dates, run
 from portfolio.analysis.study.figures import METRICS
 from portfolio.analysis.study.result import DataSet, Design, Study, spell_cost
+from portfolio.analysis.summary import figures
 from portfolio.analysis.versus import Contest
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.settings import Trading
@@ -98,7 +99,7 @@ def _run_task(design: Design, task: _Task) -> dict[Cell, Outcome]:
     for cost in design.costs:
         tried = parallel.answers(lambda position: attempt(position, cost), task.entries, task.jobs)  # noqa: B023
         finished = [result for result in tried if isinstance(result, Result)]
-        rows = iter(_whole_rows(design, task, cost, finished) if task.full else map(Result.figures, finished))
+        rows = iter(_whole_rows(design, task, cost, finished) if task.full else map(figures, finished))
         for position, result in zip(task.entries, tried, strict=True):
             outcomes[task.data, position, cost] = result if isinstance(result, str) else next(rows)
     return outcomes
@@ -125,7 +126,7 @@ def _whole_rows(design: Design, task: _Task, cost: float, results: list[Result])
         return []
     trading = replace(_terms(design, data, design.trading), cost=cost)
     try:
-        benchmark = make_benchmark(task.benchmark, data.market, trading).among(results)
+        benchmark = make_benchmark(task.benchmark, data.market, trading)
     except PortfolioError as error:
         return [f"The benchmark: {error}"] * len(results)
     contest = Contest.of(benchmark, results)

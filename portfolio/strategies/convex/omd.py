@@ -54,5 +54,7 @@ class OMD(Regularised):
 
     def bounds(self, run: Trajectory) -> list[Bound]:
         eta = self.rate(run.n_assets)
-        worst, realised = regularised.bounds(run, eta, self.spread, entropic=self.entropic)
-        return [worst, regularised.exponential_bound(run, eta) if self.entropic else realised]
+        if not self.entropic:
+            return regularised.bounds(run, eta, self.spread, entropic=False)
+        worst = regularised.worst_case(run, eta, self.spread, entropic=True)
+        return [worst, regularised.exponential_bound(run, eta)]
