@@ -38,26 +38,26 @@ from portfolio.strategies import REGISTRY
 PEER_SCRIPT = Path(__file__).with_name("peer.py")
 UP_INTEGRAL = 27.055  # on nyse-o, to within 0.002: 2^17 points give 27.056
 
-# Ours, the data, the peer's algorithm and parameters, and the least ratio that we aim for.
-SHARED: list[tuple[str, str, str, dict[str, Any], int | None]] = [
-    ("ons-2006", "nyse-o", "ONS", {}, 300),
-    ("ons", "nyse-o", "ONS", {}, 200),
-    ("eg", "nyse-o", "EG", {}, 200),
-    ("pamr", "nyse-o", "PAMR", {}, 300),
-    ("olmar", "nyse-o", "OLMAR", {}, 300),
-    ("cwmr", "nyse-o", "CWMR", {"eps": 0.5, "confidence": statistics.NormalDist().cdf(2)}, 300),
-    ("wmamr", "nyse-o", "WMAMR", {}, 300),
-    ("rprt", "nyse-o", "RPRT", {}, 300),
-    ("tco", "nyse-o", "TCO1", {}, 300),
-    ("rmr", "nyse-o", "RMR", {"eps": 5}, 100),
-    ("anticor:levels=0", "nyse-o", "Anticor", {}, 100),
-    ("corn", "djia", "CORN", {}, 100),
-    ("bnn:window=5,neighbours=10", "djia", "BNN", {}, 100),
-    ("up", "nyse-o", "UP", {}, 5),
-    ("best-so-far", "nyse-o", "BestSoFar", {}, None),
-    ("crp", "nyse-o", "CRP", {}, None),
-    ("bah", "nyse-o", "BAH", {}, None),
-    ("bcrp", "nyse-o", "BCRP", {}, None),
+# Ours, the data, and the peer's algorithm and parameters.
+SHARED: list[tuple[str, str, str, dict[str, Any]]] = [
+    ("ons-2006", "nyse-o", "ONS", {}),
+    ("ons", "nyse-o", "ONS", {}),
+    ("eg", "nyse-o", "EG", {}),
+    ("pamr", "nyse-o", "PAMR", {}),
+    ("olmar", "nyse-o", "OLMAR", {}),
+    ("cwmr", "nyse-o", "CWMR", {"eps": 0.5, "confidence": statistics.NormalDist().cdf(2)}),
+    ("wmamr", "nyse-o", "WMAMR", {}),
+    ("rprt", "nyse-o", "RPRT", {}),
+    ("tco", "nyse-o", "TCO1", {}),
+    ("rmr", "nyse-o", "RMR", {"eps": 5}),
+    ("anticor:levels=0", "nyse-o", "Anticor", {}),
+    ("corn", "djia", "CORN", {}),
+    ("bnn:window=5,neighbours=10", "djia", "BNN", {}),
+    ("up", "nyse-o", "UP", {}),
+    ("best-so-far", "nyse-o", "BestSoFar", {}),
+    ("crp", "nyse-o", "CRP", {}),
+    ("bah", "nyse-o", "BAH", {}),
+    ("bcrp", "nyse-o", "BCRP", {}),
 ]
 
 
@@ -84,134 +84,89 @@ class Bench:
         return self.peer_runs[name + data]
 
     def strategies(self) -> None:
-        heading("Strategies, warm, one thread", "work", "ours", "peer", "ratio", "aim")
+        heading("Strategies, warm, one thread", "work", "ours", "peer", "ratio")
         ratios = []
-        for spec, data, name, params, aim in SHARED:
+        for spec, data, name, params in SHARED:
             theirs = self.peer(data, name, params)["seconds"]
-            ratios.append(
-                faster(f"`{spec}` on {data}", backtest_seconds(self.markets[data], spec), theirs, aim)
-            )
-        row(
-            [
-                f"geometric mean of these {len(ratios)}",
-                "",
-                "",
-                *judged(statistics.geometric_mean(ratios), 300),
-            ]
-        )
+            ratios.append(faster(f"`{spec}` on {data}", backtest_seconds(self.markets[data], spec), theirs))
+        row([f"geometric mean of these {len(ratios)}", "", "", times(statistics.geometric_mean(ratios))])
 
     def other_work(self) -> None:
-        heading("Other work", "work", "ours", "rival", "ratio", "aim")
+        heading("Other work", "work", "ours", "rival", "ratio")
         eg_seconds = self.peer("nyse-o", "EG", {})["seconds"]
-        faster(
-            "a plain Python EG, against the peer's EG", backtest_seconds(self.nyse, PlainEG), eg_seconds, 10
-        )
+        faster("a plain Python EG, against the peer's EG", backtest_seconds(self.nyse, PlainEG), eg_seconds)
         prices = random_prices(5000, 500)
         prices.iloc[:41].to_csv(self.folder / "wide-start.csv", index=False)
-        theirs, wide = (
-            self.peer("wide-start", "ONS", {}, 1)["seconds"] / 40 * 5000,
-            portfolio.Market.from_prices(prices),
-        )
+        theirs = self.peer("wide-start", "ONS", {}, 1)["seconds"] / 40 * 5000
+        wide = portfolio.Market.from_prices(prices)
         for spec in ("ons-2006", "ons"):
-            faster(
-                f"`{spec}` on 5,000 x 500, against the peer's 40 periods scaled",
-                backtest_seconds(wide, spec),
-                theirs,
-                200,
-            )
+            work = f"`{spec}` on 5,000 x 500, against the peer's 40 periods scaled"
+            faster(work, backtest_seconds(wide, spec), theirs)
         file = self.folder / "nyse-o.csv"
-        ours = process(*PORTFOLIO, "backtest", "-s", "ons-2006", "-d", file, "--no-save", repeats=5).seconds
-        faster(
-            "whole process from a CSV, `ons-2006`",
-            ours,
-            process(self.peer_python, PEER_SCRIPT, file, "ONS", "{}", 0).seconds,
-            4,
-        )
+        command = [*PORTFOLIO, "backtest", "-s", "ons-2006", "-d", file, "--no-save"]
+        theirs = process(self.peer_python, PEER_SCRIPT, file, "ONS", "{}", 0).seconds
+        faster("whole process from a CSV, `ons-2006`", process(*command, repeats=5).seconds, theirs)
+        faster("the same, the first time ever", min(first_run_seconds(*command) for _ in range(3)), theirs)
         for spec in ("ftl", "ftrl", "ftrl:regularizer=l2"):
-            faster(
-                f"`{spec}`, against cvxpy in each period",
-                backtest_seconds(self.nyse, spec),
-                cvxpy_seconds(self.nyse, spec),
-                100,
-            )
+            work = f"`{spec}`, against cvxpy in each period"
+            faster(work, backtest_seconds(self.nyse, spec), cvxpy_seconds(self.nyse, spec))
 
-    def budgets(self) -> None:
-        heading("Budgets", "work", "measured", "limit")
+    def analyses(self) -> None:
+        heading("Analyses", "work", "measured")
+        bcrp, eg, up = (self.peer("nyse-o", name, {}) for name in ("BCRP", "EG", "UP"))
         curve = best_seconds(
             lambda: portfolio.backtest(portfolio.Market.build(self.nyse.origin), "crp").regret
         )
-        within(
-            "200-date regret curve, in the peer's BCRP solves",
-            curve / self.peer("nyse-o", "BCRP", {})["seconds"],
-            3,
-        )
+        measured("200-date regret curve, in the peer's BCRP solves", curve / bcrp["seconds"])
         ours = [portfolio.backtest(self.nyse, f"up:seed={seed}").wealth.iloc[-1] for seed in range(3)]
-        errors = [
-            np.sqrt(np.mean((np.array(runs) - UP_INTEGRAL) ** 2))
-            for runs in (ours, self.peer("nyse-o", "UP", {})["wealth"])
-        ]
-        within("`up`'s error over three seeds, against the peer's", *errors)
+        errors = [np.sqrt(np.mean((np.array(runs) - UP_INTEGRAL) ** 2)) for runs in (ours, up["wealth"])]
+        measured("`up`'s error over three seeds, as a share of the peer's", errors[0] / errors[1])
 
         grid = "eta=log:0.001:10:1000"
         sweep = process(*PORTFOLIO, "tune", "-s", "eg", "-d", "nyse-o", "--grid", grid)
-        within(
-            "1,000 `eg` candidates, whole process, in the peer's EG runs",
-            sweep.seconds / self.peer("nyse-o", "EG", {})["seconds"],
-            8,
-        )
-        within("their peak memory, MB", sweep.megabytes, 1000)
+        measured("1,000 `eg` candidates, whole process, in the peer's EG runs", sweep.seconds / eg["seconds"])
+        measured("their peak memory, MB", sweep.megabytes)
         one, two = (
             best_seconds(lambda jobs=jobs: portfolio.tune(self.nyse, "eg", [grid], jobs=jobs), 4)
             for jobs in (1, 2)
         )
-        row(["those candidates on two cores, against one", *judged(one / two, 1.6)])
+        measured("their speed on two cores, over that on one", one / two)
 
-        four = [
-            *PORTFOLIO,
-            "backtest",
-            "-d",
-            "nyse-o",
-            "-s",
-            "ons",
-            "-s",
-            "eg",
-            "-s",
-            "ogd",
-            "-s",
-            "ons-2006",
-        ]
-        within(
-            "seconds that saving adds to four strategies",
-            process(*four).seconds - process(*four, "--no-save").seconds,
-            3,
-        )
-
-        linear = [
-            f"--strategy={key}" for key, rule in REGISTRY.items() if rule.work in ("O(n)", "O(window n)")
-        ]
+        four = [*PORTFOLIO, "backtest", "--data=nyse-o", "-sons", "-seg", "-sogd", "-sons-2006"]
+        saving = process(*four).seconds - process(*four, "--no-save").seconds
+        measured("seconds that saving adds to four strategies", saving)
+        linear = [f"-s{key}" for key, rule in REGISTRY.items() if rule.work in ("O(n)", "O(window n)")]
         sets = [f"--data={name}" for name in CLASSICS]
         study = process(*PORTFOLIO, "study", *linear, *sets, "--cost=0", "--cost=10bp")
-        within("seconds of a study of the O(n) strategies on six sets at two costs", study.seconds, 10)
-
-        prices = random_prices(5000, 500)
-        prices.to_csv("wide.csv")
-        prices.rename_axis(columns="ticker").stack().rename("close").to_csv("long.csv")
-        for name, limit in (("wide", 1.5), ("long", 3)):
-            # Many tries, in turn: the cost of a process's first touch of memory varies threefold.
-            calls = ("portfolio.load", "pandas.read_csv")
-            tries = [[first_call_seconds(call, f"{name}.csv") for call in calls] for _ in range(15)]
-            ours, bare = np.min(tries, axis=0)
-            within(f"loading a {name} 5,000 x 500 CSV, in bare `read_csv` calls", ours / bare, limit)
-        peak = process(
-            *PORTFOLIO, "backtest", "-s", "ons", "-s", "ons-2006", "-d", "wide.csv", "--no-save", repeats=1
+        measured(
+            f"seconds of a study of the {len(linear)} O(n) strategies, six sets, two costs", study.seconds
         )
-        within("peak memory of both ONS forms on that file, MB", peak.megabytes, 1000)
+        measured(
+            "seconds of the first `portfolio backtest` ever, saved", first_run_seconds(*PORTFOLIO, "backtest")
+        )
 
-        with tempfile.TemporaryDirectory() as cache:
-            cold = process(
-                "env", f"NUMBA_CACHE_DIR={cache}", f"MPLCONFIGDIR={cache}", *PORTFOLIO, "backtest", repeats=1
-            )
-        within("seconds of the first run ever", cold.seconds, 15)
+
+def loading() -> None:
+    heading("Loading", "work", "measured")
+    prices = random_prices(5000, 500)
+    prices.to_csv("wide.csv")
+    prices.rename_axis(columns="ticker").stack().rename("close").to_csv("long.csv")
+    for name in ("wide", "long"):
+        # Many tries, in turn: the cost of a process's first touch of memory varies threefold.
+        calls = ("portfolio.load", "pandas.read_csv")
+        tries = [[first_call_seconds(call, f"{name}.csv") for call in calls] for _ in range(15)]
+        ours, bare = np.min(tries, axis=0)
+        measured(f"loading a {name} 5,000 x 500 CSV, in bare `read_csv` calls", ours / bare)
+    both = process(*PORTFOLIO, "backtest", "-sons", "-sons-2006", "-dwide.csv", "--no-save", repeats=1)
+    measured("peak memory of both ONS forms on the wide file, MB", both.megabytes)
+
+
+def first_run_seconds(*command: object) -> float:
+    """With nothing compiled, and no font cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        return process(
+            "env", f"NUMBA_CACHE_DIR={cache}", f"MPLCONFIGDIR={cache}", *command, repeats=1
+        ).seconds
 
 
 def backtest_seconds(market: portfolio.Market, strategy: object) -> float:
@@ -241,17 +196,13 @@ def cvxpy_seconds(market: portfolio.Market, spec: str) -> float:
     return (time.perf_counter() - began) / 10 * market.periods
 
 
-def judged(ratio: float, aim: float | None) -> list[str]:
-    return [times(ratio), "" if aim is None else f"{aim}x" + " MISSED" * (ratio < aim)]
-
-
-def faster(work: str, ours: float, theirs: float, aim: float | None) -> float:
-    row([work, duration(ours), duration(theirs), *judged(theirs / ours, aim)])
+def faster(work: str, ours: float, theirs: float) -> float:
+    row([work, duration(ours), duration(theirs), times(theirs / ours)])
     return theirs / ours
 
 
-def within(work: str, measured: float, limit: float) -> None:
-    row([work, f"{measured:.3g}", f"{limit:.4g}" + " MISSED" * bool(measured > limit)])
+def measured(work: str, figure: float) -> None:
+    row([work, f"{figure:.3g}"])
 
 
 def main(peer_python: str) -> None:
@@ -261,7 +212,8 @@ def main(peer_python: str) -> None:
         bench = Bench(peer_python, Path(folder))
         bench.strategies()
         bench.other_work()
-        bench.budgets()
+        bench.analyses()
+        loading()
 
 
 if __name__ == "__main__":

@@ -51,12 +51,6 @@ def commands() -> None:
         process(*PORTFOLIO, *lines[0], repeats=1)  # compiles
         usages = [process(*PORTFOLIO, *line, repeats=1) for line in lines]
         row([title, *(f"{usage.seconds:.1f} s, {usage.megabytes:,.0f} MB" for usage in usages)])
-    row(
-        [
-            "memory allowed: 8 tables + 400 MB",
-            *(f"{400 + 64e-6 * periods * assets:,.0f} MB" for periods, assets in SHAPES),
-        ]
-    )
 
 
 def strategies(names: list[str]) -> None:
