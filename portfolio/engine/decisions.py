@@ -74,9 +74,12 @@ class Decisions:
                 _comply(new_compliance(self.mandate), weights, market.status[start:])
             return weights
         # Between the trades of its own calendar, it wants what it has drifted to.
-        ledger = self.ledger(FRICTIONLESS, with_weights=True, to_the_end=True)
+        only_last = start == market.periods  # then the position itself will do, with no table of weights
+        ledger = self.ledger(FRICTIONLESS, with_weights=not only_last, to_the_end=True)
         loop.replay(ledger, self.targets, 0, market.periods + 1)
-        weights = ledger.book.weights[start:]
+        weights = (
+            ledger.position.holdings[None] * ledger.invested if only_last else ledger.book.weights[start:]
+        )
         waiting = 1 - weights.sum(axis=1)
         for row in np.flatnonzero(waiting > 1e-9):
             lacking = np.maximum(every_close[start + row] - weights[row], 0)
