@@ -124,6 +124,7 @@ def main(parts: list[str]) -> None:
     print(hardware())
     single_experts = {"anticor": "anticor:levels=0", "bk": "bk:window=3", "bnn": "bnn:window=3,share=0.1"}
     names = [single_experts.get(strategy.key, strategy.key) for strategy in CLASSES]
+    names.remove("by-state")  # it needs signals, and is among the features
     sections = {
         "commands": commands,
         "features": features,

@@ -11,7 +11,7 @@ from portfolio.arrays import Floats, Ints, aligned_zeros
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled
 
-_LEAST_CELLS, _MOST_CELLS = 1 << 18, 1 << 22  # of room for waiting vectors: 2 to 32 MB
+_LEAST_CELLS, _MOST_CELLS = 1 << 18, 1 << 25  # for waiting vectors: 2 to 256 MB, touched as they come
 _CHUNK = 16  # vectors that every row takes in while they are in the processor's cache
 
 
@@ -23,7 +23,7 @@ class GrowingMatrix(NamedTuple):
 
 
 def new_growing_matrix(capacity: int) -> GrowingMatrix:
-    cells = min(max(16 * capacity**2, _LEAST_CELLS), _MOST_CELLS)
+    cells = min(max(128 * capacity**2, _LEAST_CELLS), _MOST_CELLS)
     waiting = np.empty((cells // capacity, capacity))
     taken = np.zeros(capacity + 1, dtype=np.int64)
     return GrowingMatrix(aligned_zeros(capacity, capacity), np.zeros(capacity), waiting, taken)
