@@ -8,16 +8,17 @@ from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.vectors import add_rows, largest, plus, total
 
-_BLOCK = 64
+BLOCK = 64  # periods at a time
 
 
 class Scratch(NamedTuple):
     held: Ints
+    sweeps: Ints  # one cell, which counts them
     growth: Floats  # over a block of periods: of the weights, and of the previous ones
 
 
 def new_scratch(n_assets: int) -> Scratch:
-    return Scratch(np.zeros(n_assets, dtype=np.int64), np.zeros((2, _BLOCK)))
+    return Scratch(np.zeros(n_assets, dtype=np.int64), np.zeros(1, dtype=np.int64), np.zeros((2, BLOCK)))
 
 
 @large_kernel
@@ -29,8 +30,12 @@ def log_gradient(
     for i in range(len(weights)):
         scratch.held[count], gradient[i] = i, 0.0
         count += (weights[i] > 0.0) | (previous[i] > 0.0)
-    for first in range(0, len(rows), _BLOCK):
-        block = rows[first : first + _BLOCK]
+    scratch.sweeps[0] += 1
+    blocks = (len(rows) + BLOCK - 1) // BLOCK
+    for number in range(blocks):
+        # Back and forth, so that a sweep starts on the rows that the last one left in the processor's cache.
+        first = BLOCK * (number if scratch.sweeps[0] % 2 else blocks - 1 - number)
+        block = rows[first : first + BLOCK]
         factors, losses = scratch.growth[0, : len(block)], scratch.growth[1, : len(block)]
         _growth(table, block, scratch.held[:count], weights, previous, factors, losses)
         survived = 0

@@ -14,9 +14,9 @@ from portfolio.errors import SolverError
 from portfolio.numerics import quadratic, working_set
 from portfolio.numerics.compiler import kernel, large_kernel
 from portfolio.numerics.growth import add_gradient, inverse_growth
-from portfolio.numerics.log_gradient import log_gradient
-from portfolio.numerics.vectors import add_scaled, copy, largest, position_of_largest
-from portfolio.numerics.working_set import BLOCK, ROUNDING_ALLOWANCE, Solver, tolerance
+from portfolio.numerics.log_gradient import BLOCK, log_gradient
+from portfolio.numerics.vectors import add_scaled, copy, fill, largest, position_of_largest
+from portfolio.numerics.working_set import ROUNDING_ALLOWANCE, Solver, tolerance
 
 
 @kernel
@@ -110,11 +110,18 @@ def _build_hessian(solver: Solver, table: Floats, rows: Ints, ridge: float, weig
     working_set.choose(solver, weights)
     size, chosen = solver.size[0], solver.chosen
     for first in range(0, len(rows), BLOCK):
-        periods = min(BLOCK, len(rows) - first)
-        for s in range(periods):
-            ratios = table[rows[first + s]]
-            factor = inverse_growth(ratios, weights)
-            for j in range(size):
-                solver.block[j, s] = ratios[chosen[j]] * factor - 1.0
-        working_set.add_block(solver, periods)
+        block = rows[first : first + BLOCK]
+        factors = solver.scratch.growth[0, : len(block)]
+        fill(factors, 0.0)
+        for j in range(size):  # every asset that is held is chosen, so this sums to the growth
+            asset, weight = chosen[j], weights[chosen[j]]
+            for s in range(len(block)):
+                solver.block[j, s] = ratio = table[np.uint64(block[s]), asset]
+                factors[s] += weight * ratio
+        for s in range(len(block)):
+            factors[s] = 1.0 / factors[s] if factors[s] > 1e-150 else 0.0
+        for j in range(size):
+            for s in range(len(block)):
+                solver.block[j, s] = solver.block[j, s] * factors[s] - 1.0
+        working_set.add_block(solver, len(block))
     working_set.finish_hessian(solver, ridge, weights)

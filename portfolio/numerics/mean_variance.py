@@ -6,8 +6,9 @@ from portfolio.arrays import Floats
 from portfolio.errors import SolverError
 from portfolio.numerics import working_set
 from portfolio.numerics.compiler import kernel
+from portfolio.numerics.log_gradient import BLOCK
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, plus, scale
-from portfolio.numerics.working_set import BLOCK, ROUNDING_ALLOWANCE, TIE_RIDGE, Solver
+from portfolio.numerics.working_set import ROUNDING_ALLOWANCE, TIE_RIDGE, Solver
 
 
 @kernel

@@ -9,13 +9,12 @@ from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics import quadratic
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.log_gradient import Scratch, new_scratch
+from portfolio.numerics.log_gradient import BLOCK, Scratch, new_scratch
 from portfolio.numerics.quadratic import Quadratic
 from portfolio.numerics.vectors import dot, fill
 
 TIE_RIDGE = 1e-8  # among equally good portfolios, this picks the one nearest to uniform
 ROUNDING_ALLOWANCE = 1e3  # times the tolerance: accepted once Newton steps no longer help
-BLOCK = 128
 
 
 class Solver(NamedTuple):

@@ -24,7 +24,7 @@ class PatternMatcher(Strategy):
 
 @kernel_with(allocates=True)
 def hold_best(solver: Solver, history: Floats, window: int, matches: Flags, weights: Floats) -> None:
-    """`matches` has a flag for each period that has a whole window before it."""
+    """`matches` has a flag for each period that has a whole window before it. `weights` are a guess."""
     rows, count = np.empty(len(matches), dtype=np.int64), 0
     for first in range(len(matches)):
         rows[count] = first + window
@@ -32,5 +32,8 @@ def hold_best(solver: Solver, history: Floats, window: int, matches: Flags, weig
     if count == 0 or len(history) <= window + 1:
         fill(weights, 1.0 / len(weights))
         return
-    log_optimal.start_afresh(solver, history, rows[:count], weights)
+    # With few periods many portfolios may tie, and the answer must not depend on the guess.
+    if count < 4 * len(weights) or 2 * np.count_nonzero(weights) > len(weights):
+        log_optimal.start_afresh(solver, history, rows[:count], weights)
+    log_optimal.forget_hessian(solver)
     log_optimal.solve(solver, history, rows[:count], TIE_RIDGE, weights)

@@ -82,9 +82,9 @@ def hold_nearest(panel: Panel, history: Floats, distances: Floats, counts: Ints,
     matches = np.empty(len(distances), dtype=np.bool_)
     fill(weights, 0.0)
     for expert in range(len(counts)):
-        if expert and counts[expert] == counts[expert - 1]:
+        if expert:  # the samples are nested, so a neighbour's answer is close
             copy(proposals[expert], proposals[expert - 1])
-        else:
+        if expert == 0 or counts[expert] != counts[expert - 1]:
             _mark_nearest(distances, counts[expert], matches)
             hold_best(panel.solver, history, panel.window, matches, proposals[expert])
         add_scaled(weights, shares[expert], proposals[expert])
