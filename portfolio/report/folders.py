@@ -113,13 +113,21 @@ def _stamps(folder: Path) -> dict[str, list[int]]:
 def _foreign_file(folder: Path) -> str | None:
     while True:
         try:
-            identity = folder.stat().st_ino
+            identity = _identity(folder)
         except (FileNotFoundError, NotADirectoryError):
             return None
         with suppress(FileNotFoundError):
             found = _first_unlisted(folder)
-            if folder.stat().st_ino == identity:  # else another run swapped the folder meanwhile
+            if _identity(folder) == identity:  # else another run swapped the folder meanwhile
                 return found
+
+
+def _identity(folder: Path) -> tuple[int, int, bytes]:
+    """More than its inode, which the next folder to be saved may be given again."""
+    stat, manifest = folder.stat(), b""
+    with suppress(OSError):
+        manifest = (folder / MANIFEST).read_bytes()
+    return stat.st_ino, stat.st_ctime_ns, manifest
 
 
 def _first_unlisted(folder: Path) -> str | None:

@@ -132,6 +132,22 @@ def test_many_saves_at_once(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["results", "run"]
 
 
+def test_a_folder_that_is_swapped_during_the_check_is_checked_again(tmp_path, monkeypatch):
+    run = folders.save_folder(tmp_path / "run", "", write("first"))
+
+    def misled(_):
+        monkeypatch.undo()
+        inode = run.stat().st_ino
+        for _ in range(20):  # many file systems soon hand the same inode out again
+            if folders.save_folder(run, "", write("a later one")).stat().st_ino == inode:
+                break
+        return "summary.json"
+
+    monkeypatch.setattr(folders, "_first_unlisted", misled)
+    folders.save_folder(run, "", write("last"))
+    assert "last" in (run / "summary.json").read_text()
+
+
 def test_a_full_disk_leaves_the_earlier_run_and_still_prints(cli, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "")
