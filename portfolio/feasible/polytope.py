@@ -1,5 +1,6 @@
 """The part of the simplex that meets a mandate's limits. `Simplex` documents the methods."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,8 @@ from portfolio.numerics.polytope import Constraints
 from portfolio.numerics.quadratic import Quadratic
 from portfolio.numerics.vectors import add_scaled, copy, dot, fill, largest, plus, total
 
-# Projecting x + FAR * gradient maximises the gradient, to within 2 / FAR.
-_FAR = 1e11
+# Projecting x + far * gradient nearly maximises the gradient. From very far, redundant limits can stall it.
+_DISTANCES = (1e11, 1e8, 1e5, 1e2)
 
 
 class Polytope(NamedTuple):
@@ -65,19 +66,30 @@ class Polytope(NamedTuple):
 
     @kernel_method
     def maximise(self, gradient: Floats, point: Floats) -> None:
-        level = dot(gradient, point)
-        for i in range(len(point)):
-            point[i] += _FAR * (gradient[i] - level)
-        self.project(point)
+        copy(self.corner, point)
+        _follow(self, gradient, self.corner, point)
 
     @kernel_method
     def gap(self, gradient: Floats, weights: Floats) -> float:
-        copy(self.corner, weights)
-        self.maximise(gradient, self.corner)
-        gain, level = 0.0, dot(gradient, weights)
+        far = _follow(self, gradient, weights, self.corner)
+        gain, moved, level = 0.0, 0.0, dot(gradient, weights)
         for i in range(len(weights)):
-            gain = plus(gain, (gradient[i] - level) * (self.corner[i] - weights[i]))
-        return gain + 2.0 / _FAR
+            step = self.corner[i] - weights[i]
+            gain = plus(gain, (gradient[i] - level) * step)
+            moved = plus(moved, step * step)
+        return gain + math.sqrt(2.0 * moved) / far  # the most that is left, in a set of diameter sqrt(2)
+
+
+@kernel
+def _follow(polytope: Polytope, gradient: Floats, start: Floats, end: Floats) -> float:
+    """Go far along the gradient, and project. Returns how far."""
+    level = dot(gradient, start)
+    for far in _DISTANCES:
+        for i in range(len(start)):
+            end[i] = start[i] + far * (gradient[i] - level)
+        if try_projection(polytope.limits, polytope.dual, end):
+            return far
+    raise SolverError("the projection within the limits did not converge")
 
 
 @kernel

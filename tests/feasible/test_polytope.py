@@ -12,7 +12,7 @@ from tests.markets import walk
 pytestmark = [
     pytest.mark.filterwarnings("ignore:Solution may be inaccurate"),
     pytest.mark.parametrize("kind", KINDS),
-    pytest.mark.parametrize("seed", range(8)),
+    pytest.mark.parametrize("seed", [*range(8), 32]),
 ]
 
 
