@@ -94,11 +94,18 @@ def test_runs_with_nowhere_to_cache(tmp_path):
     assert float(out) > 1
 
 
-def test_two_runs_at_once_share_a_cold_cache_and_a_folder(tmp_path):
-    command = [*COMMAND, "backtest", "-s", "eg", "--out", "run"]
-    both = [start(*command, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2)]
+def test_two_runs_at_once_share_a_cold_cache(tmp_path):
+    both = [
+        start(sys.executable, "-c", ONE_EG, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)
+    ]
     assert finish(both[0])[0] == finish(both[1])[0]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "run"]
+    assert [path.suffix for path in tmp_path.rglob("*") if path.is_file()] == [".code"] * 3
+
+
+def test_two_runs_at_once_share_a_folder(tmp_path):
+    both = [start(*COMMAND, "backtest", "-s", "eg", "--out", "run", cwd=tmp_path) for _ in range(2)]
+    assert finish(both[0])[0] == finish(both[1])[0]
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
     assert (tmp_path / "run" / "summary.json").is_file()
 
 
