@@ -179,3 +179,23 @@ def test_a_gzip_bomb_is_refused_within_a_memory_limit(tmp_path):
     limited = ["sh", "-c", 'ulimit -v 3000000; exec "$@"', "sh"]
     process = start(*limited, *COMMAND, "backtest", "-d", "bomb.csv.gz", cwd=tmp_path)
     assert "past the limit" in process.communicate(timeout=120)[1]
+
+
+@posix_only
+def test_ctrl_c_while_llvm_asks_for_cached_code_is_no_crash(tmp_path):
+    script = """
+import signal
+from llvmlite.binding.executionengine import ExecutionEngine
+from portfolio.__main__ import run
+find = ExecutionEngine._find_module_ptr
+def interrupted(engine, pointer):
+    module = find(engine, pointer)
+    if module.name.startswith("weights_record"):
+        signal.raise_signal(signal.SIGINT)
+    return module
+ExecutionEngine._find_module_ptr = interrupted
+run()
+"""
+    portfolio.backtest("sample", "eg")  # fills the cache
+    process = start(sys.executable, "-c", script, "backtest", "-s", "eg", "--no-save", cwd=tmp_path)
+    assert process.communicate(timeout=120)[1].strip() == "Aborted!"
