@@ -22,7 +22,7 @@ def run() -> None:
         from portfolio.cli.main import main
 
         main(prog_name="portfolio")
-    except (KeyboardInterrupt, Exception):
+    except KeyboardInterrupt, Exception:
         if not interruption.happened():  # if it did, a library may have turned it into any error
             raise
         sys.exit("\nAborted!")

@@ -1,14 +1,12 @@
 """Names for the array types that pass between the layers."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Codes: TypeAlias = NDArray[np.int8]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Codes = NDArray[np.int8]
+type Flags = NDArray[np.bool_]
 
 
 def frozen(array: Floats) -> Floats:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from portfolio.data import gate
 from portfolio.data.files import read_quotes
@@ -16,7 +16,7 @@ from portfolio.market.closes import parse_moment, span
 from portfolio.market.market import Market, Origin
 from portfolio.settings.data import FILE_OPTIONS, NAMED_SETS, SAMPLE, Data
 
-Source: TypeAlias = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 
 def load(source: Source | Sequence[Source] | None = None, **options: Any) -> Market:

@@ -4,14 +4,9 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import TypeVar
 
 from portfolio import cluster, interruption
 from portfolio.errors import SettingError
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
 _worker = threading.local()
 
@@ -37,7 +32,7 @@ def checkpoint() -> None:
         raise _Abandoned
 
 
-def each_answer(
+def each_answer[Shared, Task, Answer](
     function: Callable[[Shared, Task], Answer],
     shared: Shared,
     tasks: Sequence[Task],
@@ -53,7 +48,7 @@ def each_answer(
         yield from _in_threads(function, shared, tasks, cores(jobs))
 
 
-def answers(
+def answers[Task, Answer](
     function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None
 ) -> list[Answer]:
     """`function` of each task, in the tasks' order."""
@@ -61,7 +56,7 @@ def answers(
     return [finished[position] for position in range(len(tasks))]
 
 
-def _in_threads(
+def _in_threads[Shared, Task, Answer](
     function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], threads: int
 ) -> Iterator[tuple[int, Answer]]:
     submitted, abandoned = threading.Event(), threading.Event()

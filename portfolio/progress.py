@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 QUIET_SECONDS = 1.0
-_display: "Progress | None" = None
+_display: Progress | None = None
 
 
 def say(message: str) -> None:
@@ -48,7 +48,7 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
 
 
 @contextmanager
-def _shared_display() -> Iterator["Progress"]:
+def _shared_display() -> Iterator[Progress]:
     """The outermost task owns the display, and nested ones add their bars to it."""
     global _display
     if _display is not None:

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 from uuid import uuid4
 
 import platformdirs
 
 FORMAT_VERSION = 1  # of configs and run folders
 
-Folder: TypeAlias = str | os.PathLike[str] | None  # where to save; None for a new folder
+type Folder = str | os.PathLike[str] | None  # where to save; None for a new folder
 
 
 def cache_folder() -> Path:

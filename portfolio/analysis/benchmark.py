@@ -52,7 +52,7 @@ class Benchmark:
         """On other trading terms, which do nothing to prices."""
         return self.growth if self.result is None else self.result.book_with(**terms).growth
 
-    def among(self, results: Sequence[Result]) -> "Benchmark":
+    def among(self, results: Sequence[Result]) -> Benchmark:
         """The same benchmark: as the result that it repeats, or else under a name that none of them has."""
         own = self.result
         for result in results:

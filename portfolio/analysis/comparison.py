@@ -100,7 +100,7 @@ class Comparison:
 
     def plot(
         self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str | None = None
-    ) -> "Figure":
+    ) -> Figure:
         """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
         from portfolio.report import plotting
 

@@ -22,17 +22,17 @@ if TYPE_CHECKING:
 MOST_OFFSETS = 21
 MOST_DATES = 250
 
-_known: "WeakKeyDictionary[Comparison, dict[str, Any]]" = WeakKeyDictionary()
+_known: WeakKeyDictionary[Comparison, dict[str, Any]] = WeakKeyDictionary()
 
 
-def details(comparison: "Comparison") -> dict[str, Any]:
+def details(comparison: Comparison) -> dict[str, Any]:
     """Worked out once, as `--json` and the saved folder both ask."""
     if comparison not in _known:
         _known[comparison] = _measure(comparison)
     return _known[comparison]
 
 
-def _measure(comparison: "Comparison") -> dict[str, Any]:
+def _measure(comparison: Comparison) -> dict[str, Any]:
     requested = comparison.results[: comparison.requested]
     online = [result for result in requested if not result.strategy.hindsight]
     yardsticks = [result for result in comparison if result.name in ("bah", comparison.benchmark.name)]
@@ -57,7 +57,7 @@ def _measure(comparison: "Comparison") -> dict[str, Any]:
     }
 
 
-def log_wealth_with_benchmark(comparison: "Comparison") -> pd.DataFrame:
+def log_wealth_with_benchmark(comparison: Comparison) -> pd.DataFrame:
     """A column for each result, and a last one for a price benchmark."""
     if comparison.benchmark.result is not None:
         return comparison.log_wealth

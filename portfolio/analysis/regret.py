@@ -131,7 +131,7 @@ def _stated_bounds(strategy: Strategy, gross: Trajectory) -> list[Bound]:
             each._replace(values=np.broadcast_to(each.values, gross.dates.shape).astype(float))
             for each in stated
         ]
-    except (PortfolioError, MemoryError):
+    except PortfolioError, MemoryError:
         raise
     except Exception as error:
         raise StrategyError(

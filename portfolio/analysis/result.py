@@ -52,7 +52,7 @@ def run(
     *,
     regret_points: int = Report.regret_points,
     jobs: int | None = None,
-) -> "Result":
+) -> Result:
     """Backtest one strategy."""
     name, trading = name or str(strategy), from_first_dates(strategy.terms(trading), market, [strategy])
     running = simulator.start(strategy, simulator.traded_market(market, trading), trading, jobs)
@@ -219,7 +219,7 @@ class Result:
         return self.decisions.replay(trading)
 
     @property
-    def benchmark(self) -> "Benchmark":
+    def benchmark(self) -> Benchmark:
         return self._contest.benchmark
 
     @cached_property
@@ -248,7 +248,7 @@ class Result:
         """What a reader of this result should know."""
         return notes(self)
 
-    def beside_benchmarks(self) -> "Comparison":
+    def beside_benchmarks(self) -> Comparison:
         """This result with `bah`, `crp`, `best-stock` and `bcrp`, on the same terms."""
         from portfolio.analysis.comparison import beside_benchmarks
 
@@ -256,7 +256,7 @@ class Result:
             [self], self.given_market, self.trading, self.regret_points, None, self.benchmark
         )
 
-    def plot(self, chart: str = "wealth", *, benchmark: str | None = None) -> "Figure":
+    def plot(self, chart: str = "wealth", *, benchmark: str | None = None) -> Figure:
         """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
         return self.beside_benchmarks().plot(chart, benchmark=benchmark)
 

@@ -20,18 +20,18 @@ LEVEL = 1e-9  # a smaller lead in log wealth is rounding
 _RUIN = -1e6  # finite, so that two ruins are level
 
 
-def log_wealth_with(result: "Result", **terms: Any) -> float:
+def log_wealth_with(result: Result, **terms: Any) -> float:
     """The final log wealth, with some trading terms changed."""
     parallel.checkpoint()
     return float(result.book_with(**terms).log_wealth()[-1])
 
 
-def cost_curve(result: "Result") -> Floats:
+def cost_curve(result: Result) -> Floats:
     """Final log wealth at each of `COSTS`."""
     return np.array([log_wealth_with(result, cost=cost) for cost in COSTS])
 
 
-def break_even_cost(result: "Result", benchmark: "Benchmark") -> float | None:
+def break_even_cost(result: Result, benchmark: Benchmark) -> float | None:
     """The cost, paid by both, at which the result ends level with the benchmark.
 
     None if it is not ahead at no cost; infinite if it is still ahead at `HIGHEST_COST`.

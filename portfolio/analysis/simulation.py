@@ -33,7 +33,7 @@ class Setup(NamedTuple):
 
 def simulate(
     generator: Generator, entries: Sequence[Entry], jobs: int | None, scheduler: str | None
-) -> "Simulation":
+) -> Simulation:
     """Each horizon is a prefix of each path, and every strategy meets the same paths."""
     require_distinct_names(entries)
     paths = generator.settings.paths or {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
@@ -105,7 +105,7 @@ class Simulation:
             "results": results,
         }
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw regret against the horizon."""
         from portfolio.report import plotting
 

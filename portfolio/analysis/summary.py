@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from portfolio.analysis.result import Result
 
 
-def figures(result: "Result") -> dict[str, Any]:
+def figures(result: Result) -> dict[str, Any]:
     """The part of the summary that needs no regret and no benchmark."""
     return {
         "name": result.name,
@@ -29,7 +29,7 @@ def figures(result: "Result") -> dict[str, Any]:
     }
 
 
-def summary(result: "Result") -> dict[str, Any]:
+def summary(result: Result) -> dict[str, Any]:
     final, best = result.final_regret, comparators.best_constant(result.market, result.feasible)
     held = {result.market.assets[asset]: float(best.weights[asset]) for asset in np.flatnonzero(best.weights)}
     return {
@@ -52,7 +52,7 @@ def summary(result: "Result") -> dict[str, Any]:
     }
 
 
-def notes(result: "Result") -> list[str]:
+def notes(result: Result) -> list[str]:
     said = [*result.final_regret.notes, *result.decisions.notes]
     targets, account = result.decisions.targets, result.account_figures
     if (error := result.decisions.findings.get("sampling_error")) is not None:

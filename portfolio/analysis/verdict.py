@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from portfolio.analysis.result import Result
 
 
-def verdict(result: "Result", versus: Mapping[str, Any] | None, tried: int) -> str:
+def verdict(result: Result, versus: Mapping[str, Any] | None, tried: int) -> str:
     if versus is None:
         return f"{result.name} is the benchmark."
     trading, lead, other = result.trading, versus["excess_growth"], versus["benchmark"]

@@ -21,14 +21,12 @@ if TYPE_CHECKING:
 class Contest:
     """The results that share a benchmark. The more that were asked for, the more luck can explain."""
 
-    benchmark: "Benchmark"
+    benchmark: Benchmark
     growth: dict[str, Floats]  # of those that could be traded, but for the benchmark
     asked: frozenset[str]
 
     @classmethod
-    def of(
-        cls, benchmark: "Benchmark", asked: Sequence["Result"], others: Sequence["Result"] = ()
-    ) -> "Contest":
+    def of(cls, benchmark: Benchmark, asked: Sequence[Result], others: Sequence[Result] = ()) -> Contest:
         benchmark = benchmark.among([*asked, *others])
         rivals = [each for each in (*asked, *others) if not each.strategy.hindsight]
         growth = {each.name: each.book.growth for each in rivals if not _is_it(benchmark, each)}
@@ -47,7 +45,7 @@ class Contest:
                 leads[name] = np.log(own / other)
         return significance.weigh(leads, self.asked)
 
-    def versus(self, result: "Result") -> dict[str, Any] | None:
+    def versus(self, result: Result) -> dict[str, Any] | None:
         """Over the periods that both traded. Rates are for a year, or a period if there are no years."""
         benchmark = self.benchmark
         if _is_it(benchmark, result):
@@ -74,7 +72,7 @@ class Contest:
         }
 
 
-def _is_it(benchmark: "Benchmark", result: "Result") -> bool:
+def _is_it(benchmark: Benchmark, result: Result) -> bool:
     return benchmark.result is not None and benchmark.result.decisions is result.decisions
 
 

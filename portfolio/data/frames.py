@@ -76,7 +76,7 @@ def _dates(index: pd.Index) -> pd.Index:
         return pd.RangeIndex(len(index))
     try:
         return pd.to_datetime(index, format="ISO8601").tz_localize(None)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise DataError(
             f"The frame's index ('{index[0]}', ...) is not a list of dates in one time zone. "
             "Convert it with pandas.to_datetime, or drop it with reset_index(drop=True)."

@@ -62,14 +62,14 @@ class Quotes:
             digest.update(np.where(np.isnan(column), np.nan, column).astype("<f8", copy=False).data)
         return digest.hexdigest()
 
-    def select(self, assets: Sequence[str]) -> "Quotes":
+    def select(self, assets: Sequence[str]) -> Quotes:
         """Only these assets, in this order. Letter case counts only where it tells two apart."""
         known = list(self.table.columns)
         return replace(
             self, table=self.table[list(dict.fromkeys(find_asset(name, known) for name in assets))]
         )
 
-    def in_order(self) -> "Quotes":
+    def in_order(self) -> Quotes:
         """Oldest row first, and each date once."""
         table, notes = self.table, list(self.notes)
         limits.require_table(*table.shape)

@@ -56,7 +56,7 @@ def read_snapshot(path: Path) -> Quotes | None:
     """The quotes, or None if this is some other file."""
     try:
         file = pq.ParquetFile(path)
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return None
     with file:
         stamp = (file.schema_arrow.metadata or {}).get(_KEY)

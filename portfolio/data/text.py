@@ -37,7 +37,7 @@ def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
     """Text as UTF-8 without a byte-order mark. A mark outranks `encoding`, which outranks the usual two."""
     try:
         "".encode(encoding or "utf-8")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise SettingError(f"--encoding {encoding} is not a known encoding. {REMEDY}") from None
     if content in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return b""

@@ -19,7 +19,7 @@ from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
 
-def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signals: Sequence[str]) -> "Trial":
+def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signals: Sequence[str]) -> Trial:
     """Raise StrategyError, naming the check, unless the strategy conforms."""
     strategy, random = as_strategy(strategy), np.random.default_rng(0)
     names = Context.of(assets or 4).assets

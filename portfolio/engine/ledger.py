@@ -38,7 +38,7 @@ class Book(NamedTuple):
     weights: Floats  # as held over each period; empty unless asked for
     statement: Statement | None = None
 
-    def since(self, close: int) -> "Book":
+    def since(self, close: int) -> Book:
         statement = self.statement and Statement(*(record[close:] for record in self.statement))
         return Book(
             self.growth[close:], self.traded[close:], self.fees[close:], self.weights[close:], statement

@@ -31,7 +31,7 @@ class Feed(NamedTuple):
     signal_names: Sequence[str] = ()
 
     @classmethod
-    def of(cls, market: Market, signals: SideTable | None) -> "Feed":
+    def of(cls, market: Market, signals: SideTable | None) -> Feed:
         if signals is None:
             return cls(market.table, market.status, market.index)
         values = frozen(aligning.latest_values(signals, market.index))
@@ -73,7 +73,7 @@ class Present(NamedTuple):
     signals: Floats
 
     @classmethod
-    def of(cls, feed: Feed, holdings: Floats) -> "Present":
+    def of(cls, feed: Feed, holdings: Floats) -> Present:
         assert feed.status is not None
         now = Now(np.zeros_like(holdings), np.zeros(len(holdings), np.bool_), np.zeros(feed.signals.shape[1]))
         return cls(now, holdings, feed.status, feed.signals)

@@ -147,7 +147,7 @@ def start_learner(name: str, strategy: Strategy, *, interpret: bool = False) -> 
 def _starting(name: str) -> Iterator[None]:
     try:
         yield
-    except (PortfolioError, MemoryError):
+    except PortfolioError, MemoryError:
         raise
     except (Exception, SystemExit) as error:
         raise StrategyError(f"Strategy {name} failed to start: {_describe(error)}") from error

@@ -13,7 +13,7 @@ from portfolio.feasible.polytope import Polytope
 from portfolio.feasible.simplex import Simplex
 from portfolio.numerics.compiler import compiled
 
-FeasibleSet: TypeAlias = Simplex | Polytope
+type FeasibleSet = Simplex | Polytope
 
 
 @compiled

@@ -30,14 +30,14 @@ class Polytope(NamedTuple):
     sparse: bool = False
 
     @classmethod
-    def of(cls, limits: Constraints, centre: Floats) -> "Polytope":
+    def of(cls, limits: Constraints, centre: Floats) -> Polytope:
         return cls(limits, centre, new_dual(limits), new_active_set(limits), np.zeros(len(centre)))
 
     @property
     def identity(self) -> bytes:
         return b"".join(part.tobytes() for part in self.limits)
 
-    def fresh(self) -> "Polytope":
+    def fresh(self) -> Polytope:
         return Polytope.of(self.limits, self.centre)
 
     @kernel_method

@@ -15,7 +15,7 @@ class Simplex(NamedTuple):
     sparse: bool = True  # its corners hold one asset each, so a solver can ignore most assets
 
     @classmethod
-    def of(cls, n_assets: int) -> "Simplex":
+    def of(cls, n_assets: int) -> Simplex:
         return cls(np.full(n_assets, 1 / n_assets))
 
     @property
@@ -23,7 +23,7 @@ class Simplex(NamedTuple):
         """The same for two sets of the same assets only if they are equal."""
         return b""
 
-    def fresh(self) -> "Simplex":
+    def fresh(self) -> Simplex:
         """The same set, with no memory of earlier projections."""
         return self
 

@@ -1,7 +1,6 @@
 """Which closes a market covers: the opening close, the user's span, and a common start."""
 
 import re
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import label
 from portfolio.errors import DataError, SettingError
 
-Moment: TypeAlias = str | None
+type Moment = str | None
 SETTLING = pd.Timedelta(days=7)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ from portfolio.market.closes import Moment
 from portfolio.market.universe import restrict
 from portfolio.settings import Data
 
-Made = TypeVar("Made")
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)
 
@@ -50,7 +49,7 @@ class Market:
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
     has_universe: bool = False  # if so, a non-member is UNLISTED too
-    whole: "Market | None" = None  # the market that this is the end of
+    whole: Market | None = None  # the market that this is the end of
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -61,7 +60,7 @@ class Market:
         periods_per_year: float | None = None,
         allow_jumps: bool = False,
         repair: bool = False,
-    ) -> "Market":
+    ) -> Market:
         """From a frame with a row for each close and a column for each asset."""
         quotes = quotes_from_frame(prices, "prices", periods_per_year)
         return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
@@ -74,18 +73,18 @@ class Market:
         periods_per_year: float | None = None,
         allow_jumps: bool = False,
         repair: bool = False,
-    ) -> "Market":
+    ) -> Market:
         """From a frame with a row for each period, holding close / previous close."""
         quotes = quotes_from_frame(ratios, "ratios", periods_per_year)
         return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
 
     @classmethod
-    def generated(cls, ratios: pd.DataFrame) -> "Market":
+    def generated(cls, ratios: pd.DataFrame) -> Market:
         """From ratios that were made up, so that no move can be a fault."""
         return cls.build(Origin(Quotes(ratios, "ratios", exempt=True)))
 
     @classmethod
-    def build(cls, origin: Origin, *, common_start: bool = True) -> "Market":
+    def build(cls, origin: Origin, *, common_start: bool = True) -> Market:
         """Order, cut and complete the quotes, with a note for each thing done to them."""
         quotes = origin.quotes.in_order()
         if quotes.periods_per_year is not None and not 0 < quotes.periods_per_year < math.inf:
@@ -189,7 +188,7 @@ class Market:
         years = np.zeros(self.periods) if self.elapsed_years is None else np.diff(self.elapsed_years)
         return (1 + rates) ** years
 
-    def since(self, close: int) -> "Market":
+    def since(self, close: int) -> Market:
         """The periods from this close on."""
         if close == 0:
             return self
@@ -198,7 +197,7 @@ class Market:
 
     def variant(
         self, *, write_off: bool, cash: float | SideTable | None, universe: SideTable | None = None
-    ) -> "Market":
+    ) -> Market:
         """This market with delistings as total losses, with members only, or with cash at a yearly rate."""
         market = self.remembered("written off", self._written_off) if write_off else self
         if universe is not None:
@@ -208,18 +207,18 @@ class Market:
         key = CASH, cash.content if isinstance(cash, SideTable) else cash
         return market.remembered(key, lambda: market._with_cash(cash))
 
-    def remembered(self, key: Hashable, build: Callable[[], Made]) -> Made:
+    def remembered[Made](self, key: Hashable, build: Callable[[], Made]) -> Made:
         """Built once, so that every run on this market shares it."""
         if key not in self._memory:
             self._memory.setdefault(key, build())
         return self._memory[key]
 
-    def _written_off(self) -> "Market":
+    def _written_off(self) -> Market:
         ratios = np.where(listings.delisting_periods(self.status), 0.0, self.table)
         listings.fill_unlisted(ratios, self.status)
         return replace(self, table=frozen(ratios))
 
-    def _within(self, universe: SideTable) -> "Market":
+    def _within(self, universe: SideTable) -> Market:
         kept, status, notes = restrict(universe, self.assets, self.index, self.status)
         ratios = self.table.compress(kept, axis=1)
         listings.fill_unlisted(ratios, status)
@@ -232,7 +231,7 @@ class Market:
             has_universe=True,
         )
 
-    def _with_cash(self, rate: float | SideTable) -> "Market":
+    def _with_cash(self, rate: float | SideTable) -> Market:
         if CASH in self.assets:
             raise SettingError(f"--cash adds an asset named '{CASH}', and the data already has one.")
         if self.elapsed_years is None and rate != 0:

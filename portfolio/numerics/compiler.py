@@ -5,7 +5,7 @@ import threading
 import types
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
@@ -14,8 +14,6 @@ from numba.extending import lower_builtin, overload_method, register_jitable, ty
 from portfolio import parallel, progress
 from portfolio.errors import SettingError
 from portfolio.numerics import numba_internals
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUSE = frozenset({"contract", "nsz"})  # fused multiply-adds; NaN and infinity keep their meaning
 _lock = threading.Lock()
@@ -34,7 +32,7 @@ def _helper_options(
     return inlined | {"boundscheck": checks_bounds} | _options(fastmath, allocates)
 
 
-def kernel_with(
+def kernel_with[Function: Callable[..., Any]](
     fastmath: frozenset[str] = FUSE, *, allocates: bool = False, checks_bounds: bool = False
 ) -> Callable[[Function], Function]:
     """Mark a function that compiled code may call. From Python it stays a plain function."""
@@ -46,12 +44,12 @@ def kernel_with(
     return mark
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """`kernel_with` at its defaults: arithmetic in the order written, and no new arrays."""
     return kernel_with()(function)
 
 
-def large_kernel(function: Function) -> Function:
+def large_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel with machine code of its own, which all its callers share. It is compiled once, and kept."""
 
     def resolve(*given: Any) -> Any:
@@ -90,7 +88,7 @@ def _name_of(function: Callable[..., Any]) -> str:
     return f"{function.__module__}.{function.__qualname__}"
 
 
-def kernel_method(method: Function) -> Function:
+def kernel_method[Function: Callable[..., Any]](method: Function) -> Function:
     """A method of a NamedTuple that compiled code may call. Its class picks the code when compiling."""
     _allow_method(method.__name__, tuple(inspect.signature(method).parameters))
     return method
@@ -107,7 +105,7 @@ def _allow_method(name: str, parameters: tuple[str, ...]) -> None:
     register(of_its_class)
 
 
-def view_kernel(function: Function) -> Function:
+def view_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that returns a view, which numba allows without its allocator only when inlined."""
     return register_jitable(inline="always", _nrt=True)(function)
 

@@ -54,7 +54,7 @@ class CodeFiles(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             stored = zlib.decompress(self._path(signature, context).read_bytes())  # it holds a checksum
-        except (OSError, zlib.error):
+        except OSError, zlib.error:
             return None
         rtsys.initialize(context)  # all that loaded code needs of the compiler, which is slow to import
         return CompileResult._rebuild(context, *pickle.loads(stored))

@@ -31,7 +31,7 @@ class Curves:
     details: Callable[[], dict[str, Any]] = dict
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "Curves":
+    def of(cls, comparison: Comparison) -> Curves:
         by_name = {result.name: result for result in comparison}
         accounts = [result.name for result in comparison if result.trading.capital is not None]
         return cls(
@@ -50,7 +50,7 @@ class Curves:
         )
 
     @classmethod
-    def saved_in(cls, folder: Path) -> "Curves":
+    def saved_in(cls, folder: Path) -> Curves:
         summary = read_summary(folder)
         try:
             results, files, dated = (
@@ -66,7 +66,7 @@ class Curves:
             benchmark = str(summary["benchmark"]["name"]) if "benchmark" in summary else "crp"
             periods_per_year = summary["data"]["periods_per_year"]
             end = pd.Timestamp(summary["data"]["end"]) if dated else summary["data"]["periods"]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise DataError(
                 f"{folder / 'summary.json'} is damaged, or is not from backtest or compare."
             ) from None
@@ -114,7 +114,7 @@ class Curves:
             details,
         )
 
-    def only(self, names: Sequence[str]) -> "Curves":
+    def only(self, names: Sequence[str]) -> Curves:
         for name in names:
             if name not in self.names:
                 raise SettingError(f"There is no result named '{name}'. {suggestion(name, self.names)}")

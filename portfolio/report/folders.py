@@ -114,7 +114,7 @@ def _foreign_file(folder: Path) -> str | None:
     while True:
         try:
             identity = _identity(folder)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         with suppress(FileNotFoundError):
             found = _first_unlisted(folder)
@@ -135,7 +135,7 @@ def _first_unlisted(folder: Path) -> str | None:
         return next((path.name for path in folder.iterdir() if path.name != _FINDER_FILE), None)
     try:
         written = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return MANIFEST
     return next(
         (name for name, stamp in _stamps(folder).items() if name != MANIFEST and written.get(name) != stamp),

@@ -33,7 +33,7 @@ def drawings(
         if kind == "simulate":
             return {"regret": _regret(summary, only)}
         return {name: _tuning_chart(folder, summary, name, only) for name in charts or ["grid"]}
-    except (SettingError, DataError):
+    except SettingError, DataError:
         raise
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise DataError(f"{folder} is damaged: {error!r}. Run {kind} again.") from None

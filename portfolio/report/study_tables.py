@@ -40,7 +40,8 @@ def cells(table: Table) -> list[list[str]]:
         return formats.MISSING if math.isnan(score) else spell(score)
 
     return [
-        list(map(text, *row)) for row in zip(table.scores.to_numpy(), table.failed.to_numpy(), strict=True)
+        list(map(text, *row, strict=True))
+        for row in zip(table.scores.to_numpy(), table.failed.to_numpy(), strict=True)
     ]
 
 
@@ -65,7 +66,7 @@ def as_text(table: Table, format: str) -> str:
 
 def _rows(table: Table, escape: Callable[[str], str], mark: Callable[[str, bool], str]) -> list[list[str]]:
     return [
-        [escape(label), *map(mark, texts, best), formats.decimal(rank, 2)]
+        [escape(label), *map(mark, texts, best, strict=True), formats.decimal(rank, 2)]
         for label, texts, best, rank in zip(
             labels(table), cells(table), table.best.to_numpy(), table.mean_rank, strict=True
         )

@@ -15,7 +15,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     try:
         summary = dict(json.loads(path.read_bytes()))
         newer = summary.get("format_version", 0) > FORMAT_VERSION
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise DataError(f"{path} is damaged.") from None
     if newer:
         raise SettingError(f"{folder} was saved by a newer release. Upgrade online-portfolio.")

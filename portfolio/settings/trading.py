@@ -1,7 +1,7 @@
 """The options that shape trading. In a config they go in [trading], and a strategy may override them."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from portfolio.settings import values
 from portfolio.settings.option import Settings, Value, option
@@ -9,7 +9,7 @@ from portfolio.settings.option import Settings, Value, option
 if TYPE_CHECKING:
     from portfolio.data.side_tables import SideTable
 
-WeightLimits: TypeAlias = tuple[tuple[str | None, float], ...]  # by name; None is each asset
+type WeightLimits = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
 MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
 ACCOUNT = ("deposit", "commission", "min_trade", "whole_shares", "no_sell")  # these need capital
@@ -43,10 +43,10 @@ class Trading(Settings):
     delisted: str = option(
         "sell", values.word("sell", "zero"), "What becomes of a position when its quotes end."
     )
-    cash: "float | SideTable | None" = option(
+    cash: float | SideTable | None = option(
         None, values.yearly_rate(), "Add a cash asset that earns this yearly rate, as 3%, or dated rates."
     )
-    risk_free: "float | SideTable | None" = option(
+    risk_free: float | SideTable | None = option(
         None, values.yearly_rate(), "The yearly rate in Sharpe's ratio.  [default: that of --cash, or 0%]"
     )
     trade_from: str | None = option(
@@ -54,7 +54,7 @@ class Trading(Settings):
         values.DATE,
         "Learn from the first row, but invest and measure from this date (or period number).",
     )
-    signals: "SideTable | None" = option(
+    signals: SideTable | None = option(
         None,
         values.side_table("side_tables.read_signals"),
         "A dated table that strategies see as now.signals.",
@@ -67,7 +67,7 @@ class Trading(Settings):
         values.weight_limits(),
         "A floor on each listed asset, or on one asset, group or cash; repeatable.",
     )
-    groups: "SideTable | None" = option(
+    groups: SideTable | None = option(
         None, values.side_table("asset_tables.read_groups"), "A table with columns asset,group."
     )
     max_turnover: float | None = option(
@@ -75,12 +75,12 @@ class Trading(Settings):
         values.rate("5%", "%", bare_below=0.2, whole=True),
         "A cap on each trade after the first, one-way.",
     )
-    universe: "SideTable | None" = option(
+    universe: SideTable | None = option(
         None,
         values.side_table("asset_tables.read_universe"),
         "Who may be held when: a table of asset,start,end.",
     )
-    costs: "SideTable | None" = option(
+    costs: SideTable | None = option(
         None, values.cost_table(), "A table of asset,cost that overrides --cost."
     )
     capital: float | None = option(
@@ -88,7 +88,7 @@ class Trading(Settings):
         values.number("above 0", 1e-9, 1e18, "AMOUNT"),
         "Keep an account in money, starting with this much.",
     )
-    deposit: "values.Deposit | SideTable | None" = option(
+    deposit: values.Deposit | SideTable | None = option(
         None,
         values.deposits(),
         "As 500/month, or a table of date,amount; for orders, an amount. Negative withdraws.",
@@ -99,7 +99,7 @@ class Trading(Settings):
     no_sell: bool | None = option(None, values.FLAG, "Let only deposits move the weights.")
 
     @property
-    def risk_free_rate(self) -> "float | SideTable":
+    def risk_free_rate(self) -> float | SideTable:
         if self.risk_free is not None:
             return self.risk_free
         return 0.0 if self.cash is None else self.cash
@@ -108,7 +108,7 @@ class Trading(Settings):
     def has_mandate(self) -> bool:
         return bool(self.max_weight or self.min_weight) or self.max_turnover is not None
 
-    def without_mandate(self) -> "Trading":
+    def without_mandate(self) -> Trading:
         unset: dict[str, Any] = dict.fromkeys(MANDATE)
         return replace(self, **unset)
 

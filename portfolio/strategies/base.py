@@ -26,7 +26,7 @@ class Context(NamedTuple):
     lag: int = 0
 
     @classmethod
-    def of(cls, assets: int | Sequence[str], cost: float = 0.0, lag: int = 0) -> "Context":
+    def of(cls, assets: int | Sequence[str], cost: float = 0.0, lag: int = 0) -> Context:
         """On the whole simplex. `assets` is their number or their names."""
         names = tuple(map(str, range(assets) if isinstance(assets, int) else assets))
         return cls(names, Simplex.of(len(names)), cost, lag)
@@ -51,14 +51,14 @@ class Preset(NamedTuple):
 class Ensemble(NamedTuple):
     """Members that run side by side, and a strategy that treats them as its assets."""
 
-    members: Sequence["Strategy"]
-    allocator: "Strategy"
+    members: Sequence[Strategy]
+    allocator: Strategy
 
 
 class Split(NamedTuple):
     """One member, of which each value of a signal has its own copy."""
 
-    members: Sequence["Strategy"]
+    members: Sequence[Strategy]
     signal: str | None
 
 
@@ -98,7 +98,7 @@ class Strategy:
                 object.__setattr__(self, field.name, rule.convert(value))
             except SettingError:
                 raise
-            except (ValueError, TypeError, OverflowError):
+            except ValueError, TypeError, OverflowError:
                 raise SettingError(
                     f"{self.key}: {name} must be {rule.wanted}, not '{spell(value)}'."
                 ) from None
@@ -160,7 +160,7 @@ class Strategy:
         """The run's terms, with any that its own parameters set."""
         return trading
 
-    def bind(self, context: Context) -> "Strategy":
+    def bind(self, context: Context) -> Strategy:
         """A copy for one run. The methods below are called on that copy."""
         bound = copy.copy(self)
         object.__setattr__(bound, "context", context)

@@ -30,7 +30,7 @@ class Custom(Strategy):
     source: bytes = b""  # the file as it was run
 
     @classmethod
-    def of(cls, rule: Any) -> "Custom":
+    def of(cls, rule: Any) -> Custom:
         """From a class, or from an instance that each run then copies."""
         if not callable(getattr(rule, "update", None)) or isinstance(rule, Mapping | set):
             raise SettingError(
@@ -41,7 +41,7 @@ class Custom(Strategy):
         return cls(factory=lambda: copy.deepcopy(rule), title=type(rule).__name__)
 
     @classmethod
-    def from_file(cls, file: Path, class_name: str) -> "Custom":
+    def from_file(cls, file: Path, class_name: str) -> Custom:
         """Run a Python file, and take one class from it."""
         if not file.is_file():
             raise SettingError(f"The strategy file {file} does not exist.")

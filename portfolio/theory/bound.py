@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ DIAMETER = math.sqrt(2)
 _BLOCK_CELLS = 1 << 17
 
 # Of a block of periods: (g, x), where g = r / r.x is minus the gradient, to one number a period.
-Measure: TypeAlias = Callable[[Floats, Floats], Floats]
+type Measure = Callable[[Floats, Floats], Floats]
 
 
 class Failure(NamedTuple):

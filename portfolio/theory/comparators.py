@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from portfolio.numerics.compiler import compiled
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.theory.bound import centred, squared_norm
 
-Answer = TypeVar("Answer")
 _answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
 _lock = threading.RLock()
 
@@ -60,7 +59,7 @@ def _log_multiples(ratios: Floats) -> Floats:
         return np.sum([np.log(block).sum(axis=0) for block in blocks], axis=0)
 
 
-def _once(market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
+def _once[Answer](market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
     with _lock:
         known = _answers.setdefault(market, {})
         market_lock = known.setdefault("lock", threading.Lock())

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from portfolio.arrays import Floats, Ints
 from portfolio.theory.bound import Bound, Failure, Trajectory
 
 _STRIDE = 64
-Rule: TypeAlias = Callable[[int], tuple[Floats, Floats]]  # from a count to points and their masses
+type Rule = Callable[[int], tuple[Floats, Floats]]  # from a count to points and their masses
 
 
 def bounds(run: Trajectory, prior: str, points: int, rule: Rule | None) -> list[Bound]:

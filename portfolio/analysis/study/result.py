@@ -109,7 +109,7 @@ class Study:
         }
         return summary | {"mean_rank": Table.of(summary).mean_rank.to_dict()}
 
-    def plot(self, metric: str | None = None) -> "Figure":
+    def plot(self, metric: str | None = None) -> Figure:
         """Draw the table, shaded by rank."""
         from portfolio.report import plotting
 

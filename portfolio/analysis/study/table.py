@@ -23,7 +23,7 @@ class Table:
     benchmarks: frozenset[str]  # strategies that have no such figure, being what it is measured against
 
     @classmethod
-    def of(cls, summary: Mapping[str, Any], metric: str | None = None) -> "Table":
+    def of(cls, summary: Mapping[str, Any], metric: str | None = None) -> Table:
         name, rows = metric_name(metric or summary["metric"]), summary["rows"]
         if METRICS[name].part != "performance" and not summary["full"]:
             raise SettingError(f"This study did not measure {name}. Run it again with --metric {name}.")

@@ -54,7 +54,7 @@ def _values(name: str, values: Any) -> list[Any]:
         low, high, count = float(ends[0]), float(ends[1]), int(ends[2])
         if len(ends) > 3 or count < 2 or not (0 if spacing == "log" else -math.inf) < low < high < math.inf:
             raise ValueError
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise SettingError(
             f"--grid {name}={values} is not a range. Write it as {spacing}:0.01:1:20."
         ) from None

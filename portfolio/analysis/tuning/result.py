@@ -127,7 +127,7 @@ class Tuning:
             "notes": self.notes,
         }
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the grid as a curve or a heat map."""
         from portfolio.report import plotting
 

@@ -62,7 +62,7 @@ class Sweep:
         leader = self.leaders.get(contest)
         return leader is None or (score, -candidate) > (leader.score, -leader.candidate)
 
-    def absorb(self, other: "Sweep") -> None:
+    def absorb(self, other: Sweep) -> None:
         self.records |= other.records
         self.failures |= other.failures
         self.saw_holdings |= other.saw_holdings

@@ -24,21 +24,21 @@ class Grid:
     notes: tuple[str, ...] = ()
     takes_flags: bool = True  # whether an error may offer --date-format and --decimal
 
-    def rows(self, keep: NDArray[np.bool_]) -> "Grid":
+    def rows(self, keep: NDArray[np.bool_]) -> Grid:
         """Only the rows where `keep` is true."""
         if keep.all():
             return self
         columns = [column.filter(keep) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[keep])
 
-    def top(self) -> "Grid":
+    def top(self) -> Grid:
         """Enough rows to check a heading against."""
         return replace(self, columns=[cells.slice(0, 200) for cells in self.columns], lines=self.lines[:200])
 
-    def with_column(self, position: int, cells: pa.ChunkedArray) -> "Grid":
+    def with_column(self, position: int, cells: pa.ChunkedArray) -> Grid:
         return replace(self, columns=[*self.columns[:position], cells, *self.columns[position + 1 :]])
 
-    def with_note(self, note: str) -> "Grid":
+    def with_note(self, note: str) -> Grid:
         return replace(self, notes=(*self.notes, note))
 
     def heading(self, position: int) -> str:

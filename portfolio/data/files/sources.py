@@ -85,7 +85,7 @@ def _opening(form: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             yield
-    except (PortfolioError, MemoryError):
+    except PortfolioError, MemoryError:
         raise
     except Exception as error:  # these libraries raise almost anything on a damaged file
         raise DataError(f"This {form} file is damaged ({error}). Save or download it again.") from None

@@ -61,7 +61,7 @@ def read(symbol: str) -> History | None:
         return History(
             symbol, closes, record["currency"], record["lacks_dividends"], unadjusted=unadjusted, **times
         )
-    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+    except OSError, EOFError, zlib.error, ValueError, KeyError, TypeError:
         return None
 
 

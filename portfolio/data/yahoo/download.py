@@ -29,7 +29,7 @@ class UnknownTickerError(DataError):
     """Yahoo has no prices under this symbol."""
 
     @classmethod
-    def naming(cls, *symbols: str) -> "UnknownTickerError":
+    def naming(cls, *symbols: str) -> UnknownTickerError:
         return cls(
             f"Yahoo has no prices for {listing(symbols, len(symbols))}: unknown or delisted. "
             "Check the spelling on finance.yahoo.com; share classes take a dash (BRK-B) and most "

@@ -24,7 +24,7 @@ class RegretCurves(NamedTuple):
     fits: dict[str, Growth]
 
     @classmethod
-    def of(cls, summary: Mapping[str, Any]) -> "RegretCurves":
+    def of(cls, summary: Mapping[str, Any]) -> RegretCurves:
         tables, fits = {}, {}
         for result in summary["results"]:
             quantiles = {key: result[key] for key in ("low", "median", "high")}

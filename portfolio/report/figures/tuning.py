@@ -28,12 +28,12 @@ class Scores(NamedTuple):
     @classmethod
     def on(
         cls, strategy: str, grid: Grid, logs: np.ndarray, picks: np.ndarray, log_wealth: pd.DataFrame
-    ) -> "Scores":
+    ) -> Scores:
         shape = [len(values) for values in grid.values()]
         return cls(strategy, grid, logs.reshape(shape), picks.reshape(shape), log_wealth.iloc[-1])
 
     @classmethod
-    def of(cls, tuning: Tuning) -> "Scores":
+    def of(cls, tuning: Tuning) -> Scores:
         logs, picks = tuning.scores.to_numpy(dtype=float).T
         return cls.on(str(tuning.strategy), tuning.grid, logs, picks, tuning.log_wealth)
 

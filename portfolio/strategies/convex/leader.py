@@ -1,6 +1,6 @@
 """Follow the leader, with and without a regulariser, on the true losses."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from portfolio.strategies.parameters import choice
 from portfolio.theory import regularised
 from portfolio.theory.bound import Bound, Trajectory
 
-EntropicState: TypeAlias = tuple[entropic.Entropic, float]
+type EntropicState = tuple[entropic.Entropic, float]
 
 
 class State(NamedTuple):
