@@ -9,29 +9,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from portfolio.analysis import comparison, simulation
 from portfolio.analysis.benchmark import make_benchmark
-from portfolio.analysis.comparison import Comparison, Entry
-from portfolio.analysis.counterexample import require_sound_bounds
-from portfolio.analysis.orders import Orders, plan_orders
 from portfolio.analysis.result import Result, run
-from portfolio.analysis.simulation import Simulation
-from portfolio.analysis.study.result import Study
-from portfolio.analysis.study.running import run_study
-from portfolio.analysis.tuning import walk_forward
-from portfolio.analysis.tuning.grid import parse_grid
-from portfolio.analysis.tuning.result import Tuning
 from portfolio.analysis.versus import Contest
-from portfolio.config import experiments
-from portfolio.config.plan import Plan, read_plan
-from portfolio.config.study import design_study
-from portfolio.data.files import Holdings, read_holdings
+from portfolio.data.holdings import Holdings, read_holdings
+from portfolio.data.terms import trading_of
 from portfolio.engine.conformance import check_conformance
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import SettingError, listing
+from portfolio.experiments import comparison, simulation
+from portfolio.experiments.comparison import Comparison, Entry
+from portfolio.experiments.counterexample import require_sound_bounds
+from portfolio.experiments.orders import Orders, plan_orders
+from portfolio.experiments.simulation import Simulation
+from portfolio.experiments.study.result import Study
+from portfolio.experiments.study.running import run_study
+from portfolio.experiments.tuning import walk_forward
+from portfolio.experiments.tuning.grid import parse_grid
+from portfolio.experiments.tuning.result import Tuning
 from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
+from portfolio.messages import Flag
+from portfolio.runs import experiments
+from portfolio.runs.plan import Plan, read_plan
+from portfolio.runs.study import design_study
 from portfolio.settings import Paths, Report, Trading, Windows
 from portfolio.settings.trading import MANDATE
 from portfolio.strategies.base import Strategy
@@ -50,7 +52,7 @@ def backtest(
     **terms: Any,
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
-    name, rule, trading = _entry(strategy, Trading().override(**terms))
+    name, rule, trading = _entry(strategy, trading_of(terms))
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
     result = run(_market(market), rule, trading, name, regret_points=report.regret_points)
     if report.switches is not None:
@@ -74,7 +76,7 @@ def compare(
     **terms: Any,
 ) -> Comparison:
     """Run a list of strategies, or a mapping from names to strategies, beside the benchmarks."""
-    trading = Trading().override(**terms)
+    trading = trading_of(terms)
     entries = _entries(strategies, trading)
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
     return comparison.compare(entries, _market(market), trading, report, jobs)
@@ -142,7 +144,7 @@ def tune(
     **terms: Any,
 ) -> Tuning:
     """Pick from the grid on each training window, and hold the pick over the next test window."""
-    asked = as_strategy(strategy), parse_grid(grid), Trading().override(**terms)
+    asked = as_strategy(strategy), parse_grid(grid), trading_of(terms)
     lengths, report = Windows().override(train=train, test=test), Report().override(benchmark=benchmark)
     return walk_forward.tune(_market(market), *asked, lengths, report, jobs, scheduler)
 
@@ -179,9 +181,7 @@ def simulate(
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
     mandate = {name: options.pop(name) for name in MANDATE if name in options}
     generator = Generator(market, Paths().override(**options), None if data is None else _market(data))
-    return simulation.simulate(
-        generator, _entries(strategies, Trading().override(**mandate)), jobs, scheduler
-    )
+    return simulation.simulate(generator, _entries(strategies, trading_of(mandate)), jobs, scheduler)
 
 
 def simulate_config(
@@ -223,9 +223,9 @@ def orders(
         plan = read_plan(Path(config), [], data or {}, terms, None if market is None else _market(market))
         prices, (_, rule, trading) = plan.market, _chosen(plan, strategy)
     elif market is None or strategy is None:
-        raise SettingError("Orders need prices and a strategy, or a --config that names them.")
+        raise SettingError(t"Orders need prices and a strategy, or a {Flag('--config')} that names them.")
     else:
-        prices, rule, trading = _market(market), as_strategy(strategy), Trading().override(**terms)
+        prices, rule, trading = _market(market), as_strategy(strategy), trading_of(terms)
     planned = plan_orders(prices, rule, holdings.shares, trading)
     return replace(planned, notes=(*holdings.notes, *planned.notes))
 
@@ -250,7 +250,7 @@ def _chosen(plan: Plan, strategy: Any) -> Entry:
         return _entry(strategy, plan.trading)
     if len(plan.entries) > 1:
         raise SettingError(
-            f"The config has several strategies. Pick one with --strategy: {listing(by_name)}."
+            t"The config has several strategies. Pick one with {Flag('--strategy')}: {listing(by_name)}."
         )
     return plan.entries[0]
 

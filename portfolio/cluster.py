@@ -6,6 +6,7 @@ from typing import Any
 
 from portfolio import progress
 from portfolio.errors import SettingError
+from portfolio.messages import Flag
 
 
 def each_answer(
@@ -16,12 +17,12 @@ def each_answer(
         import distributed
     except ImportError:
         raise SettingError(
-            '--scheduler needs Dask: install with the extra, as in pip install ".[dask]".'
+            t'{Flag("--scheduler")} needs Dask: install with the extra, as in pip install ".[dask]".'
         ) from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise SettingError(f"No Dask scheduler answers at {address}: {error}") from None
+        raise SettingError(t"No Dask scheduler answers at {address}: {error}") from None
     # Both log tracebacks when the scheduler is lost.
     with progress.quiet_log("distributed.client"), progress.quiet_log("distributed.batched"), client:
         try:
@@ -29,11 +30,12 @@ def each_answer(
         except Exception as error:
             if client.status != "running":
                 raise SettingError(
-                    f"The Dask scheduler at {address} was lost. Start it again, or leave out --scheduler."
+                    t"The Dask scheduler at {address} was lost. Start it again, or leave out "
+                    t"{Flag('--scheduler')}."
                 ) from None
             if isinstance(error, distributed.KilledWorker | CancelledError):
                 raise SettingError(
-                    f"The Dask cluster at {address} could not finish a task: {error}"
+                    t"The Dask cluster at {address} could not finish a task: {error}"
                 ) from None
             raise
 

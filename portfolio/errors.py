@@ -3,17 +3,18 @@
 import difflib
 from collections.abc import Iterable
 
+from portfolio.messages import Message, Text
+
 
 class PortfolioError(Exception):
     """Base of every error that this package raises on purpose."""
 
-    speaks_in_flags = False  # the command line sets this while it runs
+    def __init__(self, text: Text) -> None:
+        self.message = Message.of(text)
+        super().__init__(self.message)
 
     def __str__(self) -> str:
-        from portfolio.settings.keywords import with_keywords
-
-        message = super().__str__()
-        return message if PortfolioError.speaks_in_flags else with_keywords(message)
+        return self.message.with_keywords()
 
 
 class DataError(PortfolioError, ValueError):

@@ -1,6 +1,7 @@
 """Sizes past which input is refused, before the memory for it is taken."""
 
 from portfolio.errors import LimitError
+from portfolio.messages import Text
 
 FILE_BYTES = 1_000_000_000  # after decompression
 SMALL_FILE_BYTES = 5_000_000  # configs and holdings
@@ -15,10 +16,10 @@ STATES = 100  # values of a signal that each get a learner
 SWITCH_STEPS = 5_000_000_000  # switches x periods x assets
 
 
-def require_within(count: int, limit: int, what: str, remedy: str) -> None:
+def require_within(count: int, limit: int, what: str, remedy: Text) -> None:
     """Refuse `count` of `what` if that is past `limit`."""
     if count > limit:
-        raise LimitError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")
+        raise LimitError(t"{count:,} {what} is past the limit of {limit:,}. {remedy}")
 
 
 def require_table(rows: int, assets: int) -> None:

@@ -102,4 +102,4 @@ def _names(names: str | Sequence[str]) -> list[str]:
 def _refuse(data: Data, options: Iterable[str], context: str) -> None:
     for name in options:
         if getattr(data, name):
-            raise SettingError(f"{Data.declared()[name].flags[-1]} does not apply to {context}.")
+            raise SettingError(t"{Data.declared()[name].flags[-1]} does not apply to {context}.")

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from portfolio import cluster, interruption
 from portfolio.errors import SettingError
+from portfolio.messages import Flag
 
 _worker = threading.local()
 
@@ -19,7 +20,7 @@ def cores(jobs: int | None = None) -> int:
     """How many threads to use: `jobs`, or every core that this process may run on."""
     if jobs is not None:
         if jobs < 1:
-            raise SettingError(f"--jobs must be 1 or more, not {jobs}.")
+            raise SettingError(t"{Flag('--jobs')} must be 1 or more, not {jobs}.")
         return jobs
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

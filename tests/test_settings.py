@@ -1,9 +1,11 @@
+import pickle
+
 import pytest
 
 import portfolio
 from portfolio.cli.main import main
+from portfolio.messages import Flag
 from portfolio.settings import Data, Report, Trading
-from portfolio.settings.keywords import with_keywords
 from tests.markets import prices
 
 
@@ -18,25 +20,16 @@ def test_trading_options_spell_themselves():
     assert Trading().override(**trading.spelled()) == trading
 
 
-@pytest.mark.parametrize(
-    ("flags", "keywords"),
-    [
-        ("Pass --kind returns or --kind percent.", 'Pass kind="returns" or kind="percent".'),
-        ("Pass --allow-jumps if it is real.", "Pass allow_jumps=True if it is real."),
-        (
-            "Use --start 2020-01-02, or check --date-format.",
-            'Use start="2020-01-02", or check `date_format`.',
-        ),
-        ("Use --start 2024-01-10 08:00:00.", 'Use start="2024-01-10 08:00:00".'),
-        ("--lag must be 0 or more, not '--lag'.", "`lag` must be 0 or more, not '--lag'."),
-        ("Run `pip download --no-deps x` on a--b.csv", "Run `pip download --no-deps x` on a--b.csv"),
-    ],
-)
-def test_flags_become_keywords(flags, keywords):
-    assert with_keywords(flags) == keywords
+def test_a_message_spells_its_flags_for_each_caller_and_leaves_other_text_alone():
+    remedy = t"{Flag('--kind', 'returns')}, {Flag('--allow-jumps', True)} or {Flag('--date-format')}"
+    inner = portfolio.DataError(t"'{'--lag'}' is {0.5:.0%} wrong. Pass {remedy}.")
+    error = pickle.loads(pickle.dumps(portfolio.DataError(t"a--b.csv: {inner}")))
+    opening = "a--b.csv: '--lag' is 50% wrong. Pass "
+    assert error.message.with_flags() == opening + "--kind returns, --allow-jumps or --date-format."
+    assert str(error) == opening + 'kind="returns", allow_jumps=True or `date_format`.'
 
 
 def test_each_caller_is_told_in_its_own_terms(cli):
     assert "--risk-free 3 is ambiguous" in cli("backtest", "--risk-free", "3", fails=True).stderr
-    with pytest.raises(portfolio.SettingError, match=r'^risk_free="3" is ambiguous'):
+    with pytest.raises(portfolio.SettingError, match=r"^`risk_free` 3 is ambiguous"):
         portfolio.backtest(prices(B=[1, 2]), "crp", risk_free=3)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.engine.account import Statement
-from portfolio.engine.position import cost_rates
+from portfolio.ledger.account import Statement
+from portfolio.ledger.position import cost_rates
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 

@@ -11,14 +11,15 @@ from portfolio.analysis import metrics
 from portfolio.analysis.result import Result, run
 from portfolio.arrays import Floats
 from portfolio.data.quotes import label
-from portfolio.engine.ledger import Book, log_wealth
-from portfolio.engine.schedule import first_close
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.ledger.ledger import Book, log_wealth
+from portfolio.ledger.schedule import first_close
 from portfolio.loading import load_market
 from portfolio.market.aligning import latest_rows
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
+from portfolio.messages import Flag
 from portfolio.settings import Data, Trading
 from portfolio.settings.values import Reference
 from portfolio.strategies import CRP, REGISTRY, Strategy, specs
@@ -99,7 +100,7 @@ def _identify(reference: Reference, market: Market, trading: Trading) -> Strateg
     try:
         source = load_market(_outside_data(reference, traded))
     except DataError as error:
-        message = f"The benchmark cannot be used. {error.args[0]}"
+        message = f"The benchmark cannot be used. {error.message.with_flags()}"
         if "--" in message and "--allow-jumps" not in message:
             message += " Options for reading apply to the data alone, so mend the benchmark's file itself."
         raise DataError(message) from None
@@ -115,7 +116,7 @@ def _outside_data(reference: Reference, traded: Market) -> Data:
         return Data(source=(reference.path,)).override(allow_jumps=origin.allow_jumps, **span)
     if origin.download is None or origin.download.tickers is None:
         hint = suggestion(reference.given, [*traded.assets, *REGISTRY])
-        raise SettingError(f"--benchmark {reference.given} is no file, asset or strategy. {hint}")
+        raise SettingError(t"{Flag('--benchmark', reference.given)} is no file, asset or strategy. {hint}")
     # Beside the run's first ticker, so that it comes in the same currency.
     tickers = [origin.download.tickers[0], reference.given]
     return replace(origin.download, tickers=tickers, assets=[reference.given], resample=None).override(**span)
@@ -152,7 +153,7 @@ def _outside(source: Market, traded: Market, trading: Trading) -> Benchmark:
         )
     prices = source.prices[rows, 0]
     if not prices.all():
-        raise DataError(f"The benchmark {name} falls to zero. Use another, or an earlier --end.")
+        raise DataError(t"The benchmark {name} falls to zero. Use another, or an earlier {Flag('--end')}.")
     return Benchmark(name, traded, prices[1:] / prices[:-1], trading, source=source)
 
 
@@ -163,8 +164,8 @@ def _covering_rows(name: str, source: Market, closes: pd.DatetimeIndex) -> Any:
     if rows[0] < 0 or last < closes[-1] - LONG_WEEKEND:
         cut = f"--start {label(dates[0])}" if rows[0] < 0 else f"--end {label(last)}"
         raise DataError(
-            f"The benchmark {name} does not cover the run, {label(closes[0])} to {label(closes[-1])}. "
-            f"Give it the missing prices, or use {cut}."
+            t"The benchmark {name} does not cover the run, {label(closes[0])} to {label(closes[-1])}. Give "
+            t"it the missing prices, or use {cut}."
         )
     if (stale := closes - dates[rows] > LONGEST_HOLIDAY).any():
         close = int(stale.argmax())
@@ -174,7 +175,7 @@ def _covering_rows(name: str, source: Market, closes: pd.DatetimeIndex) -> Any:
         )
     if np.count_nonzero(np.diff(rows)) < (len(closes) - 1) // 2:
         raise DataError(
-            f"The benchmark {name} has no new price at most of the run's closes. "
-            "Give it prices as often as the data has them, or --resample the data."
+            t"The benchmark {name} has no new price at most of the run's closes. Give it prices as often as "
+            t"the data has them, or {Flag('--resample')} the data."
         )
     return rows

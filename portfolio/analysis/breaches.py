@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import Book
 from portfolio.feasible.mandate import Limit, Mandate
+from portfolio.ledger.ledger import Book
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 

@@ -13,11 +13,11 @@ from portfolio.analysis.result import Result
 from portfolio.arrays import Ints
 from portfolio.data.quotes import label
 from portfolio.engine import loop, simulator
-from portfolio.engine.ledger import Book, Ledger
-from portfolio.engine.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED, schedule
+from portfolio.ledger.ledger import Book, Ledger
+from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED, schedule
 
 if TYPE_CHECKING:
-    from portfolio.analysis.comparison import Comparison
+    from portfolio.experiments.comparison import Comparison
 
 MOST_OFFSETS = 21
 MOST_DATES = 250

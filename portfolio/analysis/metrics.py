@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import Book
+from portfolio.ledger.ledger import Book
 from portfolio.market.market import Market
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats, Ints
-from portfolio.engine.ledger import Book, log_wealth
 from portfolio.errors import PortfolioError, StrategyError, listing
 from portfolio.feasible import FeasibleSet, Polytope
+from portfolio.ledger.ledger import Book, log_wealth
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
 from portfolio.theory import comparators, states, switching
@@ -135,8 +135,8 @@ def _stated_bounds(strategy: Strategy, gross: Trajectory) -> list[Bound]:
         raise
     except Exception as error:
         raise StrategyError(
-            f"A strategy's bounds failed: {type(error).__name__}: {error}. "
-            'Return a list such as [portfolio.Bound("worst_case", values)], with one value for each date.'
+            t"A strategy's bounds failed: {type(error).__name__}: {error}. Return a list such as "
+            t'[portfolio.Bound("worst_case", values)], with one value for each date.'
         ) from error
 
 

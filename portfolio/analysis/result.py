@@ -18,20 +18,20 @@ from portfolio.analysis.verdict import verdict
 from portfolio.analysis.versus import Contest
 from portfolio.arrays import Ints
 from portfolio.data.quotes import label
-from portfolio.data.side_tables import SideTable
 from portfolio.engine import simulator
-from portfolio.engine.account import Statement
 from portfolio.engine.decisions import Decisions
-from portfolio.engine.ledger import Book
 from portfolio.engine.observation import Feed
-from portfolio.engine.schedule import first_close
 from portfolio.engine.states import states_of
 from portfolio.errors import SettingError
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.feasible.mandate import Mandate, mandate_on
+from portfolio.ledger.account import Statement
+from portfolio.ledger.ledger import Book
+from portfolio.ledger.schedule import first_close
 from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
-from portfolio.settings import Report, Trading
+from portfolio.messages import Flag
+from portfolio.settings import Report, SideTable, Trading
 from portfolio.storage import Folder
 from portfolio.strategies import CLASSES
 from portfolio.strategies.base import Split, Strategy
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from portfolio.analysis.benchmark import Benchmark
-    from portfolio.analysis.comparison import Comparison
+    from portfolio.experiments.comparison import Comparison
 
 
 def run(
@@ -148,7 +148,7 @@ class Result:
     @property
     def _statement(self) -> Statement:
         if self.book.statement is None:
-            raise SettingError(f"{self.name} was run without an account. Add --capital 10000.")
+            raise SettingError(t"{self.name} was run without an account. Add {Flag('--capital', '10000')}.")
         return self.book.statement
 
     @cached_property
@@ -250,7 +250,7 @@ class Result:
 
     def beside_benchmarks(self) -> Comparison:
         """This result with `bah`, `crp`, `best-stock` and `bcrp`, on the same terms."""
-        from portfolio.analysis.comparison import beside_benchmarks
+        from portfolio.experiments.comparison import beside_benchmarks
 
         return beside_benchmarks(
             [self], self.given_market, self.trading, self.regret_points, None, self.benchmark

@@ -8,7 +8,7 @@ import numpy as np
 
 from portfolio import parallel
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import log_wealth
+from portfolio.ledger.ledger import log_wealth
 
 if TYPE_CHECKING:
     from portfolio.analysis.benchmark import Benchmark

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from portfolio.analysis import metrics
-from portfolio.engine.deposits import unused_deposits
+from portfolio.ledger.deposits import unused_deposits
 from portfolio.market.listings import GAP
 from portfolio.market.market import CASH
 from portfolio.strategies.custom import Custom

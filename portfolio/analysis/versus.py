@@ -10,7 +10,7 @@ import numpy as np
 
 from portfolio.analysis import metrics, robustness, significance
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import log_wealth
+from portfolio.ledger.ledger import log_wealth
 
 if TYPE_CHECKING:
     from portfolio.analysis.benchmark import Benchmark

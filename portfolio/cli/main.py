@@ -13,11 +13,10 @@ class _Commands(click.Group):
     """Turns what a user can act on into a message, with no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        before, PortfolioError.speaks_in_flags = PortfolioError.speaks_in_flags, True
         try:
             return super().invoke(ctx)
         except PortfolioError as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(error.message.with_flags())) from error
         except MemoryError as error:
             raise click.ClickException(
                 "There is not enough memory. Use fewer assets, periods or strategies."
@@ -27,8 +26,6 @@ class _Commands(click.Group):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(printable(f"{where}{error.strerror or error}")) from error
-        finally:
-            PortfolioError.speaks_in_flags = before
 
 
 @click.group(

@@ -48,7 +48,7 @@ def orders(
     if not config and not data.keys() & {"source", "tickers"}:
         raise click.UsageError("Orders need your prices: give --data, --tickers or --config.")
     with output.working("Replaying the history"):
-        from portfolio.data.files import read_holdings
+        from portfolio.data.holdings import read_holdings
 
         decimal, encoding = data.get("decimal"), data.get("encoding")
         held = read_holdings(holdings, decimal=decimal, encoding=encoding) if holdings else None

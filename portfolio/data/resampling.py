@@ -7,6 +7,7 @@ import pandas as pd
 
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.messages import Flag
 
 FREQUENCIES = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}  # pandas names a week by its last day
 LONGEST_STEPS = {"daily": 4, "weekly": 20, "monthly": 50, "quarterly": 200, "yearly": np.inf}  # in days
@@ -44,18 +45,22 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
 
 def require_frequency(frequency: str) -> None:
     if frequency not in FREQUENCIES:
-        raise SettingError(f"--resample cannot be '{frequency}'. {suggestion(frequency, FREQUENCIES)}")
+        raise SettingError(
+            t"{Flag('--resample')} cannot be '{frequency}'. {suggestion(frequency, FREQUENCIES)}"
+        )
 
 
 def require_resamplable(quotes: Quotes, frequency: str) -> None:
     """Refuse quotes, in order, that have no dates or come less often than `frequency`."""
     require_frequency(frequency)
     if not quotes.dated:
-        raise DataError("--resample needs dates, and this data has none. Add them, or leave it out.")
+        raise DataError(
+            t"{Flag('--resample')} needs dates, and this data has none. Add them, or leave it out."
+        )
     index = quotes.table.index[quotes.table.notna().any(axis=1)]
     if len(index) > 1 and LONGEST_STEPS.get(own := spacing(index), 0) > LONGEST_STEPS[frequency]:
         remedy = f"Pass --resample {own}" if own in FREQUENCIES else "Leave out --resample"
-        raise DataError(f"The data is {own}, so it cannot be made {frequency}. {remedy}, or use finer data.")
+        raise DataError(t"The data is {own}, so it cannot be made {frequency}. {remedy}, or use finer data.")
 
 
 def spacing(index: pd.DatetimeIndex) -> str:

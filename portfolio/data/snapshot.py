@@ -77,7 +77,7 @@ def read_snapshot(path: Path) -> Quotes | None:
                 traded = pd.DataFrame(closes, table.index, about["traded"])
             return _described(table.astype(float), traded, about)
         except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
-            raise DataError(f"The saved prices in {path} cannot be read: {error}.") from None
+            raise DataError(t"The saved prices in {path} cannot be read: {error}.") from None
 
 
 def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str, Any]) -> Quotes:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from portfolio import limits
 from portfolio.errors import DataError, LimitError, PortfolioError, SettingError
+from portfolio.messages import Flag
 
 # Almost any bytes pass as Windows-1252, but its languages have no such runs, and other scripts do.
 OTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){2}")
@@ -38,7 +39,7 @@ def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
     try:
         "".encode(encoding or "utf-8")
     except LookupError, ValueError:
-        raise SettingError(f"--encoding {encoding} is not a known encoding. {REMEDY}") from None
+        raise SettingError(t"{Flag('--encoding', encoding)} is not a known encoding. {REMEDY}") from None
     if content in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return b""
     if content.isascii() and not encoding:  # the library would decode a copy of it all to learn nothing
@@ -64,7 +65,7 @@ def reading(path: Path) -> Iterator[None]:
             raise DataError("This is a folder. Name a file.")
         yield
     except PortfolioError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(t"{path}: {error}") from None
     except FileNotFoundError:
         raise DataError(f"{path}: There is no such file. Check the path.") from None
     except OSError as error:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
+from portfolio.data.terms import trading_of
 from portfolio.engine import simulator
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import StrategyFailure, bind, start_learner
@@ -28,7 +29,7 @@ def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signal
     made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))
     made_up.iloc[0] = np.nan  # stepping by hand shows none at the first close
     trial = Trial(
-        strategy, names, bool(assets), made_up, Trading().override(signals=made_up if signals else None)
+        strategy, names, bool(assets), made_up, trading_of({"signals": made_up if signals else None})
     )
 
     total_loss = ordinary.copy()

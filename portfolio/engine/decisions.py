@@ -6,11 +6,11 @@ import numpy as np
 
 from portfolio.arrays import Codes, Floats, Ints
 from portfolio.engine import loop
-from portfolio.engine.compliance import Compliance, comply, new_compliance
-from portfolio.engine.ledger import Book, Ledger, new_ledger
-from portfolio.engine.position import spread_unlisted, terms_of
-from portfolio.engine.schedule import schedule
 from portfolio.feasible.mandate import Mandate
+from portfolio.ledger.compliance import Compliance, comply, new_compliance
+from portfolio.ledger.ledger import Book, Ledger, new_ledger
+from portfolio.ledger.position import spread_unlisted, terms_of
+from portfolio.ledger.schedule import schedule
 from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from portfolio.arrays import Floats, Ints, frozen
-from portfolio.engine import ledger as books
 from portfolio.engine import observation
 from portfolio.engine import weights as checks
-from portfolio.engine.ledger import Ledger
 from portfolio.engine.weights import adopt
-from portfolio.numerics.compiler import Compiled, compiled
+from portfolio.ledger import ledger as books
+from portfolio.ledger.ledger import Ledger
+from portfolio.numerics.compiler import Compiled, compiled, short_name
 
 Part = Any  # a function, or None where the job has no such part
 Loop = Callable[..., None]
@@ -62,9 +62,10 @@ def compiled_loop(update: Part, *, rereads_history: bool, shows_now: bool, trade
     with _lock:
         if parts not in _compiled_loops:
             ours = str(update.__module__).startswith("portfolio.")
-            name = f"{str(update.__module__).rpartition('.')[2]}_{update.__qualname__}"
             # Only our own sources are watched for edits, so only our own loops are kept on disk.
-            _compiled_loops[parts] = Compiled(_loop(*parts), name, allocates=not ours, keep=ours)
+            _compiled_loops[parts] = Compiled(
+                _loop(*parts), short_name(update) + "_trading" * trades, allocates=not ours, keep=ours
+            )
         return _compiled_loops[parts]
 
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Flags, Floats, frozen
-from portfolio.data.side_tables import SideTable
 from portfolio.market import aligning
 from portfolio.market.listings import QUOTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel, view_kernel
 from portfolio.numerics.vectors import copy
+from portfolio.settings import SideTable
 from portfolio.strategies.base import Now
 
 NO_SIGNALS = frozen(np.zeros((1, 0)))

@@ -10,11 +10,11 @@ import numpy as np
 from portfolio import limits
 from portfolio.arrays import Floats
 from portfolio.engine import loop, observation
-from portfolio.engine.ledger import Ledger
 from portfolio.engine.observation import Feed, LabelledPresent, Present
 from portfolio.engine.weights import NotAPortfolio, adopt, describe_fault
 from portfolio.errors import PortfolioError, SolverError, StrategyError
 from portfolio.feasible.mandate import Mandate
+from portfolio.ledger.ledger import Ledger
 from portfolio.strategies.base import Context, Strategy
 
 

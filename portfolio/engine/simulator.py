@@ -10,14 +10,14 @@ from portfolio import parallel
 from portfolio.arrays import Floats
 from portfolio.engine import loop
 from portfolio.engine.decisions import Decisions
-from portfolio.engine.ledger import Book, Ledger
 from portfolio.engine.mixture import start_runner
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Learner, Runner, Scripted, StrategyFailure, bind
-from portfolio.engine.schedule import first_close
 from portfolio.errors import SettingError
 from portfolio.feasible import FeasibleSet, project_rows
 from portfolio.feasible.mandate import Mandate, mandate_on
+from portfolio.ledger.ledger import Book, Ledger
+from portfolio.ledger.schedule import first_close
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.strategies.base import Context, Preset, Strategy

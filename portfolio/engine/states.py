@@ -10,13 +10,14 @@ from portfolio.arrays import Floats, frozen
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Runner, StrategyFailure
 from portfolio.errors import SettingError, listing, suggestion
+from portfolio.messages import Flag
 
 
 def states_of(feed: Feed, signal: str | None) -> Floats:
     """The signal at each close, or at the only one. Not known yet is a state too, written as infinity."""
     names = list(feed.signal_names)
     if not names:
-        raise SettingError("by-state needs a dated table of states. Add --signals FILE.")
+        raise SettingError(t"by-state needs a dated table of states. Add {Flag('--signals', 'FILE')}.")
     if signal is None and len(names) > 1:
         raise SettingError(f"by-state needs one signal, as in by-state:signal=NAME, of {listing(names)}.")
     if signal is not None and signal not in names:

@@ -8,16 +8,17 @@ import pandas as pd
 
 from portfolio import parallel
 from portfolio.arrays import Floats, frozen
+from portfolio.data.terms import trading_of
 from portfolio.engine.decisions import FRICTIONLESS
 from portfolio.engine.mixture import start_runner
 from portfolio.engine.observation import NO_SIGNALS, Feed
-from portfolio.engine.position import cap_turnover
 from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind
 from portfolio.engine.simulator import require_online
 from portfolio.engine.weights import by_asset
 from portfolio.errors import DataError, SettingError
 from portfolio.feasible import nearest
 from portfolio.feasible.mandate import mandate_of
+from portfolio.ledger.position import cap_turnover
 from portfolio.market.listings import GAP, QUOTED
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.growth import drift
@@ -54,7 +55,7 @@ class Stepper:
             interpret,
         )
         self._shown_now: list[Learner] = []
-        terms = self.strategy.terms(Trading().override(**Trading.only(MANDATE, mandate)))
+        terms = self.strategy.terms(trading_of(Trading.only(MANDATE, mandate)))
         self._runner, self._max_turnover = self._start(self.strategy, terms), terms.max_turnover
         limits = mandate_of(self.assets, terms) if self.strategy.under_mandate != "ignored" else None
         self._feasible = None if limits is None else limits.feasible_set()
@@ -137,7 +138,7 @@ class Stepper:
         try:
             values = np.asarray(by_asset(given, self._context.assets, missing) if labelled else given, float)
         except (ValueError, TypeError) as error:
-            raise DataError(f"{wrong}: {error}") from None
+            raise DataError(t"{wrong}: {error}") from None
         if values.shape != (len(self.assets),) or not (values.min() >= 0 and values.max() < np.inf):
             raise DataError(f"{wrong}.")
         return values

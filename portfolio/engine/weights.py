@@ -11,6 +11,7 @@ from numba.extending import overload
 
 from portfolio.arrays import Floats
 from portfolio.errors import suggestion
+from portfolio.numerics import fingerprint
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import copy, plus, scale
 
@@ -64,6 +65,9 @@ def _compiled_adopt(weights: Any, returned: Any, assets: Any) -> Callable[..., N
             copy(weights, returned)
 
     return (lambda weights, returned, assets: None) if returned is types.none else take
+
+
+fingerprint.follow(adopt, _compiled_adopt.__code__, copy)
 
 
 @kernel

@@ -73,7 +73,7 @@ class ConvexSolver:
                 warnings.simplefilter("ignore", UserWarning)  # "may be inaccurate": the gap decides that
                 problem.solve(solver=cvxpy.CLARABEL, warm_start=False, **_TIGHT)
         except cvxpy.SolverError as error:
-            raise SolverError(f"cvxpy failed: {error}") from None
+            raise SolverError(t"cvxpy failed: {error}") from None
         answer = problem.variables()[0].value
         if answer is None:
             raise SolverError(f"cvxpy ended with status '{problem.status}'")

@@ -10,7 +10,6 @@ import numpy as np
 from portfolio import limits as size_limits
 from portfolio.arrays import Flags, Floats, Ints
 from portfolio.data.quotes import find_asset
-from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.feasible.polytope import Polytope, try_projection
 from portfolio.market.aligning import positions_named
@@ -19,7 +18,7 @@ from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.dual_projection import new_dual
 from portfolio.numerics.polytope import Constraints
-from portfolio.settings import Trading
+from portfolio.settings import SideTable, Trading
 
 _try_projection = compiled(try_projection)
 
@@ -126,7 +125,7 @@ def _named(name: str, is_cap: bool, bound: float, assets: Sequence[str], groups:
         hint = (
             "Add --cash 0%, or its yearly rate." if name.lower() == "cash" else str(error).partition("'. ")[2]
         )
-        raise SettingError(f"There is no asset or group named '{name}' to limit. {hint}") from None
+        raise SettingError(t"There is no asset or group named '{name}' to limit. {hint}") from None
     if found not in assets:
         return Limit(found, is_cap, bound, groups[found], True)
     position = np.array([assets.index(found)])

@@ -7,8 +7,8 @@ import pandas as pd
 
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import find_asset, label
-from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
+from portfolio.settings import SideTable
 
 _REST_OF_THE_DAY = pd.Timedelta(days=1) - pd.Timedelta(microseconds=1)
 
@@ -34,7 +34,7 @@ def opening_rates(source: SideTable, closes: pd.Index) -> Floats:
     if np.isnan(rates[0]):
         covered = closes[:-1][~np.isnan(rates[:-1])]
         remedy = f", or use --start {label(covered[0])}" if len(covered) else ""
-        raise DataError(f"{source} has no rate on or before {label(closes[0])}. Add earlier rates{remedy}.")
+        raise DataError(t"{source} has no rate on or before {label(closes[0])}. Add earlier rates{remedy}.")
     return rates[:-1]
 
 

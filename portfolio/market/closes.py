@@ -8,6 +8,7 @@ import pandas as pd
 from portfolio.arrays import Flags, Floats
 from portfolio.data.quotes import label
 from portfolio.errors import DataError, SettingError
+from portfolio.messages import Flag
 
 type Moment = str | None
 SETTLING = pd.Timedelta(days=7)
@@ -75,16 +76,16 @@ def span(index: pd.Index, start: Moment, end: Moment) -> tuple[int, int]:
     if start is None and end is None:
         return 0, len(index)
     if not isinstance(index, pd.DatetimeIndex):
-        raise SettingError("--start and --end need dates, and this data has none.")
+        raise SettingError(t"{Flag('--start')} and {Flag('--end')} need dates, and this data has none.")
     first, last = parse_moment(start, "start"), parse_moment(end, "end")
     if first is not None and last is not None and first > last:
-        raise SettingError(f"--start {start} is after --end {end}.")
+        raise SettingError(t"{Flag('--start', start)} is after {Flag('--end', end)}.")
     low = 0 if first is None else int((index < first).sum())
     high = len(index) if last is None else int((index <= last).sum())
     if low >= high:
         raise DataError(
-            f"No row lies between --start and --end: "
-            f"the data runs from {label(index[0])} to {label(index[-1])}."
+            t"No row lies between {Flag('--start')} and {Flag('--end')}: the data runs from "
+            t"{label(index[0])} to {label(index[-1])}."
         )
     return low, high
 

@@ -10,6 +10,7 @@ from portfolio import limits
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, suggestion
 from portfolio.market.market import Market
+from portfolio.messages import Flag
 from portfolio.settings import Paths
 
 KINDS = ("alternating", "random-walk", "regimes", "bootstrap", "adversary")
@@ -28,17 +29,20 @@ class Generator:
             raise SettingError(f"There is no market '{self.kind}'. {suggestion(self.kind, KINDS)}")
         if (self.kind == "bootstrap") != (self.source is not None):
             raise SettingError(
-                "Data is resampled by --market bootstrap, which needs it; no other market takes any."
+                t"Data is resampled by {Flag('--market')} bootstrap, which needs it; no other market takes "
+                t"any."
             )
         if self.source is not None and self.settings.n_assets is not None:
             raise SettingError(
-                "A bootstrap has the assets of its data. Choose them with --assets, not --n-assets."
+                t"A bootstrap has the assets of its data. Choose them with {Flag('--assets')}, not "
+                t"{Flag('--n-assets')}."
             )
         limits.require_table(self.settings.periods, len(self.assets))
         if self.source is not None and not self.source.table.all():
             lost = self.assets[int(np.argmin(self.source.table.all(axis=0)))]
             raise SettingError(
-                f"{lost} falls to zero, which a bootstrap cannot repeat. Leave it out with --assets."
+                t"{lost} falls to zero, which a bootstrap cannot repeat. Leave it out with "
+                t"{Flag('--assets')}."
             )
 
     @property

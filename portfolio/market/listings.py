@@ -91,8 +91,8 @@ def _refuse_impossible(window: Floats, closes: pd.Index, assets: Sequence[str], 
             else ", or check --kind: nothing loses more than 100%."
         )
         raise DataError(
-            f"{assets[asset]} has a {kind[:-1]} of {window[row, asset]:g} on {label(closes[row])}, "
-            f"which is impossible. {remedy}"
+            t"{assets[asset]} has a {kind[:-1]} of {window[row, asset]:g} on {label(closes[row])}, which is "
+            t"impossible. {remedy}"
         )
 
 

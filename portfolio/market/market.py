@@ -14,12 +14,12 @@ from portfolio.arrays import Codes, Floats, Ints, frozen
 from portfolio.data import gate, jumps
 from portfolio.data.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
-from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
 from portfolio.market.universe import restrict
-from portfolio.settings import Data
+from portfolio.messages import Flag
+from portfolio.settings import Data, SideTable
 
 CASH = "cash"
 YEAR = pd.Timedelta(days=365.25)
@@ -49,7 +49,7 @@ class Market:
     origin: Origin
     has_cash: bool = False  # if so, it is the last asset
     has_universe: bool = False  # if so, a non-member is UNLISTED too
-    whole: Market | None = None  # the market that this is the end of
+    whole: Market | None = None  # the market that this is a part of
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -88,7 +88,9 @@ class Market:
         """Order, cut and complete the quotes, with a note for each thing done to them."""
         quotes = origin.quotes.in_order()
         if quotes.periods_per_year is not None and not 0 < quotes.periods_per_year < math.inf:
-            raise SettingError(f"--periods-per-year must be a number above 0, not {quotes.periods_per_year}.")
+            raise SettingError(
+                t"{Flag('--periods-per-year')} must be a number above 0, not {quotes.periods_per_year}."
+            )
         notes, assets = list(quotes.notes), tuple(quotes.table.columns)
         values, index = _quoted_rows(quotes, notes)
         low, high = closes.span(index, origin.start, origin.end)
@@ -165,7 +167,7 @@ class Market:
     def prices(self) -> Floats:
         """Closes x assets, carried over blanks, and 0 before a first quote. Ratios and cash start from 1."""
         if self.whole is not None:
-            return self.whole.prices[-len(self.index) :]
+            return self.whole.prices[self.whole.index.get_loc(self.index[0]) :][: len(self.index)]
         quotes = self.origin.quotes.in_order()
         values, index = _quoted_rows(quotes, [])
         risky = list(self.assets[: len(self.assets) - self.has_cash])
@@ -194,6 +196,14 @@ class Market:
             return self
         cut = {name: getattr(self, name)[close:] for name in ("index", "table", "status")}
         return self.remembered(close, lambda: replace(self, whole=self, **cut))
+
+    def until(self, close: int) -> Market:
+        """The periods up to this close."""
+        if close == self.periods:
+            return self
+        closes = slice(close + 1)
+        cut = {"index": self.index[closes], "table": self.table[:close], "status": self.status[closes]}
+        return self.remembered(("until", close), lambda: replace(self, whole=self, **cut))
 
     def variant(
         self, *, write_off: bool, cash: float | SideTable | None, universe: SideTable | None = None
@@ -233,9 +243,13 @@ class Market:
 
     def _with_cash(self, rate: float | SideTable) -> Market:
         if CASH in self.assets:
-            raise SettingError(f"--cash adds an asset named '{CASH}', and the data already has one.")
+            raise SettingError(
+                t"{Flag('--cash')} adds an asset named '{CASH}', and the data already has one."
+            )
         if self.elapsed_years is None and rate != 0:
-            raise SettingError("--cash earns a yearly rate, so it needs dates or --periods-per-year.")
+            raise SettingError(
+                t"{Flag('--cash')} earns a yearly rate, so it needs dates or {Flag('--periods-per-year')}."
+            )
         ratios = np.column_stack([self.table, self.interest(rate)])
         only_cash = (self.status[:-1] == listings.UNLISTED).all(axis=1)
         ratios[only_cash] = ratios[only_cash, -1:]

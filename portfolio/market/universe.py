@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Flags
-from portfolio.data.asset_tables import last_instants
 from portfolio.data.quotes import find_asset, label
-from portfolio.data.side_tables import SideTable
+from portfolio.data.tables.by_asset import last_instants
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.market.listings import GAP, UNLISTED
+from portfolio.settings import SideTable
 
 
 class Members(NamedTuple):
@@ -68,8 +68,8 @@ def _membership(universe: SideTable, assets: Sequence[str], closes: pd.DatetimeI
 
 def _no_prices(universe: SideTable, names: list[str], hint: str = "") -> DataError:
     return DataError(
-        f"{universe} has members with no prices while they are members: {listing(names)}. Add their prices, "
-        f"or delete their spells and accept a bias towards survivors.{hint}"
+        t"{universe} has members with no prices while they are members: {listing(names)}. Add their prices, "
+        t"or delete their spells and accept a bias towards survivors.{hint}"
     )
 
 
@@ -85,5 +85,5 @@ def _require_members(universe: SideTable, closes: pd.Index, occupied: Flags, lis
     empty = int(occupied.argmin())
     remedy = f"--end {label(closes[empty])}" if empty else f"--start {label(closes[listed.any(axis=1)][0])}"
     raise DataError(
-        f"{universe} has no member to hold on {label(closes[empty])}. Add a spell, or use {remedy}."
+        t"{universe} has no member to hold on {label(closes[empty])}. Add a spell, or use {remedy}."
     )

@@ -13,7 +13,7 @@ from numba.extending import lower_builtin, overload_method, register_jitable, ty
 
 from portfolio import parallel, progress
 from portfolio.errors import SettingError
-from portfolio.numerics import numba_internals
+from portfolio.numerics import fingerprint, numba_internals
 
 FUSE = frozenset({"contract", "nsz"})  # fused multiply-adds; NaN and infinity keep their meaning
 _lock = threading.Lock()
@@ -39,6 +39,7 @@ def kernel_with[Function: Callable[..., Any]](
 
     def mark(function: Function) -> Function:
         function.is_kernel = True  # type: ignore[attr-defined]
+        fingerprint.follow(function, fastmath, allocates, checks_bounds)
         return register_jitable(**_helper_options(fastmath, allocates, checks_bounds))(function)
 
     return mark
@@ -63,11 +64,12 @@ def large_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     resolve.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
     type_callable(function)(lambda _: resolve)
     lower_builtin(function, numba.types.VarArg(numba.types.Any))(call)
+    fingerprint.follow(function, "large")
     return function
 
 
 def _symbol(function: Callable[..., Any], takes: tuple[Any, ...]) -> str:
-    return f"{_name_of(function)}.{numba_internals.digest(takes)}"
+    return f"{function.__module__}.{function.__qualname__}.{fingerprint.digest(takes)}"
 
 
 def _exported(function: Callable[..., Any], takes: tuple[Any, ...]) -> Any:
@@ -80,17 +82,19 @@ def _exported(function: Callable[..., Any], takes: tuple[Any, ...]) -> Any:
 @cache
 def _shared_dispatcher(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(no_cpython_wrapper=True, **_options())(function)
-    numba_internals.keep_on_disk(dispatcher)
+    numba_internals.keep_on_disk(dispatcher, short_name(function))
     return dispatcher
 
 
-def _name_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}.{function.__qualname__}"
+def short_name(function: Callable[..., Any]) -> str:
+    """For a function's symbol and its files."""
+    return f"{str(function.__module__).rpartition('.')[2]}_{function.__qualname__}"
 
 
 def kernel_method[Function: Callable[..., Any]](method: Function) -> Function:
     """A method of a NamedTuple that compiled code may call. Its class picks the code when compiling."""
     _allow_method(method.__name__, tuple(inspect.signature(method).parameters))
+    fingerprint.follow_method(method)
     return method
 
 
@@ -107,6 +111,7 @@ def _allow_method(name: str, parameters: tuple[str, ...]) -> None:
 
 def view_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that returns a view, which numba allows without its allocator only when inlined."""
+    fingerprint.follow(function, "view")
     return register_jitable(inline="always", _nrt=True)(function)
 
 
@@ -133,16 +138,17 @@ class Compiled:
             )
         source = self._function
         function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+        function.__defaults__ = source.__defaults__
         function.__qualname__ = self._name  # closures of one function must not share a symbol or a file
         dispatcher = numba.njit(nogil=True, **_options(allocates=self._allocates))(function)
         if self._keep:
-            numba_internals.keep_on_disk(dispatcher)
+            numba_internals.keep_on_disk(dispatcher, self._name)
         return dispatcher
 
 
 def compiled(function: Callable[..., Any]) -> Compiled:
     """An entry point from Python into kernels."""
-    return Compiled(function, f"{function.__module__.rpartition('.')[2]}_{function.__name__}")
+    return Compiled(function, short_name(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

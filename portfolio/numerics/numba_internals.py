@@ -1,25 +1,29 @@
 """All that leans on numba's private workings. docs/architecture.md says what each piece buys."""
 
-import hashlib
 import pickle
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
 import numba
+import numpy as np
 from numba.core import caching, cgutils, serialize
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 from numba.core.runtime import rtsys
 
 from portfolio import storage
+from portfolio.numerics.fingerprint import digest, fingerprint
 
-_ABOVE_THE_KERNELS = ("cli", "report", "config", "analysis")
+# These two files shape all machine code. They are read as they are imported.
+_COMPILER = digest(
+    *(Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", Path(__file__).name))
+)
 
 
 class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -47,8 +51,9 @@ class HelperCompiler(Compiler):  # type: ignore[misc]
 class CodeFiles(caching.NullCache):  # type: ignore[misc]
     """A file for each signature. numba's own cache misses edits in other files, and runs damaged code."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
         self._function = function
+        self._name = name
         self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -60,32 +65,33 @@ class CodeFiles(caching.NullCache):  # type: ignore[misc]
         return CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError), storage.replacing(self._path(signature, result.target_context)) as scratch:
-            scratch.write_bytes(zlib.compress(serialize.dumps(result._reduce()), 1))
+        with suppress(OSError):
+            with storage.replacing(self._path(signature, result.target_context)) as scratch:
+                scratch.write_bytes(zlib.compress(serialize.dumps(result._reduce()), 1))
+            for path in self._folder.glob(f"{self._name}-*.code"):
+                if not path.name.startswith(self._version):  # made from code that has changed since
+                    path.unlink(missing_ok=True)
+
+    @cached_property
+    def _version(self) -> str:
+        return f"{self._name}-{digest(fingerprint(self._function), _COMPILER)}"
 
     def _path(self, signature: Any, context: Any) -> Path:
-        made_by = _source_digest(), sys.version, numba.__version__, context.codegen().magic_tuple()
-        key = digest(made_by, self._function.__module__, tuple(signature))
-        return self._folder / f"{self._function.__qualname__}-{key}.code"
+        made_by = sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple()
+        return self._folder / f"{self._version}-{digest(made_by, *map(_layout, signature))}.code"
 
 
-def keep_on_disk(dispatcher: Any) -> None:
+def _layout(kind: Any) -> object:
+    """A type in full. Its own name leaves out what a named tuple's fields are called."""
+    if not isinstance(kind, numba.types.BaseTuple):
+        return kind
+    named = getattr(kind, "instance_class", tuple)
+    return named.__module__, named.__qualname__, getattr(kind, "fields", ()), *map(_layout, kind.types)
+
+
+def keep_on_disk(dispatcher: Any, name: str) -> None:
     with suppress(RuntimeError):  # no writable folder: compile in memory
-        dispatcher._cache = CodeFiles(dispatcher.py_func)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-@cache
-def _source_digest() -> str:
-    """Of every file that a kernel could import, since numba freezes the constants that it finds there."""
-    sources, root = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(root.rglob("*.py")):
-        if path.relative_to(root).parts[0] not in _ABOVE_THE_KERNELS:
-            sources.update(path.read_bytes())
-    return sources.hexdigest()
+        dispatcher._cache = CodeFiles(dispatcher.py_func, name)
 
 
 def export(result: Any, symbol: str) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.details import log_wealth_with_benchmark
 from portfolio.errors import DataError, SettingError, suggestion
+from portfolio.experiments.comparison import Comparison
 from portfolio.report.csv_files import inert
 from portfolio.report.summaries import read_summary
 
@@ -150,5 +150,5 @@ def read_table(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame
         if table.empty or (text and text not in table.columns):
             raise ValueError("rows or columns are missing")
     except (OSError, ValueError) as error:
-        raise DataError(f"{path} is missing or damaged: {error}") from None
+        raise DataError(t"{path} is missing or damaged: {error}") from None
     return table.rename(columns=lambda name: name[1:] if inert(name[1:]) == name else name)

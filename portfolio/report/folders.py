@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from portfolio import storage
 from portfolio.errors import DataError, SettingError
+from portfolio.messages import Flag
 from portfolio.report.summaries import folder_kind
 
 MANIFEST = ".manifest.json"
@@ -34,16 +35,16 @@ def require_usable(folder: Path, kind: str = "backtest") -> None:
     """Refuse a folder unless it is new, empty, or an earlier run of this kind exactly as it was saved."""
     folder = folder.expanduser().resolve()
     if folder == Path.cwd() or folder in Path.cwd().parents or folder.is_file():
-        raise SettingError(f"--out {folder} is a file or the working folder. Name a new folder.")
+        raise SettingError(t"{Flag('--out', folder)} is a file or the working folder. Name a new folder.")
     if foreign := _foreign_file(folder):
         raise SettingError(
-            f"--out {folder} holds {foreign}, which portfolio did not write or which has changed since. "
-            "Name a new or empty folder."
+            t"{Flag('--out', folder)} holds {foreign}, which portfolio did not write or which has changed "
+            t"since. Name a new or empty folder."
         )
     with suppress(DataError, FileNotFoundError):  # it is empty, or another run is replacing it
         if (earlier := folder_kind(folder)) != kind:
             raise SettingError(
-                f"--out {folder} holds the results of {earlier}, not of {kind}. Name a new folder."
+                t"{Flag('--out', folder)} holds the results of {earlier}, not of {kind}. Name a new folder."
             )
 
 
@@ -68,7 +69,8 @@ def save_folder(
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise SettingError(
-            f"Could not save to {target}: {reason}. Choose another --out, or use --no-save."
+            t"Could not save to {target}: {reason}. Choose another {Flag('--out')}, or use "
+            t"{Flag('--no-save')}."
         ) from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

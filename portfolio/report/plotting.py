@@ -5,11 +5,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.simulation import Simulation
-from portfolio.analysis.study.result import Study
-from portfolio.analysis.study.table import Table
-from portfolio.analysis.tuning.result import Tuning
+from portfolio.experiments.comparison import Comparison
+from portfolio.experiments.simulation import Simulation
+from portfolio.experiments.study.result import Study
+from portfolio.experiments.study.table import Table
+from portfolio.experiments.tuning.result import Tuning
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, simulation, tuning
 from portfolio.report.figures.study import ranks

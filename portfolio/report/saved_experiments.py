@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.messages import Flag
 from portfolio.report.curves import read_table
 from portfolio.report.figures import canvas, lines, simulation, tuning
 from portfolio.report.study_folder import study_drawing
@@ -28,7 +29,7 @@ def drawings(
     try:
         if kind == "study":
             if only:
-                raise SettingError("The chart of a study ranks every strategy. Leave out --only.")
+                raise SettingError(t"The chart of a study ranks every strategy. Leave out {Flag('--only')}.")
             return {"ranks": study_drawing(folder, summary)}
         if kind == "simulate":
             return {"regret": _regret(summary, only)}
@@ -57,7 +58,9 @@ def _tuning_chart(folder: Path, summary: dict[str, Any], chart: str, only: Seque
             log_wealth = read_table(folder / "wealth.csv", dated).apply(np.log)
     if chart == "grid":
         if only:
-            raise SettingError("The grid chart shows every candidate. Use --only with --chart wealth.")
+            raise SettingError(
+                t"The grid chart shows every candidate. Use {Flag('--only')} with {Flag('--chart', 'wealth')}."
+            )
         # By position, since a parameter may have the name of either column.
         logs, picks = pd.read_csv(folder / "grid.csv").iloc[:, -2:].to_numpy(dtype=float).T
         scores = tuning.Scores.on(summary["strategy"], summary["grid"], logs, picks, log_wealth)

@@ -10,17 +10,17 @@ import pyarrow as pa
 
 from portfolio import parallel, progress
 from portfolio.analysis import metrics
-from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.simulation import Simulation
-from portfolio.analysis.tuning.result import Tuning
-from portfolio.config import experiments
-from portfolio.config.record import DATA_FILE, write_run_config
 from portfolio.data.snapshot import write_snapshot
+from portfolio.experiments.comparison import Comparison
+from portfolio.experiments.simulation import Simulation
+from portfolio.experiments.tuning.result import Tuning
 from portfolio.report import folders, formats
 from portfolio.report.csv_files import write_csv
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, lines, simulation, tuning
 from portfolio.report.html import report_html
+from portfolio.runs import experiments
+from portfolio.runs.record import DATA_FILE, write_run_config
 from portfolio.storage import Folder
 
 

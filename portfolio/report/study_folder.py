@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from portfolio.analysis.study.result import Study
-from portfolio.analysis.study.table import Table
-from portfolio.config.study import write_study_config
+from portfolio.experiments.study.result import Study
+from portfolio.experiments.study.table import Table
 from portfolio.report import folders, formats, study_tables
 from portfolio.report.figures import canvas
 from portfolio.report.figures.study import ranks
+from portfolio.runs.study import write_study_config
 from portfolio.storage import Folder
 
 _TABLE_FILES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}

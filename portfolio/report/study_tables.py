@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from portfolio.analysis.study.figures import METRICS
-from portfolio.analysis.study.table import Table
 from portfolio.errors import SettingError, printable, suggestion
+from portfolio.experiments.study.figures import METRICS
+from portfolio.experiments.study.table import Table
 from portfolio.report import formats, markup, terminal
 from portfolio.report.csv_files import inert
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple, Self
 
 from portfolio.errors import SettingError, suggestion
+from portfolio.messages import Flag
 
 
 class Value(NamedTuple):
@@ -80,6 +81,4 @@ def _parse(declared: Option, written: Any) -> Any:
     try:
         return declared.value.parse(written)
     except ValueError as error:
-        if type(error) is not ValueError:  # a file's own error, which is already a whole sentence
-            raise
-        raise SettingError(f"{declared.flags[-1]} {error}") from None
+        raise SettingError(t"{Flag(declared.flags[-1])} {error.args[0]}") from None

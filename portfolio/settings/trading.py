@@ -1,13 +1,11 @@
 """The options that shape trading. In a config they go in [trading], and a strategy may override them."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from portfolio.settings import values
 from portfolio.settings.option import Settings, Value, option
-
-if TYPE_CHECKING:
-    from portfolio.data.side_tables import SideTable
+from portfolio.settings.tables import SideTable
 
 type WeightLimits = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
@@ -56,7 +54,7 @@ class Trading(Settings):
     )
     signals: SideTable | None = option(
         None,
-        values.side_table("side_tables.read_signals"),
+        values.side_table("signals"),
         "A dated table that strategies see as now.signals.",
     )
     max_weight: WeightLimits | None = option(
@@ -67,9 +65,7 @@ class Trading(Settings):
         values.weight_limits(),
         "A floor on each listed asset, or on one asset, group or cash; repeatable.",
     )
-    groups: SideTable | None = option(
-        None, values.side_table("asset_tables.read_groups"), "A table with columns asset,group."
-    )
+    groups: SideTable | None = option(None, values.side_table("groups"), "A table with columns asset,group.")
     max_turnover: float | None = option(
         None,
         values.rate("5%", "%", bare_below=0.2, whole=True),
@@ -77,7 +73,7 @@ class Trading(Settings):
     )
     universe: SideTable | None = option(
         None,
-        values.side_table("asset_tables.read_universe"),
+        values.side_table("universe"),
         "Who may be held when: a table of asset,start,end.",
     )
     costs: SideTable | None = option(

@@ -1,7 +1,6 @@
 """The kinds of value that options take."""
 
 import datetime
-import importlib
 import math
 import os
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from portfolio.settings.option import Value
+from portfolio.settings.tables import Unread
 
 _RATE = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*(%|bps?)?")
 _UNITS = {None: 1, "%": 100, "bp": 10_000, "bps": 10_000}
@@ -200,22 +200,21 @@ def weight_limits() -> Value:
     return Value("[NAME=]RATE", parse, spell, repeats=True)
 
 
-def side_table(reader: str) -> Value:
-    """A file or a Python object, read by this `module.function` of the data package."""
+def side_table(role: str) -> Value:
+    """A file or a Python object that holds a table."""
 
     def parse(value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             value = located(value)
         elif not (_is_table(value) or isinstance(value, Mapping)):
             raise ValueError(f"must be the name of a file, or a pandas table, not {value!r}.")
-        module, function = reader.split(".")
-        return getattr(importlib.import_module(f"portfolio.data.{module}"), function)(value)
+        return Unread(role, value)
 
     return Value("FILE", parse, str)
 
 
 def cost_table() -> Value:
-    table = side_table("asset_tables.read_costs")
+    table = side_table("costs")
 
     def parse(value: Any) -> Any:
         if isinstance(value, str) and _RATE.fullmatch(value.strip().lower()):
@@ -228,7 +227,7 @@ def cost_table() -> Value:
 def yearly_rate() -> Value:
     """One rate for all time, or a table of dated ones."""
     constant = rate("3%, or name a file of dated rates", "%", least=-0.5, bare_below=0.2)
-    dated = side_table("side_tables.read_rates")
+    dated = side_table("rates")
 
     def parse(value: Any) -> Any:
         is_path = isinstance(value, os.PathLike) or (
@@ -244,7 +243,7 @@ def yearly_rate() -> Value:
 
 def deposits() -> Value:
     """`500/month`, a plain amount, or a table of dated amounts."""
-    amount, dated = number("such as 500", -math.inf), side_table("side_tables.read_deposits")
+    amount, dated = number("such as 500", -math.inf), side_table("deposits")
 
     def parse(value: Any) -> Any:
         if isinstance(value, os.PathLike) or _is_table(value):

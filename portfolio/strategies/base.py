@@ -138,7 +138,7 @@ class Strategy:
                 hint = (
                     f"Set it for the run, with {option.flags[-1]}." if option else suggestion(name, declared)
                 )
-                raise SettingError(f"{self.key} has no parameter '{name}'. {hint}")
+                raise SettingError(t"{self.key} has no parameter '{name}'. {hint}")
         return dataclasses.replace(self, **{declared[name].name: value for name, value in params.items()})
 
     def settings(self, n_assets: int) -> dict[str, Any]:

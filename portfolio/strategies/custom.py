@@ -48,7 +48,7 @@ class Custom(Strategy):
         try:
             names = runpy.run_path(str(file), run_name=f"portfolio_rule_{file.stem}")
         except (Exception, SystemExit) as error:
-            raise SettingError(f"{file} failed to load: {type(error).__name__}: {error}") from error
+            raise SettingError(t"{file} failed to load: {type(error).__name__}: {error}") from error
         classes = [
             name
             for name, value in names.items()
@@ -56,7 +56,7 @@ class Custom(Strategy):
         ]
         if class_name not in classes:
             hint = suggestion(class_name, classes)
-            raise SettingError(f"{file} has no class '{class_name}' with an update method. {hint}")
+            raise SettingError(t"{file} has no class '{class_name}' with an update method. {hint}")
         return cls(
             factory=names[class_name],
             title=f"{file.name}:{class_name}",

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from portfolio.data.side_tables import read_weights
+from portfolio.data.tables import read_weights
 from portfolio.errors import SettingError, suggestion
 from portfolio.settings.values import located
 from portfolio.strategies import REGISTRY

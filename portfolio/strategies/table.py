@@ -5,10 +5,10 @@ import pandas as pd
 
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import find_asset, label
-from portfolio.data.side_tables import SideTable
 from portfolio.errors import DataError, SettingError
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import CASH, Market
+from portfolio.settings import SideTable
 from portfolio.strategies.base import Preset, Strategy
 
 ROUNDING = 0.005  # a row this near to 100% is rescaled
@@ -53,7 +53,7 @@ class WeightsTable(Strategy):
                 rows[:, market.assets.index(find_asset(name, market.assets))] += weights.to_numpy()
             except DataError as error:
                 remedy = "Add --cash 0%, or its yearly rate." if name.lower() == CASH else error
-                raise DataError(f"{self} holds {name} on {label(weights.idxmax())}. {remedy}") from None
+                raise DataError(t"{self} holds {name} on {label(weights.idxmax())}. {remedy}") from None
         return rows
 
     def _whole(self, rows: Floats, dates: pd.Index, has_cash: bool) -> Floats:
@@ -67,8 +67,8 @@ class WeightsTable(Strategy):
             row = int(off.argmax())
             remedy = ", or add --cash 0% to keep the rest in cash" if shortfall[row] > 0 else ""
             raise DataError(
-                f"The weights of {self} on {label(dates[row])} sum to {1 - shortfall[row]:.2%}. "
-                f"Make them sum to 100%{remedy}."
+                t"The weights of {self} on {label(dates[row])} sum to {1 - shortfall[row]:.2%}. Make them "
+                t"sum to 100%{remedy}."
             )
         return rows / rows.sum(axis=1, keepdims=True)
 

@@ -8,6 +8,7 @@ from portfolio import limits, parallel
 from portfolio.arrays import Codes, Floats, Ints
 from portfolio.market.listings import GAP, QUOTED, UNLISTED
 from portfolio.market.market import Market
+from portfolio.messages import Flag
 from portfolio.numerics.compiler import compiled
 from portfolio.theory.bound import Bound, Failure, Trajectory
 
@@ -18,7 +19,10 @@ def best_log_wealth(market: Market, dates: Ints, switches: int) -> Floats:
     """At each date, with at most so many switches. A switch needs a quote for both assets."""
     switches = min(switches, market.periods - 1)
     limits.require_within(
-        switches * market.table.size, limits.SWITCH_STEPS, "switches x periods x assets", "Lower --switches."
+        switches * market.table.size,
+        limits.SWITCH_STEPS,
+        "switches x periods x assets",
+        t"Lower {Flag('--switches')}.",
     )
 
     def solve() -> Floats:

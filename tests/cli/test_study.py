@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 import portfolio
-from portfolio.analysis.study.figures import METRICS
+from portfolio.experiments.study.figures import METRICS
 from tests.markets import walk_prices
 
 RULES = """

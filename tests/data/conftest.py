@@ -6,4 +6,4 @@ import portfolio
 @pytest.fixture(autouse=True)
 def messages_in_flags(monkeypatch):
     """These tests read messages as the command line gives them."""
-    monkeypatch.setattr(portfolio.PortfolioError, "speaks_in_flags", True)
+    monkeypatch.setattr(portfolio.PortfolioError, "__str__", lambda error: error.message.with_flags())

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from portfolio import DataError
-from portfolio.data.asset_tables import read_costs
 from portfolio.data.quotes import Quotes
-from portfolio.data.side_tables import read_deposits
 from portfolio.data.snapshot import read_snapshot, write_snapshot
+from portfolio.data.tables.by_asset import read_costs
+from portfolio.data.tables.dated import read_deposits
 
 DAYS = pd.to_datetime(["2024-01-01", "2024-02-01"])
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from portfolio import DataError
-from portfolio.data.asset_tables import read_groups, read_universe
+from portfolio.data.tables.by_asset import read_groups, read_universe
 
 GROUPS = [["0700", "Tech"], ["0700", "Asia"], ["NA", "Banks"]]
 

@@ -6,7 +6,7 @@ import pytest
 
 import portfolio
 from portfolio import limits
-from portfolio.data.files import read_holdings
+from portfolio.data.holdings import read_holdings
 from portfolio.data.text import read_text
 from portfolio.errors import DataError, LimitError
 from portfolio.market.market import Market

@@ -8,7 +8,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 
-from portfolio.data.side_tables import read_rates, read_signals, read_weights
+from portfolio.data.tables.dated import read_rates, read_signals, read_weights
 from portfolio.errors import DataError, SettingError
 
 DAYS = ["2024-01-31", "2024-02-29"]

@@ -15,6 +15,7 @@ from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.data.files.headings import BAR_ROLES, FIELD_ROLES, VALUE_ROLES
 from portfolio.data.files.numbers import read_numbers
 from portfolio.errors import DataError, listing, suggestion
+from portfolio.messages import Flag
 
 TICKER = "[A-Z]{1,4}"  # in capitals, OPEN, LOW, NAV and TIME are tickers too
 WHOLE = "[0-9]{1,15}(,[0-9]{3}){0,4}"
@@ -53,8 +54,8 @@ def find_column(grid: Grid, name: str, headings: dict[int, str] | None = None) -
 
 def which_column(reason: str, fields: Sequence[str]) -> DataError:
     return DataError(
-        f"{reason}. Name the closing price with --column, or, if the columns are assets, name them with "
-        f"--assets: {listing(dict.fromkeys(fields), 12)}."
+        t"{reason}. Name the closing price with {Flag('--column')}, or, if the columns are assets, name them "
+        t"with {Flag('--assets')}: {listing(dict.fromkeys(fields), 12)}."
     )
 
 
@@ -107,8 +108,9 @@ def wide_assets(grid: Grid, positions: list[int], flags: Flags) -> list[int]:
             (kept if is_ticker or is_level else doubtful).append(position)
     if doubtful:
         raise DataError(
-            f"'{grid.heading(doubtful[0])}' may or may not be an asset, by its heading and its values. "
-            f"Name the assets with --assets, or one column with --column: {listing(headings, 12)}."
+            t"'{grid.heading(doubtful[0])}' may or may not be an asset, by its heading and its values. Name "
+            t"the assets with {Flag('--assets')}, or one column with {Flag('--column')}: "
+            t"{listing(headings, 12)}."
         )
     return kept
 

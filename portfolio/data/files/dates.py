@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from portfolio.data.files import words, zones
 from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.errors import DataError, SettingError
+from portfolio.messages import Flag
 
 YEAR_LAST = r"^(?:[A-Za-z]+,? +)?(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)\b"
 YEAR, MONTH, DAY = "(?:1[789]|2[01])[0-9]{2}", "(?:0[1-9]|1[0-2])", "[0-3][0-9]"
@@ -90,8 +91,8 @@ def _require_sense(form: str) -> None:
     given = [bool(re.search(f"%-?[{codes}]", form)) for codes in ("YyG", "mbBjUWV", "djuwaA", "HI", "M")]
     if not given[0] or given != sorted(given, reverse=True):
         raise SettingError(
-            f"--date-format '{form}' does not spell a date: %Y is the year, %m the month, %d the day, "
-            "%H the hour and %M the minute. Try one like %d/%m/%Y."
+            t"{Flag('--date-format')} '{form}' does not spell a date: %Y is the year, %m the month, %d the "
+            t"day, %H the hour and %M the minute. Try one like %d/%m/%Y."
         )
 
 
@@ -102,7 +103,7 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
         return pd.to_datetime(cells, format=form, errors="coerce", utc=True, cache=False).tz_localize(None)
     except (ValueError, re.error) as error:
         raise SettingError(
-            f"--date-format '{form}' cannot be used ({error}). Try one like %d/%m/%Y."
+            t"{Flag('--date-format')} '{form}' cannot be used ({error}). Try one like %d/%m/%Y."
         ) from None
 
 

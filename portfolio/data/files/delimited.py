@@ -17,6 +17,7 @@ from portfolio.data.files.grid import Grid
 from portfolio.data.files.headers import HeaderFinder, header_cells
 from portfolio.data.files.remarks import MOST_ODD_ROWS, drop_remarks
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 DELIMITERS = "\t;|,"  # the comma comes last, as it may be a decimal mark beside any other
 HEAD_LINES, HEAD_BYTES = 60, 1 << 20  # where the header is looked for
@@ -38,7 +39,9 @@ def read_delimited(text: Text, find_header: HeaderFinder) -> Grid:
     if not any(line.strip() for line in head):
         raise DataError("The file is empty.")
     if any(b"\0" in line for line in head):
-        raise DataError("This is not a table. Use CSV, a workbook or Parquet; or pass --encoding utf-16le.")
+        raise DataError(
+            t"This is not a table. Use CSV, a workbook or Parquet; or pass {Flag('--encoding', 'utf-16le')}."
+        )
     lines = [line.decode(errors="ignore") for line in head]  # the last may be cut within a character
     delimiter = delimiter or sniff(lines)
     try:

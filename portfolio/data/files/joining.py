@@ -12,6 +12,7 @@ from portfolio import limits
 from portfolio.data.quotes import Quotes
 from portfolio.data.resampling import FREQUENCIES, LONGEST_STEPS, spacing
 from portfolio.errors import DataError, listing, printable
+from portfolio.messages import Flag
 
 
 def join(
@@ -84,7 +85,7 @@ def _splice(asset: str, parts: Mapping[Path, pd.Series]) -> pd.Series:
     try:
         return Quotes(pd.concat(parts.values()).to_frame(asset), "prices").in_order().table[asset]
     except DataError as error:
-        raise DataError(f"{listing(parts, 3)} each hold an asset named {asset}. {error}") from None
+        raise DataError(t"{listing(parts, 3)} each hold an asset named {asset}. {error}") from None
 
 
 def _require_alike(files: Mapping[Path, Quotes]) -> None:
@@ -96,8 +97,8 @@ def _require_alike(files: Mapping[Path, Quotes]) -> None:
     kinds = {quotes.kind: path for path, quotes in files.items()}
     if len(kinds) > 1:
         raise DataError(
-            f"{kinds['prices']} holds prices and {kinds['ratios']} holds ratios or returns. "
-            "Join files of one kind, or pass --kind if one was misjudged."
+            t"{kinds['prices']} holds prices and {kinds['ratios']} holds ratios or returns. Join files of "
+            t"one kind, or pass {Flag('--kind')} if one was misjudged."
         )
 
 
@@ -107,11 +108,11 @@ def _require_one_calendar(files: Mapping[Path, Quotes], remedy: str | None = Non
     remedy = remedy or _calendar_remedy(spacings)
     if len(spacings) > 1:
         found = " and ".join(f"{path} is {often}" for often, path in spacings.items())
-        raise DataError(f"{found}. {remedy}")
+        raise DataError(t"{found}. {remedy}")
     for (path, index), (other_path, other) in pairwise(indexes.items()):
         overlap = index[(index > other[0]) & (index < other[-1])]
         if len(overlap) > 1 and not index.isin(other).any():
-            raise DataError(f"{path} and {other_path} cover the same time but share no date. {remedy}")
+            raise DataError(t"{path} and {other_path} cover the same time but share no date. {remedy}")
 
 
 def _calendar_remedy(spacings: Iterable[str]) -> str:

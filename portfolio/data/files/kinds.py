@@ -12,6 +12,7 @@ from portfolio.data.files import words
 from portfolio.data.files.headings import PRICE_ROLES
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 KINDS = {
     "prices": "prices",
@@ -43,8 +44,8 @@ class Labels:
         units = {_unit(f"{heading} {self.field}".strip()): heading for heading in self.headings}
         if len(units) > 1 and set(units) != {None, "returns"}:
             raise DataError(
-                f"The headings {listing(map(repr, units.values()))} speak of different kinds of number. "
-                "Name columns of one kind with --assets, or say what all are with --kind."
+                t"The headings {listing(map(repr, units.values()))} speak of different kinds of number. Name "
+                t"columns of one kind with {Flag('--assets')}, or say what all are with {Flag('--kind')}."
             )
         own = next(filter(None, units), None)
         title = re.sub(RUNNING, "", self.title)
@@ -56,7 +57,9 @@ def as_kind(quotes: Quotes, labels: Labels, kind: str | None) -> Quotes:
     """Numbers, in order, as prices or as ratios."""
     table, notes = quotes.table, list(quotes.notes)
     if labels.percent_signs and kind in ("prices", "ratios"):
-        raise DataError(f"The values have % signs, so they are not {kind}. Pass --kind percent for returns.")
+        raise DataError(
+            t"The values have % signs, so they are not {kind}. Pass {Flag('--kind', 'percent')} for returns."
+        )
     if kind is None:
         kind, reason = _decide(table, labels)
         if reason:
@@ -74,8 +77,8 @@ def as_kind(quotes: Quotes, labels: Labels, kind: str | None) -> Quotes:
     if len(negative := np.argwhere(ratios.to_numpy() < 0)):
         row, column = negative[0]
         raise DataError(
-            f"{table.columns[column]} has {table.iat[row, column]:.10g} on {label(table.index[row])}, which "
-            f"among {UNITS[kind]} is a loss of more than everything. Correct it, or check --kind."
+            t"{table.columns[column]} has {table.iat[row, column]:.10g} on {label(table.index[row])}, which "
+            t"among {UNITS[kind]} is a loss of more than everything. Correct it, or check {Flag('--kind')}."
         )
     return Quotes(ratios, "ratios", tuple(notes), from_returns=kind != "ratios")
 
@@ -108,8 +111,9 @@ def _decide(table: pd.DataFrame, labels: Labels) -> tuple[str, str]:
     unit = "log prices" if logged else labels.unit()
     if unit in ("cumulative", "log prices"):
         raise DataError(
-            "The headings speak of cumulative or logged values, which are not each period's returns. "
-            "Turn them into the worth of a holding (1.05 after a gain of 5%), and pass --kind prices."
+            t"The headings speak of cumulative or logged values, which are not each period's returns. Turn "
+            t"them into the worth of a holding (1.05 after a gain of 5%), and pass "
+            t"{Flag('--kind', 'prices')}."
         )
     if labels.percent_signs:
         return "log percent" if unit and "log" in unit else "percent", "they have % signs"
@@ -140,8 +144,8 @@ def _decide(table: pd.DataFrame, labels: Labels) -> tuple[str, str]:
     if decision is None:
         examples = listing(f"{value:.6g}" for value in series[0][:3])
         raise DataError(
-            f"It is not clear what numbers such as {examples} are. "
-            f"Pass --kind with one of: {', '.join(KINDS.values())}."
+            t"It is not clear what numbers such as {examples} are. Pass {Flag('--kind')} with one of: "
+            t"{', '.join(KINDS.values())}."
         )
     return decision
 

@@ -17,6 +17,7 @@ from portfolio.data.files.numbers import read_numbers
 from portfolio.data.files.timeline import Timeline, holds_dates, in_order, read_timeline
 from portfolio.data.quotes import Quotes
 from portfolio.errors import DataError
+from portfolio.messages import Flag
 
 Choice = dict[str, int]  # a column for each asset
 
@@ -69,7 +70,9 @@ class Layout:
         except DataError as error:
             if table.index.is_unique:
                 raise
-            raise DataError(f"{error} If a column names each row's asset, pass --asset-column.") from None
+            raise DataError(
+                t"{error} If a column names each row's asset, pass {Flag('--asset-column')}."
+            ) from None
         self.uses = dict.fromkeys(positions, use) | self.uses
         return quotes
 
@@ -98,7 +101,9 @@ def find_layout(grid: Grid, name: str, flags: Flags) -> Layout:
     if not positions:
         raise DataError("There is no column of prices beside the dates.")
     if other_dates and not dated:
-        raise DataError(f"'{grid.heading(other_dates[0])}' looks like dates. Name them with --date-column.")
+        raise DataError(
+            t"'{grid.heading(other_dates[0])}' looks like dates. Name them with {Flag('--date-column')}."
+        )
     headings = list(map(grid.heading, positions))
     pairs = None if ticker is not None or any(map(flags.names, headings)) else split_header(grid, positions)
     if pairs is None and (ticker is not None or columns.are_fields(headings, flags)):
@@ -109,8 +114,8 @@ def find_layout(grid: Grid, name: str, flags: Flags) -> Layout:
             raise columns.which_column("No column is clearly one of prices", headings)
         if not flags.date_column and (own := [p for p in other_dates if positions[0] < p < positions[-1]]):
             raise DataError(
-                f"'{grid.heading(own[0])}' is a second column of dates. "
-                "Name the one that dates every asset with --date-column."
+                t"'{grid.heading(own[0])}' is a second column of dates. Name the one that dates every asset "
+                t"with {Flag('--date-column')}."
             )
         lone = len(positions) == 1 and not grid.header[positions[0]]
         pairs = [(name if lone else grid.heading(position), "") for position in positions]

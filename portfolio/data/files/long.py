@@ -13,6 +13,7 @@ from portfolio.data.files.headings import CURRENCY_SIGNS, VALUE_ROLES
 from portfolio.data.files.timeline import Timeline
 from portfolio.data.quotes import label
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 SYMBOLS = ("ticker", "symbol", "tic")
 
@@ -34,7 +35,9 @@ def ticker_column(grid: Grid, timeline: Timeline, positions: list[int], flags: F
         texts = [position for position in texts if len(grid.distinct(position)[1]) > 1]
         if len(texts) > 1:
             names = listing(map(grid.heading, texts))
-            raise DataError(f"Several columns could name the assets. Name one with --asset-column: {names}.")
+            raise DataError(
+                t"Several columns could name the assets. Name one with {Flag('--asset-column')}: {names}."
+            )
         return texts[0] if texts else None
     return None
 
@@ -78,7 +81,7 @@ def pivot(grid: Grid, timeline: Timeline, ticker: int, values: NDArray[np.float6
     """One column for each asset, in order of appearance, and one row for each close."""
     if not timeline.positions:
         remedy = "Name it with --date-column." if grid.takes_flags else "Add one named date."
-        raise DataError(f"'{grid.header[ticker]}' names assets, but no column of dates was found. {remedy}")
+        raise DataError(t"'{grid.header[ticker]}' names assets, but no column of dates was found. {remedy}")
     codes, texts = grid.distinct(ticker)
     limits.require_within(len(texts), limits.ASSETS, "assets", "Use fewer assets.")
     merged, names = pd.Index([words.as_name(text) for text in texts.to_pylist()]).factorize()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from portfolio.data.files import words
 from portfolio.data.files.grid import Grid, as_text, matches
 from portfolio.errors import SettingError
+from portfolio.messages import Flag
 
 # A mark is decimal if it follows the other one, or if what is round it cannot be a group of thousands.
 DECIMAL = (
@@ -35,7 +36,7 @@ TIDYING = [
 def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple[NDArray[np.float64], bool]:
     """These columns as a rows x columns array, and whether its numbers carry percent signs."""
     if decimal not in (None, ".", ","):
-        raise SettingError(f"--decimal must be '.' or ',', not '{decimal}'.")
+        raise SettingError(t"{Flag('--decimal')} must be '.' or ',', not '{decimal}'.")
     decimal = decimal or decimal_mark(grid, positions)
     values = np.empty((len(positions), len(grid.lines)))
     signed = np.zeros(values.shape, dtype=bool)

@@ -88,7 +88,7 @@ def _opening(form: str) -> Iterator[None]:
     except PortfolioError, MemoryError:
         raise
     except Exception as error:  # these libraries raise almost anything on a damaged file
-        raise DataError(f"This {form} file is damaged ({error}). Save or download it again.") from None
+        raise DataError(t"This {form} file is damaged ({error}). Save or download it again.") from None
 
 
 def _require_unpacked(size: int, limit: int) -> None:

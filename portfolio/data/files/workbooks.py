@@ -12,6 +12,7 @@ from portfolio import limits
 from portfolio.data.files import words
 from portfolio.data.files.delimited import Text
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 LAST_ROW = 1 << 20  # Excel's
 MERGED = re.compile(rb'mergeCell ref="([A-Z0-9]+:[A-Z0-9]+)"')
@@ -25,11 +26,11 @@ def choose(
     found = [asked] if asked else list(filter(has_data, names)) or names[:1]
     if len(found) > 1:
         raise DataError(
-            f"There is data on several sheets: {listing(found)}. Save each one that you need as a file, "
-            "or for prices pick one with --sheet NAME."
+            t"There is data on several sheets: {listing(found)}. Save each one that you need as a file, or "
+            t"for prices pick one with {Flag('--sheet', 'NAME')}."
         )
     if found[0] not in names:
-        raise DataError(f"There is no sheet '{asked}'. Give --sheet one of {listing(names)}.")
+        raise DataError(t"There is no sheet '{asked}'. Give {Flag('--sheet')} one of {listing(names)}.")
     others = [name for name in names if name != found[0]]
     return found[0], (f"Only the sheet '{found[0]}' was read, not {listing(others)}.",) if others else ()
 

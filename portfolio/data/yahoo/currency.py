@@ -9,6 +9,7 @@ from portfolio.data.quotes import label
 from portfolio.data.yahoo.download import UnknownTickerError
 from portfolio.data.yahoo.history import History
 from portfolio.errors import DataError, SettingError, listing
+from portfolio.messages import Flag
 
 SUBUNITS = {"GBp": ("GBP", 100), "ZAc": ("ZAR", 100), "ILA": ("ILS", 100), "KWF": ("KWD", 1000)}
 USUAL_RATE_AGE_DAYS = 7
@@ -18,7 +19,9 @@ LONGEST_RATE_AGE_DAYS = 31
 def parse(code: str) -> str:
     """Yahoo's spelling of a currency. Letter case matters only in a subunit: GBp is not GBP."""
     if not re.fullmatch(r"[A-Za-z]{3}", code):
-        raise SettingError(f"--currency takes a three-letter code such as USD or EUR, not '{code}'.")
+        raise SettingError(
+            t"{Flag('--currency')} takes a three-letter code such as USD or EUR, not '{code}'."
+        )
     return code if code in SUBUNITS else code.upper()
 
 
@@ -58,8 +61,8 @@ def choose(histories: Sequence[History], asked: str | None) -> str:
     unnamed = [history.symbol for history in histories if not history.currency]
     if unnamed and (asked or len(unnamed) < len(histories)):
         raise DataError(
-            f"Yahoo names no currency for {listing(unnamed)}, so no conversion is possible. "
-            "Leave that out, or use it alone and without --currency."
+            t"Yahoo names no currency for {listing(unnamed)}, so no conversion is possible. Leave that out, "
+            t"or use it alone and without {Flag('--currency')}."
         )
     return asked or histories[0].currency
 
@@ -77,7 +80,7 @@ def _exchange(
         rates = get(pair).closes
     except UnknownTickerError as error:
         raise DataError(
-            f"Yahoo has no exchange rate {pair}, which {symbol} needs. Choose another --currency."
+            t"Yahoo has no exchange rate {pair}, which {symbol} needs. Choose another {Flag('--currency')}."
         ) from error
     rates = rates[rates > 0]
     notes = _check_coverage(symbol, closes.loc[window].index, pair, rates.index)
@@ -90,15 +93,15 @@ def _check_coverage(symbol: str, needed: pd.DatetimeIndex, pair: str, rated: pd.
     if rated.empty or needed[0] < rated[0]:
         remedy = f"Use --start {label(rated[0])} or later, or" if len(rated) else "Use"
         raise DataError(
-            f"{symbol} has prices from {label(needed[0])}, before Yahoo has the exchange rate {pair}. "
-            f"{remedy} tickers in one currency."
+            t"{symbol} has prices from {label(needed[0])}, before Yahoo has the exchange rate {pair}. "
+            t"{remedy} tickers in one currency."
         )
     ages = (needed - rated[rated.searchsorted(needed, side="right") - 1]).days
     age, date = ages.max(), label(needed[ages.argmax()])
     problem = f"On {date} the latest {pair} rate is {age} days old"
     if age > LONGEST_RATE_AGE_DAYS:
         raise DataError(
-            f"{problem}, too old to convert {symbol}. Avoid that stretch with --start or --end, "
-            "or choose another --currency."
+            t"{problem}, too old to convert {symbol}. Avoid that stretch with {Flag('--start')} or "
+            t"{Flag('--end')}, or choose another {Flag('--currency')}."
         )
     return [f"{problem}; it was used all the same."] if age > USUAL_RATE_AGE_DAYS else []

@@ -14,6 +14,7 @@ from portfolio.data.yahoo.download import UnknownTickerError
 from portfolio.data.yahoo.history import History
 from portfolio.data.yahoo.source import Source
 from portfolio.errors import DataError, SettingError, listing
+from portfolio.messages import Flag
 
 
 def fetch_quotes(
@@ -30,7 +31,10 @@ def fetch_quotes(
     `start` and `end` (inclusive) cut nothing: they say which dates must have prices and exchange rates.
     """
     if refresh and offline:
-        raise SettingError("--refresh downloads and --offline forbids that. Use one of them.")
+        raise SettingError(
+            t"{Flag('--refresh', True)} downloads and {Flag('--offline', True)} forbids that. Use one of "
+            t"them."
+        )
     symbols, window = _symbols(tickers), slice(start, end)
     asked_currency = None if currency is None else currencies.parse(currency)
     source = Source(end, refresh, offline)
@@ -66,7 +70,7 @@ def _symbols(tickers: Sequence[str]) -> list[str]:
     names = tickers.split(",") if isinstance(tickers, str) else tickers
     symbols = [name.strip().upper() for name in names]
     if not symbols or not all(symbols):
-        raise SettingError("A ticker is empty. Write them like --tickers AAPL,MSFT.")
+        raise SettingError(t"A ticker is empty. Write them like {Flag('--tickers', 'AAPL,MSFT')}.")
     if repeated := [symbol for symbol, count in Counter(symbols).items() if count > 1]:
         raise SettingError(f"The tickers name {listing(repeated)} more than once. Give each one once.")
     limits.require_within(len(symbols), limits.ASSETS, "tickers", "Use fewer tickers.")
@@ -98,9 +102,10 @@ def _positive(histories: Sequence[History], window: slice) -> tuple[list[History
         negative, zero = closes.index[closes < 0], closes.index[closes == 0]
         if len(negative):
             raise DataError(
-                f"Yahoo's adjusted close of {history.symbol} is negative on "
-                f"{listing(map(label, negative), 3)}, so it has no returns there. Use a --start after "
-                f"{label(negative[-1])} or an --end before {label(negative[0])}, or leave it out."
+                t"Yahoo's adjusted close of {history.symbol} is negative on "
+                t"{listing(map(label, negative), 3)}, so it has no returns there. Use a {Flag('--start')} "
+                t"after {label(negative[-1])} or an {Flag('--end')} before {label(negative[0])}, or leave it "
+                t"out."
             )
         if not (history.closes > 0).any():
             raise DataError(f"Yahoo has no close above zero for {history.symbol}. Leave it out.")
@@ -133,8 +138,8 @@ def _require_prices(histories: Sequence[History], window: slice) -> None:
             asked = " ".join(f"{word} {label(date)}" for word, date in bounds.items() if date is not None)
             first, last = history.closes.index[[0, -1]]
             raise DataError(
-                f"{history.symbol} has no price {asked}: its prices run from {label(first)} to "
-                f"{label(last)}. Change --start or --end, or leave it out."
+                t"{history.symbol} has no price {asked}: its prices run from {label(first)} to "
+                t"{label(last)}. Change {Flag('--start')} or {Flag('--end')}, or leave it out."
             )
 
 
@@ -149,8 +154,8 @@ def _end_together(histories: list[History], window: slice) -> tuple[list[History
     for history in ahead:
         if history.closes.loc[window].index[0] > last:
             raise DataError(
-                f"{history.symbol} has no price to use up to {label(last)}, and {reason}. "
-                "Use --refresh after the close, or an earlier --start."
+                t"{history.symbol} has no price to use up to {label(last)}, and {reason}. Use "
+                t"{Flag('--refresh', True)} after the close, or an earlier {Flag('--start')}."
             )
     cut = [replace(history, closes=history.closes.loc[:last]) for history in histories]
     return cut, [f"Prices after {label(last)} are left out, because {reason}."]

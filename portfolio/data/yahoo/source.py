@@ -8,6 +8,7 @@ from portfolio.data.yahoo import cache
 from portfolio.data.yahoo.download import download
 from portfolio.data.yahoo.history import History
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 
 @dataclass
@@ -30,14 +31,17 @@ class Source:
             self._from_cache.append(cached)
             return cached
         if self.offline:
-            raise DataError(f"{symbol} has no usable copy in {cache.folder()}. Run once without --offline.")
+            raise DataError(
+                t"{symbol} has no usable copy in {cache.folder()}. Run once without "
+                t"{Flag('--offline', True)}."
+            )
         try:
             history = download(symbol)
         except DataError as error:
             if cached is None:
                 raise
             hint = f"--offline uses the copy of {symbol} fetched {_minute(cached.fetched)}."
-            raise type(error)(f"{error} {hint}") from error
+            raise type(error)(t"{error} {hint}") from error
         try:
             cache.write(history)
         except OSError as error:

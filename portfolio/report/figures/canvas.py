@@ -19,6 +19,7 @@ from matplotlib.lines import Line2D
 from portfolio import parallel
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, printable
+from portfolio.messages import Flag
 
 Drawing = Callable[[Figure], None]
 
@@ -88,7 +89,10 @@ def open_windows(drawings: Sequence[Drawing]) -> None:
 
     figures = [show(drawing) for drawing in drawings]
     if figures[0].canvas.required_interactive_framework is None:
-        raise SettingError("--show needs a display, and matplotlib found none. Use --out FILE instead.")
+        raise SettingError(
+            t"{Flag('--show')} needs a display, and matplotlib found none. Use {Flag('--out', 'FILE')} "
+            t"instead."
+        )
     pyplot.show()
 
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from portfolio.errors import SettingError, listing, suggestion
+from portfolio.messages import Flag
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, contributions, lines, regret, value, weights
 
@@ -25,7 +26,7 @@ def chart(curves: Curves, name: str, benchmark: str | None = None) -> canvas.Dra
     if name not in CHARTS:
         raise SettingError(f"There is no chart '{name}'. {suggestion(name, CHARTS)}")
     if name == "value" and not set(curves.accounts) & set(curves.names):
-        raise SettingError("The value chart needs an account. Run the backtest with --capital.")
+        raise SettingError(t"The value chart needs an account. Run the backtest with {Flag('--capital')}.")
     if name == "contributions":
         _require_figures(name, curves.requested, curves.details()["contributions"])
     if name == "cost":

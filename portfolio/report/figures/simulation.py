@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from portfolio.analysis.growth_law import LAWS, Growth, fitted_horizons
 from portfolio.arrays import Ints
+from portfolio.experiments.growth_law import LAWS, Growth, fitted_horizons
 from portfolio.report import formats
 from portfolio.report.figures import canvas
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from portfolio.analysis.study.table import Table
+from portfolio.experiments.study.table import Table
 from portfolio.report import formats, study_tables
 from portfolio.report.figures import canvas
 

@@ -8,8 +8,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from portfolio.analysis.tuning.grid import Grid, is_numeric
-from portfolio.analysis.tuning.result import Tuning
+from portfolio.experiments.tuning.grid import Grid, is_numeric
+from portfolio.experiments.tuning.result import Tuning
 from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas

@@ -79,7 +79,7 @@ class _Allocation(Strategy):
         if not market.dated:
             remedy = "only the rows in which it is quoted"
         raise SettingError(
-            f"{self} cannot hold {name} throughout: it {problem}. Use {remedy}, or leave it out."
+            t"{self} cannot hold {name} throughout: it {problem}. Use {remedy}, or leave it out."
         )
 
 

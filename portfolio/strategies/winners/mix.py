@@ -33,7 +33,7 @@ def members(given: Any, owner: str = "mix") -> Members:
     try:
         parsed = Members(as_strategy(member) for member in given)
     except SettingError as error:
-        raise SettingError(f"{owner}: {error}") from error.__cause__
+        raise SettingError(t"{owner}: {error}") from error.__cause__
     if not parsed:
         raise ValueError
     limits.require_within(len(parsed), limits.RUNS, "members", "Mix fewer strategies.")

@@ -1,0 +1,1 @@
+"""Work that takes many runs: comparisons, studies, tuning, simulations and orders."""

@@ -1,0 +1,143 @@
+"""Running every candidate once, and keeping only its scores and the targets of those that lead."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from portfolio import parallel, progress
+from portfolio.analysis.metrics import period_sharpe
+from portfolio.arrays import Floats
+from portfolio.engine import simulator
+from portfolio.errors import PortfolioError
+from portfolio.experiments.tuning.overfitting import block_edges
+from portfolio.experiments.tuning.windows import Window
+from portfolio.market.market import Market
+from portfolio.settings import Trading
+from portfolio.strategies.base import Strategy
+
+_BATCH_CELLS = 1 << 22  # a batch may hold the targets of every candidate in it
+
+
+class Setup(NamedTuple):
+    """What every task needs; it travels to a cluster once."""
+
+    market: Market
+    strategy: Strategy
+    trading: Trading
+    windows: Sequence[Window]
+    benchmark_growth: Floats  # over the tested periods
+
+
+class Record(NamedTuple):
+    """One candidate over the tested dates."""
+
+    log_wealth: float
+    sharpe: float  # for one period, of the returns above the benchmark's
+    blocks: Floats
+
+
+class Failure(NamedTuple):
+    error: str
+    close: int  # the first that it gave no target for
+
+
+class Leader(NamedTuple):
+    score: float
+    candidate: int
+    targets: Floats  # for the closes over which it would be held
+
+
+@dataclass
+class Sweep:
+    records: dict[int, Record] = field(default_factory=dict)
+    failures: dict[int, Failure] = field(default_factory=dict)
+    saw_holdings: set[int] = field(default_factory=set)
+    leaders: dict[int, Leader] = field(default_factory=dict)  # by window; then the whole tested span
+
+    def leads(self, contest: int, score: float, candidate: int) -> bool:
+        """Ties go to the earlier candidate, so that the order in which tasks finish cannot matter."""
+        leader = self.leaders.get(contest)
+        return leader is None or (score, -candidate) > (leader.score, -leader.candidate)
+
+    def absorb(self, other: Sweep) -> None:
+        self.records |= other.records
+        self.failures |= other.failures
+        self.saw_holdings |= other.saw_holdings
+        for contest, leader in other.leaders.items():
+            if self.leads(contest, leader.score, leader.candidate):
+                kept = (
+                    self.leaders[contest].targets
+                    if contest in self.leaders
+                    else np.empty_like(leader.targets)
+                )
+                kept[:] = leader.targets  # a view would keep all of that candidate's targets alive
+                self.leaders[contest] = leader._replace(targets=kept)
+
+
+def sweep(
+    setup: Setup, candidates: Sequence[dict[str, Any]], jobs: int | None, scheduler: str | None
+) -> Sweep:
+    numbered, whole = list(enumerate(candidates)), Sweep()
+    size = max(min(len(numbered) // 64, 16, _BATCH_CELLS // setup.market.table.size), 1)
+    batches = [numbered[first : first + size] for first in range(0, len(numbered), size)]
+    with progress.task("Candidates", len(numbered)) as advance:
+        for position, part in parallel.each_answer(_run_batch, setup, batches, jobs, scheduler):
+            whole.absorb(part)
+            del part
+            advance(len(batches[position]))
+    return whole
+
+
+def lagged(targets: Floats, start: int, stop: int, lag: int) -> Floats:
+    """The targets that the closes from `start` to `stop` trade to."""
+    if start >= lag and len(targets) > 1:
+        return targets[start - lag : stop - lag]
+    return targets[np.clip(np.arange(start, stop) - lag, 0, len(targets) - 1)]
+
+
+def run_candidate(running: simulator.Simulator, stop: int | None = None) -> Failure | None:
+    """Run it up to a close. From a failure on, it keeps its last target."""
+    try:
+        running.run(stop)
+    except PortfolioError as error:
+        running.targets[running.closes_done :] = running.targets[running.closes_done - 1]
+        return Failure(str(error), running.closes_done)
+    return None
+
+
+def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
+    market, trading, part = setup.market, setup.trading, Sweep()
+    first, last = setup.windows[0].start, market.periods
+    held = [(window.start, window.stop) for window in setup.windows] + [(first, last)]
+    judged = np.array([(window.train, window.choice) for window in setup.windows] + [(first, last)]).T
+    edges = np.array(block_edges(first, last))
+    for number, params in batch:
+        try:
+            running = simulator.start(setup.strategy.with_params(params), market, trading, jobs=1)
+        except PortfolioError as error:
+            part.failures[number] = Failure(str(error), 0)
+            continue
+        failure, logs = run_candidate(running), running.book.log_wealth()
+        scores = _gains(logs, judged[0], judged[1])
+        if failure:
+            part.failures[number] = failure
+        else:
+            sharpe = period_sharpe(running.book.growth[first:] - setup.benchmark_growth)
+            blocks = _gains(logs, edges[:-1], edges[1:])
+            part.records[number] = Record(float(scores[-1]), math.nan if sharpe is None else sharpe, blocks)
+        if running.runner and running.runner.saw_holdings:
+            part.saw_holdings.add(number)
+        # A failure rules it out of later contests only: earlier ones could not have known of it.
+        for contest in np.flatnonzero(judged[1] < running.closes_done).tolist():
+            if part.leads(contest, scores[contest], number):
+                targets = lagged(running.targets, *held[contest], trading.lag)
+                part.leaders[contest] = Leader(scores[contest], number, targets)
+    return part
+
+
+def _gains(logs: Floats, starts: Any, stops: Any) -> Floats:
+    """Log growth between closes; minus infinity for a candidate that is ruined by then."""
+    return logs[stops] - np.maximum(logs[starts], -1e300)

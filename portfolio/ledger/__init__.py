@@ -1,0 +1,1 @@
+"""Targets in, a book out. The ledger knows no strategy."""

@@ -1,0 +1,117 @@
+"""From a config, and options that override it, to a market and the runs to make on it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from portfolio import limits
+from portfolio.data.terms import read_terms, trading_of
+from portfolio.errors import DataError, SettingError
+from portfolio.experiments.combinations import combinations
+from portfolio.experiments.comparison import Entry
+from portfolio.loading import load_market
+from portfolio.market.market import Market
+from portfolio.runs.schema import DataEntry, StrategyEntry, read_config
+from portfolio.settings import Data, Report, Trading
+from portfolio.settings.values import base_folder
+from portfolio.strategies import Strategy, specs
+from portfolio.strategies.parameters import spell_all
+
+
+class Plan(NamedTuple):
+    market: Market
+    entries: list[Entry]
+    trading: Trading
+    report: Report
+
+
+def read_plan(
+    path: Path,
+    strategies: list[str],
+    data: Mapping[str, Any],
+    terms: Mapping[str, Any],
+    market: Market | None = None,
+    command: str = "compare",
+) -> Plan:
+    """The arguments win over the file, a strategy's own trading keys included."""
+    config, overrides = read_config(path, command), read_terms(terms)
+    with reading(path):
+        trading, report = (
+            overridden(Trading(), config.trading, overrides),
+            Report().override(**config.report),
+        )
+        asked = [] if strategies else config.strategies
+        entries = [entry for given in asked for entry in entries_of(given, trading, overrides)]
+    entries += [Entry(text, specs.parse_strategy(text), trading) for text in strategies]
+    if not entries:
+        raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
+    return Plan(market or market_of(config.sets[0], path, Data.parse(data)), entries, trading, report)
+
+
+@contextmanager
+def reading(path: Path | None) -> Iterator[None]:
+    """Paths are relative to the config, and mistakes are its own."""
+    if path is None:
+        yield
+        return
+    token = base_folder.set(path.parent)
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(t"{path}: {error}") from error.__cause__
+    finally:
+        base_folder.reset(token)
+
+
+def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
+    """An overridden key is not even parsed, as the file that it names may be gone."""
+    kept = {name: value for name, value in written.items() if name not in overrides}
+    return replace(trading_of(kept, trading), **overrides)
+
+
+def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
+    trading, strategy = overridden(trading, given.trading, overrides), specs.parse_strategy(given.use)
+    # The members of a mixture are one value, though they are a list.
+    varied = {
+        name: values
+        for name, values in given.params.items()
+        if isinstance(values, list)
+        and not (strategy.key == "mix" and values and not isinstance(values[0], list))
+    }
+    if not all(varied.values()):
+        raise SettingError(f"{given.use}: a list of parameter values is empty.")
+    for choice in combinations(varied, limits.RUNS, "runs", "Use `portfolio tune`."):
+        chosen = strategy.with_params({**given.params, **choice})
+        name = _name(given, strategy, chosen, choice)
+        if given.trading and not given.name:
+            own = {key: value for key, value in trading.spelled().items() if key in given.trading}
+            name += f" ({spell_all(own)})"
+        yield Entry(name, chosen, trading)
+
+
+def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: dict[str, Any]) -> str:
+    if given.name:
+        return f"{given.name} {spell_all(choice)}" if choice else given.name
+    if not given.params:
+        return given.use
+    if choice and strategy.key != "mix":  # a listed value is shown even where it is the default
+        return f"{given.use}{',' if strategy.params else ':'}{spell_all({**given.params, **choice})}"
+    return str(chosen)
+
+
+def market_of(table: DataEntry, path: Path | None, given: Mapping[str, Any]) -> Market:
+    written = dict(table.options)
+    if "source" in given or "tickers" in given:
+        for name in ("source", "tickers", "currency" if "source" in given else "kind"):
+            written.pop(name, None)
+    with reading(path):
+        data = Data().override(**written)
+    market = load_market(replace(data, **given))
+    same_data = not given.keys() & {"source", "tickers", "assets", "resample", "repair"}
+    if table.sha256 and same_data and market.origin.quotes.digest() != table.sha256:
+        raise DataError(
+            f"The data is not the one whose sha256 {path} records. Remove that line to run on it anyway."
+        )
+    return market

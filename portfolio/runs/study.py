@@ -1,0 +1,145 @@
+"""From arguments and a config to a study's design, and from a study to the config that reruns it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from portfolio.data.snapshot import write_snapshot
+from portfolio.data.terms import read_terms
+from portfolio.errors import SettingError
+from portfolio.experiments.comparison import Entry
+from portfolio.experiments.study.figures import DEFAULT_METRIC, metric_name
+from portfolio.experiments.study.result import DataSet, Design, Study, spell_cost
+from portfolio.loading import load_market
+from portfolio.market.market import Market
+from portfolio.messages import Flag
+from portfolio.runs import plan
+from portfolio.runs.record import DATA_FILE, Recorder, data_section
+from portfolio.runs.schema import Config, DataEntry, read_config
+from portfolio.settings import Data, Report, Trading
+from portfolio.storage import FORMAT_VERSION
+from portfolio.strategies.parameters import spell_all
+
+
+class _Loaded(NamedTuple):
+    name: str
+    in_full: str  # its name where another set has the same
+    market: Market
+    benchmark: Any = None
+
+
+def design_study(
+    path: Path | None,
+    sets: Sequence[tuple[str | None, Any]],
+    entries: Sequence[Entry],
+    data: Mapping[str, Any],
+    terms: Mapping[str, Any],
+    cost: Any,
+    benchmark: Any,
+    metric: str | None,
+) -> Design:
+    """`sets` are markets or sources, each with a name or None. The arguments win over the config."""
+    config = Config([DataEntry({})], {}, {}, [], {}) if path is None else read_config(path, "study")
+    overrides, given = read_terms(terms), Data.parse(data)
+    costs, chosen = _costs(cost), Report().override(benchmark=benchmark).benchmark
+    with plan.reading(path):
+        written = dict(config.trading)
+        written_costs = _costs(written.pop("cost", None))
+        trading = plan.overridden(Trading(), written, overrides)
+        shared = chosen or Report().override(**config.report).benchmark
+        written_metric = metric_name(config.own.get("metric", DEFAULT_METRIC))
+        runs = _written_entries(config, trading, overrides) if not entries else []
+    runs += [entry._replace(trading=trading) for entry in entries]
+    if not runs:
+        raise SettingError(
+            t"A study needs strategies. Name each with {Flag('--strategy')}, or as [[strategy]] in a config."
+        )
+    if sets:
+        loaded = [_given_set(name, source, data) for name, source in sets]
+    else:
+        tables = config.sets[:1] if given.keys() & {"source", "tickers"} else config.sets
+        loaded = [_written_set(table, path, given, chosen is None) for table in tables]
+    named = [
+        DataSet(name, each.market, each.benchmark or shared)
+        for name, each in zip(_names(loaded), loaded, strict=True)
+    ]
+    costs = costs or written_costs or [trading.cost]
+    return Design(named, runs, costs, trading, metric_name(metric) if metric else written_metric)
+
+
+def write_study_config(study: Study, folder: Path) -> None:
+    """Write run.toml, and a copy of each file that it names."""
+    design, recorder = study.design, Recorder(folder)
+    shared, tables = recorder.options(design.trading), []
+    for number, data in enumerate(design.sets, 1):
+        source = f"data/{number}/{DATA_FILE}"
+        (folder / source).parent.mkdir(parents=True)
+        write_snapshot(data.market.origin.quotes, folder / source)
+        table = {"name": data.name, **data_section(data.market), "source": source}
+        if data.benchmark is not None:
+            table |= recorder.benchmark(study.benchmarks[data.name], f"data/{number}/benchmark.parquet")
+        tables.append(table)
+    content = {
+        "format_version": FORMAT_VERSION,
+        "data": tables,
+        "trading": shared | {"cost": [spell_cost(cost) for cost in design.costs]},
+        "study": {"metric": design.metric},
+        "strategy": [recorder.entry(entry, shared) for entry in design.entries],
+    }
+    (folder / "run.toml").write_text(recorder.heading("study") + tomli_w.dumps(content), encoding="utf-8")
+
+
+def _costs(given: Any) -> list[float]:
+    if given is None:
+        return []
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    costs = [Trading().override(cost=cost).cost for cost in listed]
+    if not costs:
+        raise SettingError("The list of costs is empty.")
+    return list(dict.fromkeys(costs))
+
+
+def _written_entries(config: Config, trading: Trading, overrides: Mapping[str, Any]) -> list[Entry]:
+    for given in config.strategies:
+        if "cost" in given.trading:
+            raise SettingError(
+                f"{given.use} has a cost of its own, but a study trades every strategy at every cost. "
+                'List them in [trading], as cost = ["0bp", "10bp"].'
+            )
+    return [entry for given in config.strategies for entry in plan.entries_of(given, trading, overrides)]
+
+
+def _given_set(name: str | None, source: Any, data: Mapping[str, Any]) -> _Loaded:
+    if not isinstance(source, Market):
+        market = load_market(Data().override(**{**data, "source": source}))
+        return _Loaded(name or market.origin.name, name or str(source), market)
+    if data:
+        raise SettingError(
+            "`data` cannot change a market that is already loaded. Give its options to `load`."
+        )
+    return _Loaded(name or source.origin.name, name or source.origin.name, source)
+
+
+def _written_set(
+    table: DataEntry, path: Path | None, given: Mapping[str, Any], own_benchmark: bool
+) -> _Loaded:
+    market = plan.market_of(table, path, given)
+    with plan.reading(path):
+        benchmark = Report().override(benchmark=table.benchmark).benchmark if own_benchmark else None
+    name = None if given.keys() & {"source", "tickers"} else table.name
+    return _Loaded(name or market.origin.name, name or spell_all(table.options), market, benchmark)
+
+
+def _names(loaded: Sequence[_Loaded]) -> list[str]:
+    uses = Counter(each.name for each in loaded)
+    names = [each.name if uses[each.name] == 1 else each.in_full for each in loaded]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise SettingError(
+                f"Two data sets are named '{name}'. Remove one, or name them apart: "
+                "with `name` in a config's [[data]], or with a mapping in Python."
+            )
+    return names
