@@ -21,7 +21,7 @@ from benchmarks.measuring import (
     random_prices,
     row,
 )
-from portfolio.report.csv_files import write_csv
+from portfolio.runs.files import write_csv
 from portfolio.strategies import CLASSES
 
 SHAPES = [(300, 3), (5_000, 500), (50_000, 500), (100_000, 10), (1_000_000, 10)]

@@ -13,24 +13,33 @@ if TYPE_CHECKING:
     from portfolio.api import *  # noqa: F403
 
 __version__ = "0.1.0"
-_LAZY = (
+_CLASSES = (
     "Bound",
-    *("Comparison", "Market", "Orders", "Result", "Simulation", "Stepper", "Strategy", "Study", "Tuning"),
-    *(
-        "backtest",
-        "check_strategy",
-        "compare",
-        "compare_config",
-        "compiled",
-        "load",
-        "orders",
-        "simulate",
-        "simulate_config",
-        "study",
-        "tune",
-        "tune_config",
-    ),
+    "Comparison",
+    "Market",
+    "Orders",
+    "Result",
+    "Simulation",
+    "Stepper",
+    "Strategy",
+    "Study",
+    "Tuning",
 )
+_FUNCTIONS = (
+    "backtest",
+    "check_strategy",
+    "compare",
+    "compare_config",
+    "compiled",
+    "load",
+    "orders",
+    "simulate",
+    "simulate_config",
+    "study",
+    "tune",
+    "tune_config",
+)
+_LAZY = (*_CLASSES, *_FUNCTIONS)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,1 +1,1 @@
-"""What a run means: hindsight, regret and bounds, metrics, orders, tuning and simulation."""
+"""Plain figures of one run: metrics, regret, and how it stands against the benchmark."""

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from portfolio.analysis import metrics
-from portfolio.analysis.result import Result, run
-from portfolio.arrays import Floats
+from portfolio.analysis.copies import by_close
+from portfolio.analysis.track_record import TrackRecord
+from portfolio.arrays import Floats, frozen
+from portfolio.data.frames import indexed_by_date
 from portfolio.data.quotes import label
+from portfolio.engine.run import Run, run
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import DataError, SettingError, listing, suggestion
-from portfolio.ledger.ledger import Book, log_wealth
+from portfolio.ledger.ledger import log_wealth
 from portfolio.ledger.schedule import first_close
 from portfolio.loading import load_market
 from portfolio.market.aligning import latest_rows
@@ -34,77 +38,113 @@ class Benchmark:
     market: Market  # the run's, from its first trade
     growth: Floats  # in each of those periods
     trading: Trading
-    result: Result | None = None  # if it is a strategy
+    run: Run | None = None  # if it is a strategy
     source: Market | None = None  # if it is prices from outside the run's data
     asset: str | None = None  # if it is one of the run's assets
+
+    @classmethod
+    def of(cls, finished: Run) -> Benchmark:
+        return cls(finished.name, finished.market, frozen(finished.book.growth), finished.trading, finished)
 
     def __repr__(self) -> str:
         return f"<Benchmark: {self.name}>"
 
     @property
     def kind(self) -> str:
-        return "prices" if self.result is None else "strategy"
+        return "prices" if self.run is None else "strategy"
 
     @property
     def log_wealth(self) -> pd.Series:
-        return pd.Series(log_wealth(self.growth), index=self.market.index, name=self.name, copy=False)
+        return by_close(log_wealth(self.growth), self.market, self.name)
 
-    def growth_with(self, **terms: Any) -> Floats:
-        """On other trading terms, which do nothing to prices."""
-        return self.growth if self.result is None else self.result.book_with(**terms).growth
+    @cached_property
+    def record(self) -> TrackRecord:
+        if self.run is None:
+            return TrackRecord.of_prices(self.growth, self.market, self.trading)
+        return TrackRecord.of(self.run)
 
-    def among(self, results: Sequence[Result]) -> Benchmark:
-        """The same benchmark: as the result that it repeats, or else under a name that none of them has."""
-        own = self.result
-        for result in results:
-            if own and _same_run(own, result):
-                return replace(self, name=result.name, result=result)
-        if all(result.name != self.name for result in results):
+    def at_cost(self, rate: float) -> Benchmark:
+        """Costs do nothing to prices."""
+        return self if self.run is None else Benchmark.of(self.run.at_cost(rate))
+
+    def among(self, runs: Sequence[Run]) -> Benchmark:
+        """The same benchmark: as the run that it repeats, or else under a name that none of them has."""
+        for other in runs:
+            if self.run and _same_run(self.run, other):
+                return Benchmark.of(other)
+        if all(other.name != self.name for other in runs):
             return self
         name = f"{self.name} (benchmark)"
-        return replace(self, name=name, result=own and replace(own, name=name)).among(results)
+        return replace(self, name=name, run=self.run and replace(self.run, name=name)).among(runs)
 
     def summary(self) -> dict[str, Any]:
-        nothing = np.zeros(len(self.growth))
-        book = Book(self.growth, nothing, nothing, nothing[:0]) if self.result is None else self.result.book
-        risk_free = self.market.interest(self.trading.risk_free_rate)
-        return {"name": self.name, "kind": self.kind, **metrics.performance(book, self.market, risk_free)}
+        return {"name": self.name, "kind": self.kind, **metrics.performance(self.record)}
 
 
 def make_benchmark(reference: Reference | None, market: Market, trading: Trading) -> Benchmark:
-    """By default `crp`."""
-    found = CRP() if reference is None else _identify(reference, market, trading)
-    if isinstance(found, Benchmark):
-        return found
-    result = run(market, found, trading)
-    return Benchmark(result.name, result.market, result.book.growth, result.trading, result)
+    if reference is None:
+        return default_benchmark(market, trading)
+    found = _identify(reference, market, trading)
+    return found if isinstance(found, Benchmark) else Benchmark.of(run(market, found, trading))
 
 
-def _same_run(one: Result, other: Result) -> bool:
+def default_benchmark(market: Market, trading: Trading, finished: Sequence[Run] = ()) -> Benchmark:
+    """`crp`, which is not run again if it is among the finished runs."""
+    for other in finished:
+        rule = other.given_strategy
+        if type(rule) is CRP and not rule.params and other.trading == trading:
+            return Benchmark.of(other)
+    return Benchmark.of(run(market, CRP(), trading))
+
+
+def _same_run(one: Run, other: Run) -> bool:
     same_rule = str(one.given_strategy) == str(other.given_strategy) and one.trading == other.trading
     return same_rule and np.array_equal(one.book.growth, other.book.growth)
 
 
 def _identify(reference: Reference, market: Market, trading: Trading) -> Strategy | Benchmark:
     """An asset as it is spelled comes first: UP and BAH are tickers too."""
-    given, traded = reference.given, traded_market(market, trading)
-    traded = traded.since(first_close(traded, trading.trade_from))
+    given = reference.given
+    whole = traded_market(market, trading)
+    traded = whole.since(first_close(whole, trading.trade_from))
     if isinstance(given, Market):
         return _outside(given, traded, trading)
+    if _is_price_series(given, traded):
+        return _outside(_read_prices(reference, traded), traded, trading)
     if not isinstance(given, str) or (given not in market.assets and specs.names_a_rule(given)):
         with reference.at_home():
             return specs.as_strategy(given)
     alike = [asset for asset in market.assets if asset.casefold() == given.casefold()]
     if given in alike or len(alike) == 1:
         return _asset(given if given in alike else alike[0], market, traded, trading)
+    return _outside(_read_prices(reference, traded), traded, trading)
+
+
+def _is_price_series(given: object, traded: Market) -> bool:
+    """A Series, or a frame of one column unless that holds the weights of one of the run's assets."""
+    if not isinstance(given, pd.DataFrame):
+        return isinstance(given, pd.Series)
+    frame = indexed_by_date(given)
+    if frame.shape[1] != 1:
+        return False
+    numbers = pd.to_numeric(frame.iloc[:, 0], errors="coerce")
+    return bool(frame.columns[0] not in traded.assets or (numbers > 1).any())
+
+
+def _read_prices(reference: Reference, traded: Market) -> Market:
+    given = reference.given
+    if isinstance(given, pd.Series) and given.name is None:
+        given = given.rename("benchmark")
     try:
-        source = load_market(_outside_data(reference, traded))
+        if isinstance(given, str):
+            return load_market(_outside_data(reference, traded))
+        return Market.from_prices(given, allow_jumps=traded.origin.allow_jumps)
     except DataError as error:
-        message = f"The benchmark cannot be used. {error.message.with_flags()}"
-        if "--" in message and "--allow-jumps" not in message:
-            message += " Options for reading apply to the data alone, so mend the benchmark's file itself."
-        raise DataError(message) from None
-    return _outside(source, traded, trading)
+        flags = {part.name for part in error.message.parts if isinstance(part, Flag)}
+        advice = ""
+        if flags and "--allow-jumps" not in flags:
+            advice = " Options for reading apply to the data alone, so mend the benchmark itself."
+        raise DataError(t"The benchmark cannot be used. {error}{advice}") from None
 
 
 def _outside_data(reference: Reference, traded: Market) -> Data:
@@ -123,16 +163,17 @@ def _outside_data(reference: Reference, traded: Market) -> Data:
 
 
 def _asset(name: str, market: Market, traded: Market, trading: Trading) -> Benchmark:
-    column, periods = market.assets.index(name), traded.periods
-    absent = market.status[-periods - 1 :, column] == UNLISTED
+    column = market.assets.index(name)
+    absent = market.status[-traded.periods - 1 :, column] == UNLISTED
     if absent.any():
         listed = traded.index[~absent]
-        span = f"--start {label(listed[0])} --end {label(listed[-1])}, or " if len(listed) > 1 else ""
+        remedy = t"another benchmark"
+        if traded.dated and len(listed) > 1:
+            remedy = t"{Flag('--start', label(listed[0]))} {Flag('--end', label(listed[-1]))}, or {remedy}"
         raise DataError(
-            f"The benchmark {name} is not listed on {traded.label(int(absent.argmax()))}. "
-            f"Use {span if traded.dated else ''}another benchmark."
+            t"The benchmark {name} is not listed on {traded.label(int(absent.argmax()))}. Use {remedy}."
         )
-    return Benchmark(name, traded, np.array(market.table[-periods:, column]), trading, asset=name)
+    return Benchmark(name, traded, frozen(market.table[-traded.periods :, column]), trading, asset=name)
 
 
 def _outside(source: Market, traded: Market, trading: Trading) -> Benchmark:
@@ -154,15 +195,16 @@ def _outside(source: Market, traded: Market, trading: Trading) -> Benchmark:
     prices = source.prices[rows, 0]
     if not prices.all():
         raise DataError(t"The benchmark {name} falls to zero. Use another, or an earlier {Flag('--end')}.")
-    return Benchmark(name, traded, prices[1:] / prices[:-1], trading, source=source)
+    return Benchmark(name, traded, frozen(prices[1:] / prices[:-1]), trading, source=source)
 
 
 def _covering_rows(name: str, source: Market, closes: pd.DatetimeIndex) -> Any:
     """The row of the benchmark that is the latest at each close."""
-    rows, dates = latest_rows(source.index, closes), source.index
+    dates = source.index
+    rows = latest_rows(dates, closes)
     last = source.origin.quotes.table[name].dropna().index.max()
     if rows[0] < 0 or last < closes[-1] - LONG_WEEKEND:
-        cut = f"--start {label(dates[0])}" if rows[0] < 0 else f"--end {label(last)}"
+        cut = Flag("--start", label(dates[0])) if rows[0] < 0 else Flag("--end", label(last))
         raise DataError(
             t"The benchmark {name} does not cover the run, {label(closes[0])} to {label(closes[-1])}. Give "
             t"it the missing prices, or use {cut}."

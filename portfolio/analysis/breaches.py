@@ -4,19 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Floats
-from portfolio.feasible.mandate import Limit, Mandate
-from portfolio.ledger.ledger import Book
+from portfolio.engine.run import Run
+from portfolio.feasible.mandate import Limit, mandate_on
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 
 _ROUNDING = 1e-9
 
 
-def breaches(mandate: Mandate, market: Market, book: Book) -> list[dict[str, Any]]:
+def breaches(run: Run) -> list[dict[str, Any]]:
     """For each limit, the worst weight at a close before trading, its date, and how often it was broken."""
-    held = book.weights * market.table
-    growth = book.growth / np.maximum(1 - book.fees, _ROUNDING)
+    mandate = mandate_on(run.decisions.market, run.trading, run.decisions.first)
+    if mandate is None:
+        return []
+    market = TrackRecord.of(run).market
+    held = run.held_weights()[: market.periods] * market.table
+    # The weights are shares of what the fees left, so they drift by the growth of that.
+    growth = (run.book.growth / np.maximum(1 - run.book.fees, _ROUNDING))[: market.periods]
     held /= np.where(growth > 0, growth, np.inf)[:, None]
     rows = []
     for limit in mandate.limits:

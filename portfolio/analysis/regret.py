@@ -5,12 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Floats, Ints
+from portfolio.engine.observation import Feed
+from portfolio.engine.run import Run, run
+from portfolio.engine.states import states_of
 from portfolio.errors import PortfolioError, StrategyError, listing
-from portfolio.feasible import FeasibleSet, Polytope
-from portfolio.ledger.ledger import Book, log_wealth
+from portfolio.feasible import FeasibleSet, Polytope, Simplex
+from portfolio.feasible.mandate import mandate_on
+from portfolio.ledger.ledger import log_wealth
+from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
-from portfolio.strategies.base import Strategy
+from portfolio.strategies.base import Split, Strategy
 from portfolio.theory import comparators, states, switching
 from portfolio.theory.bound import Bound, Failure, Trajectory, covered
 
@@ -37,37 +43,25 @@ def solved_dates(periods: int, points: int) -> Ints:
     return np.arange(1, count + 1) * periods // count
 
 
-def measure_regret(
-    strategy: Strategy,
-    market: Market,
-    feasible: FeasibleSet,
-    gross: Trajectory,
-    net: Book,
-    *,
-    warmed_up: bool,
-) -> Regret:
-    """`warmed_up` says that the strategy had learned from earlier periods, which no theorem allows."""
-    dates, own = gross.dates, log_wealth(gross.growth)[gross.dates]
-    best = comparators.best_constant(market, feasible, dates).log_wealth
-    with np.errstate(invalid="ignore"):  # where every portfolio is ruined, regret is undefined
-        columns = {
-            "regret": best - own,
-            "net_regret": best - net.log_wealth()[dates],
-            "best_asset_regret": comparators.asset_log_wealth(market, dates).max(axis=1) - own,
-            "average_regret": (best - own) / dates,
-        }
-        if strategy.penalty:
-            penalised = own - gross.summed(comparators.penalties(gross.weights, strategy.penalty))
-            columns["penalised_regret"] = (
-                comparators.best_constant(market, feasible, dates, strategy.penalty).log_wealth - penalised
-            )
-        if gross.switches is not None:
-            columns["switching_regret"] = switching.best_log_wealth(market, dates, gross.switches) - own
-        if gross.states is not None:
-            columns["state_regret"] = states.best_log_wealth(gross, feasible) - own
+def comparison_set(measured: Run) -> FeasibleSet:
+    """The portfolios that regret is measured against."""
+    mandate = mandate_on(measured.decisions.market, measured.trading, measured.decisions.first)
+    return Simplex.of(len(measured.market.assets)) if mandate is None else mandate.feasible_set()
+
+
+def regret_at(measured: Run, dates: Ints, switches: int | None = None) -> Regret:
+    """Regret and its bounds after these numbers of periods."""
+    strategy = measured.strategy
+    market = measured.market
+    feasible = comparison_set(measured)
+    gross = _trajectory(measured, dates, switches)
+    columns = _regrets(measured, feasible, gross)
     columns["regret_bound"] = np.full(len(dates), np.nan)
-    bounds, notes = [], []
-    failures = [Failure(0, "the strategy learned from periods before trading began")] if warmed_up else []
+    bounds = []
+    notes = []
+    failures = []
+    if measured.decisions.first > 0 and not measured.decisions.holds:
+        failures.append(Failure(0, "the strategy learned from periods before trading began"))
     if isinstance(feasible, Polytope) and strategy.under_mandate == "projected":
         failures.append(Failure(0, "the rule does not keep to the mandate by itself"))
     checked = [_unless_passed(each, columns, dates) for each in _checked_bounds(strategy, gross, failures)]
@@ -88,6 +82,63 @@ def measure_regret(
             f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound."
         )
     return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes, checked)
+
+
+def _trajectory(measured: Run, dates: Ints, switches: int | None) -> Trajectory:
+    """The targets traded in every period at no cost, which is what the theorems speak of."""
+    market = measured.market
+    parts = measured.strategy.ensemble()
+    in_force = None
+    if isinstance(parts, Split):
+        in_force = states_of(Feed.of(market, measured.trading.signals), parts.signal)[:-1]
+
+    def rerun(member: Strategy) -> list[Bound]:
+        alone = run(measured.given_market, member, measured.trading.without_mandate())
+        return regret_at(alone, dates).checked
+
+    return Trajectory(
+        market.table,
+        measured.decisions.gross_growth(),
+        dates,
+        measured.decisions.gross_weights,
+        complete=bool((market.conditions == COMPLETE).all()),
+        switches=switches,
+        states=in_force,
+        rerun=rerun,
+    )
+
+
+def _regrets(measured: Run, feasible: FeasibleSet, gross: Trajectory) -> dict[str, Floats]:
+    market = measured.market
+    dates = gross.dates
+    own = log_wealth(gross.growth)[dates]
+    best = comparators.best_constant(market, feasible, dates).log_wealth
+    with np.errstate(invalid="ignore"):  # where every portfolio is ruined, regret is undefined
+        columns = {
+            "regret": best - own,
+            "net_regret": _net_regret(measured, feasible, dates, best),
+            "best_asset_regret": comparators.asset_log_wealth(market, dates).max(axis=1) - own,
+            "average_regret": (best - own) / dates,
+        }
+        if penalty := measured.strategy.penalty:
+            penalised = own - gross.summed(comparators.penalties(gross.weights, penalty))
+            best_penalised = comparators.best_constant(market, feasible, dates, penalty).log_wealth
+            columns["penalised_regret"] = best_penalised - penalised
+        if gross.switches is not None:
+            columns["switching_regret"] = switching.best_log_wealth(market, dates, gross.switches) - own
+        if gross.states is not None:
+            columns["state_regret"] = states.best_log_wealth(gross, feasible) - own
+    return columns
+
+
+def _net_regret(measured: Run, feasible: FeasibleSet, dates: Ints, best: Floats) -> Floats:
+    """It stays where it was when an account ran dry."""
+    record = TrackRecord.of(measured)
+    end = record.market.periods
+    if record.until:
+        at_the_end = comparators.best_constant(measured.market, feasible, np.array([end])).log_wealth
+        best = np.where(dates > end, at_the_end, best)
+    return best - record.log_wealth[np.minimum(dates, end)]
 
 
 def _describe_failure(bound: Bound, market: Market) -> str | None:

@@ -1,47 +1,40 @@
-"""Does a result survive costs and delay?"""
+"""Does a result survive other costs, and other days of trading?"""
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from portfolio import parallel
-from portfolio.arrays import Floats
+from portfolio.analysis import metrics
+from portfolio.analysis.benchmark import Benchmark
+from portfolio.analysis.track_record import TrackRecord
+from portfolio.arrays import Ints
+from portfolio.engine.run import Run
 from portfolio.ledger.ledger import log_wealth
-
-if TYPE_CHECKING:
-    from portfolio.analysis.benchmark import Benchmark
-    from portfolio.analysis.result import Result
+from portfolio.ledger.schedule import SCHEDULED, schedule
 
 COSTS = (0.0, 0.0002, 0.0005, 0.001, 0.002, 0.0035, 0.005, 0.01)
 HIGHEST_COST = 0.1
+MOST_OFFSETS = 21
 LEVEL = 1e-9  # a smaller lead in log wealth is rounding
 _RUIN = -1e6  # finite, so that two ruins are level
 
 
-def log_wealth_with(result: Result, **terms: Any) -> float:
-    """The final log wealth, with some trading terms changed."""
-    parallel.checkpoint()
-    return float(result.book_with(**terms).log_wealth()[-1])
+def cost_curve(run: Run) -> list[float]:
+    """Final log wealth with each of `COSTS` on every asset."""
+    return [float(run.at_cost(cost).book.log_wealth()[-1]) for cost in COSTS]
 
 
-def cost_curve(result: Result) -> Floats:
-    """Final log wealth at each of `COSTS`."""
-    return np.array([log_wealth_with(result, cost=cost) for cost in COSTS])
-
-
-def break_even_cost(result: Result, benchmark: Benchmark) -> float | None:
-    """The cost, paid by both, at which the result ends level with the benchmark.
+def break_even_cost(run: Run, benchmark: Benchmark) -> float | None:
+    """The one rate on every asset, paid by both, at which the run ends level with the benchmark.
 
     None if it is not ahead at no cost; infinite if it is still ahead at `HIGHEST_COST`.
     """
-    shared = min(result.market.periods, benchmark.market.periods)
 
     def lead(cost: float) -> float:
-        parallel.checkpoint()
-        pair = result.book_with(cost=cost).growth, benchmark.growth_with(cost=cost)
-        own, other = (max(float(log_wealth(growth[-shared:])[-1]), _RUIN) for growth in pair)
+        pair = TrackRecord.of(run.at_cost(cost)).beside(benchmark.at_cost(cost).record)
+        own, other = (max(float(log_wealth(growth)[-1]), _RUIN) for growth in pair)
         return own - other
 
     if (free := lead(0.0)) <= LEVEL:
@@ -57,5 +50,34 @@ def _root(function: Callable[[float], float], old: tuple[float, float], new: tup
             break
         cost = new[0] - new[1] * (new[0] - old[0]) / (new[1] - old[1])
         value = function(cost)
-        old, new = new if value * new[1] < 0 else (old[0], old[1] / 2), (cost, value)
+        old = new if value * new[1] < 0 else (old[0], old[1] / 2)
+        new = (cost, value)
     return new[0]
+
+
+def rebalancing_days(run: Run) -> dict[str, Any] | None:
+    """The run with its calendar put off by each of some periods. None if it has no other days."""
+    days = _calendar_days(run)
+    spacing = round(np.median(np.diff(days))) if len(days) > 1 else 1
+    if spacing < 2:
+        return None
+    count = min(spacing, MOST_OFFSETS)
+    offsets = [step * spacing // count for step in range(count)]
+    logs = []
+    rates = []
+    for offset in offsets:
+        record = TrackRecord.of_book(run.on_days(days + offset), run.market, run.trading)
+        logs.append(metrics.final_log_wealth(record))
+        rates.append(metrics.cagr(record))
+    return {"offsets": offsets, "log_wealth": logs, "cagr": None if None in rates else rates}
+
+
+def _calendar_days(run: Run) -> Ints:
+    """The closes that the calendar names, whether or not the money goes in on one."""
+    decisions = run.decisions
+    calendar = run.trading.rebalance
+    if decisions.own_calendar is not None:
+        return np.array([], dtype=np.int64)
+    if isinstance(calendar, int):
+        return np.arange(decisions.first % calendar, decisions.market.periods + 1, calendar)
+    return np.flatnonzero(schedule(decisions.market, calendar, first=0, lag=0) == SCHEDULED)

@@ -7,7 +7,9 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 
-RESAMPLES, CONFIDENCE, SEED = 2000, 0.95, 0
+RESAMPLES = 2000
+CONFIDENCE = 0.95
+SEED = 0
 FEWEST_PERIODS = 30
 _BATCHES = 20  # so that the resamples of a long run fit in memory
 
@@ -25,22 +27,30 @@ def block_length(periods: int) -> int:
     return max(round(periods ** (1 / 3)), 1)
 
 
-def weigh(leads: Mapping[str, Floats], family: Collection[str]) -> dict[str, Evidence]:
-    """Test series that end together. Those of the `family` also get a p-value that allows for the others.
+def weigh(
+    leads: Mapping[str, Floats], family: Collection[str], starts: Mapping[str, int] | None = None
+) -> dict[str, Evidence]:
+    """Test each series. Those of the `family` also get a p-value that allows for the others.
 
-    A series that is too short or not finite is left out.
+    `starts` has the period in which each begins; without it they end together. A series that is too short or
+    not finite is left out.
     """
     leads = {
         name: lead for name, lead in leads.items() if len(lead) >= FEWEST_PERIODS and np.isfinite(lead).all()
     }
     if not leads:
         return {}
-    periods = max(map(len, leads.values()))
+    starts = {name: starts[name] if starts else -len(lead) for name, lead in leads.items()}
+    first = min(starts.values())
+    periods = max(starts[name] + len(lead) for name, lead in leads.items()) - first
     means = np.array([lead.mean() for lead in leads.values()])
-    block_means = np.array([_centred_block_means(lead, periods) for lead in leads.values()])
+    block_means = np.array(
+        [_centred_block_means(leads[name], starts[name] - first, periods) for name in leads]
+    )
     blocks = round(periods / block_length(periods))
     errors, spreads = _resample(block_means, blocks)
-    observed, by_luck = _ratio(means, block_means.std(axis=1)), _ratio(errors, spreads)
+    observed = _ratio(means, block_means.std(axis=1))
+    by_luck = _ratio(errors, spreads)
     members = np.flatnonzero([name in family for name in leads])
     adjusted = _stepdown(observed, by_luck, members)
     tails = np.quantile(errors, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=1)
@@ -55,17 +65,19 @@ def weigh(leads: Mapping[str, Floats], family: Collection[str]) -> dict[str, Evi
     }
 
 
-def _centred_block_means(lead: Floats, periods: int) -> Floats:
-    """For the block that starts at each period. A later start is padded, so that dates stay together."""
-    length, centred = block_length(periods), np.zeros(periods)
-    centred[-len(lead) :] = (lead - lead.mean()) * periods / len(lead)
+def _centred_block_means(lead: Floats, start: int, periods: int) -> Floats:
+    """For the block that starts at each period. A shorter series is padded, so that dates stay together."""
+    length = block_length(periods)
+    centred = np.zeros(periods)
+    centred[start : start + len(lead)] = (lead - lead.mean()) * periods / len(lead)
     running = np.concatenate([[0.0], centred, centred[: length - 1]]).cumsum()
     return (running[length:] - running[:-length]) / length
 
 
 def _resample(block_means: Floats, blocks: int) -> tuple[Floats, Floats]:
     """Series x resamples: the mean and the deviation of the blocks drawn. All share the same draws."""
-    generator, size = np.random.default_rng(SEED), RESAMPLES // _BATCHES
+    generator = np.random.default_rng(SEED)
+    size = RESAMPLES // _BATCHES
     means, squares = np.empty((2, len(block_means), RESAMPLES))
     for start in range(0, RESAMPLES, size):
         starts = generator.integers(block_means.shape[1], size=(size, blocks))

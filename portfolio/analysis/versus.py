@@ -1,64 +1,62 @@
-"""Results against one benchmark: how far ahead, how sure, and how robust."""
+"""Runs against one benchmark: how far ahead, how sure, and how robust."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from portfolio.analysis import metrics, robustness, significance
+from portfolio.analysis.benchmark import Benchmark, default_benchmark
+from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Floats
+from portfolio.engine.run import Run
+from portfolio.errors import SettingError
 from portfolio.ledger.ledger import log_wealth
+from portfolio.market.market import Market
+from portfolio.messages import Flag
+from portfolio.settings import Trading
 
-if TYPE_CHECKING:
-    from portfolio.analysis.benchmark import Benchmark
-    from portfolio.analysis.result import Result
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Standings:
+    """The runs that share a benchmark. The more that were asked for, the more luck can explain."""
 
-@dataclass(frozen=True, eq=False)
-class Contest:
-    """The results that share a benchmark. The more that were asked for, the more luck can explain."""
+    market: Market  # as it was given
+    trading: Trading  # the terms that the runs have in common
+    named: Benchmark | None  # None for the default, which is run only if it is wanted
+    asked: Sequence[Run]
+    added: Sequence[Run] = ()  # shown beside them, but not counted as tries
 
-    benchmark: Benchmark
-    growth: dict[str, Floats]  # of those that could be traded, but for the benchmark
-    asked: frozenset[str]
-
-    @classmethod
-    def of(cls, benchmark: Benchmark, asked: Sequence[Result], others: Sequence[Result] = ()) -> Contest:
-        benchmark = benchmark.among([*asked, *others])
-        rivals = [each for each in (*asked, *others) if not each.strategy.hindsight]
-        growth = {each.name: each.book.growth for each in rivals if not _is_it(benchmark, each)}
-        return cls(benchmark, growth, frozenset(each.name for each in asked))
+    @cached_property
+    def benchmark(self) -> Benchmark:
+        runs = [*self.asked, *self.added]
+        return (self.named or default_benchmark(self.market, self.trading, runs)).among(runs)
 
     @property
     def tried(self) -> int:
-        return len(self.asked & self.growth.keys())
+        return sum(map(self._is_tested, self.asked))
 
-    @cached_property
-    def evidence(self) -> dict[str, significance.Evidence]:
-        leads = {}
-        for name, growth in self.growth.items():
-            own, other = _shared(growth, self.benchmark.growth)
-            with np.errstate(divide="ignore", invalid="ignore"):
-                leads[name] = np.log(own / other)
-        return significance.weigh(leads, self.asked)
-
-    def versus(self, result: Result) -> dict[str, Any] | None:
-        """Over the periods that both traded. Rates are for a year, or a period if there are no years."""
+    def versus(self, run: Run) -> dict[str, Any] | None:
+        """Over the periods in which both held money. Rates are for a year, or a period without years."""
         benchmark = self.benchmark
-        if _is_it(benchmark, result):
+        if run is benchmark.run:
             return None
-        own, other = _shared(result.book.growth, benchmark.growth)
-        market = result.market.since(result.market.periods - len(own))
-        scale, risk_free = market.periods_per_year or 1.0, market.interest(result.trading.risk_free_rate)
-        evidence, ratio = self.evidence.get(result.name), metrics.period_sharpe(own - other)
+        record = TrackRecord.of(run)
+        market = _shared_market(run.name, record, benchmark)
+        own, other = record.beside(benchmark.record)
+        scale = market.periods_per_year or 1.0
+        risk_free = market.interest(run.trading.risk_free_rate)
+        evidence = self._evidence.get(run.name)
+        ratio = metrics.period_sharpe(own - other)
         beta, alpha = _least_squares(own - risk_free, other - risk_free)
-        delayed = result.book_with(lag=result.trading.lag + 1).growth
+        delayed = TrackRecord.of(run.delayed())
         return {
             "benchmark": benchmark.name,
             "unit": "year" if market.periods_per_year else "period",
+            "until": market.label(-1) if record.until or benchmark.record.until else None,
             "excess_growth": _mean_lead(own, other) * scale,
             "interval": evidence and [evidence.low * scale, evidence.high * scale],
             "p_value": evidence and evidence.p_value,
@@ -67,18 +65,35 @@ class Contest:
             "information_ratio": ratio and ratio * math.sqrt(scale),
             "beta": beta,
             "alpha": alpha and alpha * scale,
-            "break_even_cost": robustness.break_even_cost(result, benchmark),
-            "delayed_excess_growth": _mean_lead(*_shared(delayed, other)) * scale,
+            "break_even_cost": robustness.break_even_cost(run, benchmark),
+            "delayed_excess_growth": _mean_lead(*delayed.beside(benchmark.record)) * scale,
         }
 
+    def _is_tested(self, run: Run) -> bool:
+        return not run.strategy.hindsight and run is not self.benchmark.run
 
-def _is_it(benchmark: Benchmark, result: Result) -> bool:
-    return benchmark.result is not None and benchmark.result.decisions is result.decisions
+    @cached_property
+    def _evidence(self) -> dict[str, significance.Evidence]:
+        benchmark = self.benchmark.record
+        leads = {}
+        starts = {}
+        for run in filter(self._is_tested, [*self.asked, *self.added]):
+            record = TrackRecord.of(run)
+            own, other = record.beside(benchmark)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                leads[run.name] = np.log(own / other)
+            starts[run.name] = benchmark.shared_with(record).start
+        return significance.weigh(leads, {run.name for run in self.asked}, starts)
 
 
-def _shared(own: Floats, other: Floats) -> tuple[Floats, Floats]:
-    periods = min(len(own), len(other))
-    return own[-periods:], other[-periods:]
+def _shared_market(name: str, record: TrackRecord, benchmark: Benchmark) -> Market:
+    shared = record.shared_with(benchmark.record)
+    if shared.start == shared.stop:
+        raise SettingError(
+            t"{name} and the benchmark {benchmark.name} never hold money at the same time: one runs dry "
+            t"before the other begins. Start both on one date, with {Flag('--trade-from')}."
+        )
+    return record.market.until(shared.stop).since(shared.start)
 
 
 def _mean_lead(own: Floats, other: Floats) -> float:

@@ -111,18 +111,11 @@ def plot(
         raise click.UsageError("--out names one file, so give one --chart.")
     output.require_new_file(out, "--out")
     with output.working("Drawing"):
-        from portfolio.report import saved_experiments
-        from portfolio.report.curves import Curves
+        from portfolio.report.drawings import of_saved
         from portfolio.report.figures import canvas
-        from portfolio.report.figures.charts import chart
-        from portfolio.report.summaries import folder_kind
+        from portfolio.runs.reading import SavedRun
 
-        kind = folder_kind(run_dir)
-        if kind in saved_experiments.CHARTS:
-            drawings = saved_experiments.drawings(run_dir, kind, charts, only)
-        else:
-            curves = Curves.saved_in(run_dir).only(only)
-            drawings = {name: chart(curves, name, benchmark) for name in charts or ["wealth"]}
+        drawings = of_saved(SavedRun.open(run_dir), charts, only, benchmark)
         for name, drawing in drawings.items() if out or not show else ():
             target = out or next(
                 path for path in storage.numbered(Path(f"{name}.png"), ".png") if not path.exists()

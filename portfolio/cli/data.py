@@ -51,7 +51,7 @@ def fetch(data: Any, out: Path | None, force: bool) -> None:
     with output.working("Fetching"):
         from portfolio.loading import load
         from portfolio.market.closes import span
-        from portfolio.report.csv_files import write_csv
+        from portfolio.runs.files import write_csv
 
         market = load(**data)
         table = market.origin.quotes.in_order().table

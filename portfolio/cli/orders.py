@@ -57,7 +57,7 @@ def orders(
         plan = portfolio.orders(market, strategy, held, config=config, data=data, **terms)
     output.print_notes(plan.notes)
     if as_csv:
-        from portfolio.report.csv_files import write_csv
+        from portfolio.runs.files import write_csv
 
         write_csv(plan.table.assign(as_of=plan.as_of).set_index("as_of", append=True), sys.stdout.buffer)
     else:

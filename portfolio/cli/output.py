@@ -10,13 +10,14 @@ import click
 
 from portfolio import progress, storage
 from portfolio.errors import SettingError, printable
+from portfolio.messages import Flag
 
 
 @contextmanager
 def working(description: str, saving: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Check where the result will go, then show progress. What a user's code prints goes to stderr."""
     if saving and "out" in saving:
-        from portfolio.report.folders import require_usable
+        from portfolio.runs.folders import require_usable
 
         if "no_save" in saving:
             raise click.UsageError("Give --out or --no-save, not both.")
@@ -34,7 +35,7 @@ def print_notes(notes: Iterable[str]) -> None:
 def print_result(summary: Mapping[str, Any], as_json: bool, as_tables: Callable[[Any], None]) -> None:
     """`as_tables` is given the module that prints tables, which loads only if it is needed."""
     if as_json:
-        from portfolio.report.formats import strict_json
+        from portfolio.runs.files import strict_json
 
         print(strict_json(summary))
     else:
@@ -63,11 +64,11 @@ def finish(
 
 def require_new_file(path: Path | None, option: str) -> None:
     if path and path.exists():
-        raise SettingError(f"{option} {path} already exists. Name a new file, or remove that one.")
+        raise SettingError(t"{Flag(option, path)} already exists. Name a new file, or remove that one.")
 
 
 def save_table(table: Any, path: Path) -> None:
-    from portfolio.report.csv_files import write_csv
+    from portfolio.runs.files import write_csv
 
     with storage.replacing(path) as scratch:
         write_csv(table, scratch)

@@ -1,28 +1,28 @@
 """Several strategies on one market, beside the benchmarks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from portfolio import limits, parallel, progress
 from portfolio.analysis.benchmark import Benchmark, make_benchmark
-from portfolio.analysis.details import details
-from portfolio.analysis.result import Result, from_first_dates, run
-from portfolio.analysis.versus import Contest
+from portfolio.analysis.copies import copied
+from portfolio.analysis.evaluation import Evaluation
+from portfolio.analysis.versus import Standings
+from portfolio.engine.run import Run, from_first_dates, run
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import SettingError, suggestion
+from portfolio.experiments.details import details
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
 from portfolio.settings import Report, Trading
-from portfolio.storage import FORMAT_VERSION, Folder
+from portfolio.settings.values import Reference
+from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies import BAH, CRP, BestStock, Strategy
 from portfolio.strategies.baselines.hindsight import Comparator
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 BENCHMARKS = (BAH(), CRP(), BestStock(), Comparator())
 
@@ -34,24 +34,17 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """The requested results in order, then the missing benchmarks. Index it by name or position."""
-
-    results: tuple[Result, ...]
-    requested: int
-    market: Market
-    trading: Trading
-    regret_points: int
+class ComparisonResult[Row: Evaluation]:
+    results: tuple[Row, ...]  # those that were requested, then the missing benchmarks
     jobs: int | None
-    benchmark: Benchmark
 
-    def __iter__(self) -> Iterator[Result]:
+    def __iter__(self) -> Iterator[Row]:
         return iter(self.results)
 
     def __len__(self) -> int:
         return len(self.results)
 
-    def __getitem__(self, name: str | int) -> Result:
+    def __getitem__(self, name: str | int) -> Row:
         if isinstance(name, int):
             return self.results[name]
         by_name = {result.name: result for result in self}
@@ -61,6 +54,23 @@ class Comparison:
 
     def __repr__(self) -> str:
         return self.summary().to_string()
+
+    @property
+    def requested(self) -> int:
+        return len(self[0].standings.asked)
+
+    @property
+    def trading(self) -> Trading:
+        """The terms that the results have in common."""
+        return self[0].standings.trading
+
+    @property
+    def market(self) -> Market:
+        return traded_market(self[0].standings.market, self.trading)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return self[0].benchmark
 
     @property
     def log_wealth(self) -> pd.DataFrame:
@@ -85,89 +95,88 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints, less the `details`."""
-        summaries = [self[0].summary()]  # alone, so that the threads share its bootstrap and comparator
         return {
             "format_version": FORMAT_VERSION,
             "data": describe_market(self.market),
             "trading": self.trading.described(),
             "benchmark": self.benchmark.summary(),
-            "results": summaries + parallel.answers(Result.summary, self.results[1:], self.jobs),
+            "results": summarise_all(Evaluation.summary, self.results, self.jobs),
         }
 
     def details(self) -> dict[str, Any]:
         """The report's further figures: rolling excess, years, contributions, costs and other days."""
-        return details(self)
+        return copied(self._details)
 
-    def plot(
-        self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str | None = None
-    ) -> Figure:
-        """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
-        from portfolio.report import plotting
+    @cached_property
+    def _details(self) -> dict[str, Any]:
+        runs = [result.run for result in self]
+        return details(runs, self.requested, self.benchmark, self.market.periods_per_year, self.jobs)
 
-        return plotting.plot_comparison(self, chart, only, benchmark)
 
-    def save(self, folder: Folder = None) -> Path:
-        """Write a run folder, by default a new one under results/."""
-        from portfolio.report import saving
-
-        return saving.save_comparison(self, folder)
+def backtest(entry: Entry, market: Market, report: Report) -> Evaluation:
+    """One strategy alone. The default benchmark is run only if a figure needs it."""
+    shared, named = common_ground([entry], market, entry.trading, report.benchmark)
+    finished = run(market, entry.strategy, shared, entry.name)
+    return Evaluation(finished, Standings(market, shared, named, (finished,)), report)
 
 
 def compare(
-    entries: Sequence[Entry],
-    market: Market,
-    trading: Trading,
-    report: Report,
-    jobs: int | None,
-) -> Comparison:
+    entries: Sequence[Entry], market: Market, trading: Trading, report: Report, jobs: int | None
+) -> ComparisonResult[Evaluation]:
     """Run the entries, on every core unless `jobs` says otherwise."""
     require_distinct_names(entries)
-    strategies = [entry.strategy for entry in entries]
 
-    def run_entry(entry: Entry) -> Result:
-        terms = from_first_dates(entry.trading, market, strategies)
-        return replace(run(market, entry.strategy, terms, entry.name, jobs=jobs), switches=report.switches)
+    def run_entry(entry: Entry) -> Run:
+        terms = starting_together(entries, market, entry.trading)
+        return run(market, entry.strategy, terms, entry.name, jobs=jobs)
 
     for entry in entries:
         traded_market(market, entry.trading)  # built here, so that the threads share it
     with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
-        shared = from_first_dates(trading, market, strategies)
-        chosen = report.benchmark and make_benchmark(report.benchmark, market, shared)  # it may be refused
-        results = parallel.answers(run_entry, entries, jobs)
-        return beside_benchmarks(results, market, shared, report.regret_points, jobs, chosen)
+        shared, named = common_ground(entries, market, trading, report.benchmark)
+        runs = parallel.answers(run_entry, entries, jobs)
+        return beside_benchmarks(Standings(market, shared, named, tuple(runs)), report, jobs)
+
+
+def starting_together(entries: Sequence[Entry], market: Market, trading: Trading) -> Trading:
+    return from_first_dates(trading, market, [entry.strategy for entry in entries])
+
+
+def common_ground(
+    entries: Sequence[Entry], market: Market, trading: Trading, benchmark: Reference | None
+) -> tuple[Trading, Benchmark | None]:
+    """The terms that the entries share, and the named benchmark on those terms. It may be refused."""
+    shared = starting_together(entries, market, trading)
+    return shared, None if benchmark is None else make_benchmark(benchmark, market, shared)
 
 
 def beside_benchmarks(
-    results: Sequence[Result],
-    market: Market,
-    trading: Trading,
-    regret_points: int,
-    jobs: int | None = None,
-    benchmark: Benchmark | None = None,
-) -> Comparison:
-    names = {result.name for result in results}
+    standings: Standings, report: Report, jobs: int | None = None
+) -> ComparisonResult[Evaluation]:
+    """The runs that were asked for, then a benchmark that is a strategy, then the missing `BENCHMARKS`."""
+    names = {asked.name for asked in standings.asked}
     missing = [strategy for strategy in BENCHMARKS if strategy.key not in names]
-    added = parallel.answers(lambda rule: run(market, rule, trading), missing, jobs)
-    contest = Contest.of(benchmark or make_benchmark(None, market, trading), results, added)
-    benchmark = contest.benchmark
-    if benchmark.result and benchmark.result not in (*results, *added):
-        added.insert(0, benchmark.result)
-    alike: dict[str, Any] = {
-        "contest": contest,
-        "regret_points": regret_points,
-        "switches": results[0].switches,
-    }
-    rows = {each: replace(each, **alike) for each in (*results, *added)}
-    benchmark = replace(benchmark, result=benchmark.result and rows[benchmark.result])
-    traded = traded_market(market, trading)
-    return Comparison(tuple(rows.values()), len(results), traded, trading, regret_points, jobs, benchmark)
+    added = parallel.answers(lambda rule: run(standings.market, rule, standings.trading), missing, jobs)
+    standings = replace(standings, added=tuple(added))
+    runs = [*standings.asked, *added]
+    if (benchmark := standings.benchmark.run) and benchmark not in runs:
+        runs.insert(len(standings.asked), benchmark)
+    return ComparisonResult(tuple(Evaluation(each, standings, report) for each in runs), jobs)
+
+
+def summarise_all[Summary](
+    summarise: Callable[[Evaluation], Summary], results: Sequence[Evaluation], jobs: int | None
+) -> list[Summary]:
+    """The first goes alone, so that the threads share its benchmark, bootstrap and comparator."""
+    return [summarise(results[0]), *parallel.answers(summarise, results[1:], jobs)]
 
 
 def require_distinct_names(entries: Sequence[Entry]) -> None:
     limits.require_within(len(entries), limits.RUNS, "strategies", "Use `portfolio tune` for a large grid.")
     if not entries:
         raise SettingError("There is no strategy to run.")
-    seen, reserved = set(), {strategy.key for strategy in BENCHMARKS}
+    seen = set()
+    reserved = {strategy.key for strategy in BENCHMARKS}
     for name, strategy, _ in entries:
         if name in seen:
             raise SettingError(f"Two runs are named '{name}'. Remove one, or name them apart in a config.")

@@ -1,18 +1,20 @@
 """A search of small, hostile markets for one on which regret passes a strategy's bound."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from portfolio.analysis.regret import Regret
-from portfolio.analysis.result import run
+from portfolio.analysis.regret import Regret, regret_at
 from portfolio.arrays import Floats
 from portfolio.engine.conformance import Trial
+from portfolio.engine.run import run
 from portfolio.errors import StrategyError
 
-_PERIODS, _MOVES, _MUTATIONS, _SWITCHES = 40, (1.05, 1.5, 2.0, 20.0), 40, 2
+_PERIODS = 40
+_MOVES = (1.05, 1.5, 2.0, 20.0)
+_MUTATIONS = 40
+_SWITCHES = 2
 
 
 def require_sound_bounds(trial: Trial) -> None:
@@ -41,8 +43,8 @@ def _hard_markets(periods: int, n_assets: int, random: np.random.Generator) -> I
 
 
 def _regret(trial: Trial, ratios: Floats) -> Regret:
-    result = replace(run(trial.market(ratios), trial.strategy, trial.trading), switches=_SWITCHES)
-    return result.regret_at(np.arange(1, len(ratios) + 1))
+    finished = run(trial.market(ratios), trial.strategy, trial.trading)
+    return regret_at(finished, np.arange(1, len(ratios) + 1), _SWITCHES)
 
 
 def _nearness(trial: Trial, ratios: Floats) -> float:

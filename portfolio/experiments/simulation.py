@@ -2,25 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from portfolio import limits, parallel, progress
-from portfolio.analysis.result import Result, run
+from portfolio.analysis.regret import regret_at
 from portfolio.arrays import Floats, Ints
+from portfolio.engine.run import Run, run
 from portfolio.engine.stepper import Stepper
 from portfolio.experiments.comparison import Entry, require_distinct_names
 from portfolio.experiments.growth_law import fit_growth
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
 from portfolio.settings.trading import MANDATE
-from portfolio.storage import FORMAT_VERSION, Folder
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from portfolio.storage import FORMAT_VERSION
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
 
@@ -33,7 +30,7 @@ class Setup(NamedTuple):
 
 def simulate(
     generator: Generator, entries: Sequence[Entry], jobs: int | None, scheduler: str | None
-) -> Simulation:
+) -> SimulationResult:
     """Each horizon is a prefix of each path, and every strategy meets the same paths."""
     require_distinct_names(entries)
     paths = generator.settings.paths or {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
@@ -49,17 +46,15 @@ def simulate(
             path, group = tasks[position]
             regrets[group, path], bounds[group, path] = curves[..., 0], curves[..., 1]
             advance(1)
-    return Simulation(generator, entries, paths, horizons, regrets, bounds)
+    return SimulationResult(generator, tuple(entries), paths, tuple(horizons.tolist()), regrets, bounds)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
-    """Regret over many generated paths."""
-
+class SimulationResult:
     generator: Generator
-    entries: Sequence[Entry]
+    entries: tuple[Entry, ...]
     paths: int
-    horizons: Ints
+    horizons: tuple[int, ...]
     _regret: Floats  # strategies x paths x horizons
     _bound: Floats
 
@@ -90,7 +85,7 @@ class Simulation:
         random, n_assets = self.generator.kind != "alternating", len(self.generator.assets)
         for (name, table), regret in zip(self.regret.items(), self._regret, strict=True):
             bound = table["regret_bound"].to_numpy()
-            growth = fit_growth(self.horizons, regret, bound, n_assets, random=random)
+            growth = fit_growth(np.array(self.horizons), regret, bound, n_assets, random=random)
             results.append({"name": name, "growth": growth and growth._asdict(), **table.to_dict("list")})
         return {
             "format_version": FORMAT_VERSION,
@@ -100,21 +95,10 @@ class Simulation:
             "paths": self.paths,
             "seed": self.generator.settings.seed,
             "trading": self.entries[0].trading.described(),
-            "quantiles": QUANTILES,
-            "horizons": self.horizons.tolist(),
+            "quantiles": dict(QUANTILES),
+            "horizons": list(self.horizons),
             "results": results,
         }
-
-    def plot(self) -> Figure:
-        """Draw regret against the horizon."""
-        from portfolio.report import plotting
-
-        return plotting.plot_simulation(self)
-
-    def save(self, folder: Folder = None) -> Path:
-        from portfolio.report import saving
-
-        return saving.save_simulation(self, folder)
 
 
 def _horizons(periods: int) -> Ints:
@@ -139,13 +123,13 @@ def _run_path(setup: Setup, task: tuple[int, list[int]]) -> Floats:
     path, group = task
     entries = [setup.entries[position] for position in group]
     market = _market(setup.generator, entries[0], path)
-    results = (run(market, entry.strategy, entry.trading, entry.name, jobs=1) for entry in entries)
-    return np.array([_curves(result, setup.horizons) for result in results])
+    runs = (run(market, entry.strategy, entry.trading, entry.name, jobs=1) for entry in entries)
+    return np.array([_curves(finished, setup.horizons) for finished in runs])
 
 
-def _curves(result: Result, horizons: Ints) -> Floats:
+def _curves(finished: Run, horizons: Ints) -> Floats:
     """Regret and its bound. A cap on turnover acts in the ledger, where only net regret shows it."""
-    table = result.regret_at(horizons).table
-    if result.trading.max_turnover is not None:
+    table = regret_at(finished, horizons).table
+    if finished.trading.max_turnover is not None:
         return np.column_stack([table["net_regret"], np.full(len(table), np.nan)])
     return table[["regret", "regret_bound"]].to_numpy()

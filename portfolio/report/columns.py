@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from portfolio.analysis.metrics import METRICS
 from portfolio.analysis.regret import QUANTITIES
-from portfolio.analysis.robustness import HIGHEST_COST
 from portfolio.errors import listing
 from portfolio.report import formats
 
@@ -19,79 +19,39 @@ class Column(NamedTuple):
         return self.spell(result.get(self.key))
 
 
-PERFORMANCE = (
-    Column("wealth", "log_wealth", formats.multiple),
-    Column("CAGR", "cagr", formats.percent),
-    Column("volatility", "volatility", formats.percent),
-    Column("Sharpe", "sharpe", lambda value: formats.decimal(value, 2)),
-    Column("drawdown", "max_drawdown", formats.percent),
-    Column("turnover", "turnover", formats.percent),
-)
-COSTS = Column("costs", "costs", formats.percent)
-REGRET = Column("regret", "regret", formats.decimal)
-BOUND = Column("bound", "regret_bound", formats.decimal)
-NET_REGRET = Column("net regret", "net_regret", formats.decimal)
-BREACH_HEADINGS = ("limit", "worst", "on", "closes in breach")
-REGRET_DETAIL = (
-    REGRET,
-    Column("realised bound", "realised_bound", formats.decimal),
-    Column("worst-case bound", "worst_case_bound", formats.decimal),
-    Column(
-        "per period", "average_regret", lambda value: formats.MISSING if value != value else f"{value:z.2e}"
-    ),
-    NET_REGRET,
-    Column("vs best asset", "best_asset_regret", formats.decimal),
-)
-ACCOUNT = (
-    Column("value", "value", formats.money),
-    Column("paid in", "deposited", formats.money),
-    Column("IRR", "irr", formats.percent),
-    Column("fees", "fees", formats.money),
-    Column("orders", "orders", "{:,}".format),
-)
-RAN_DRY = Column("ran dry", "ran_dry", lambda date: formats.MISSING if date is None else str(date))
-ACCOUNT_LEGEND = "Paid in is net of withdrawals. IRR is the yearly money-weighted return."
-
-
-def _two_places(value: float | None) -> str:
-    return formats.decimal(value, 2)
-
-
-def _p_value(value: float | None) -> str:
-    return "<0.001" if value is not None and value < 0.001 else formats.decimal(value)
-
-
-def _break_even(cost: float | None) -> str:
-    if cost is None:
-        return "no lead"
-    return f"over {HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
-
-
-def _growth(value: float | None) -> str:
-    return formats.percent(value, 2)
+def of(*metrics: str) -> tuple[Column, ...]:
+    """The columns of these metrics. Wealth is spelled from its logarithm, which cannot overflow."""
+    return tuple(
+        Column(
+            METRICS[name].heading,
+            "log_wealth" if name == "wealth" else name,
+            formats.STYLES[METRICS[name].style],
+        )
+        for name in metrics
+    )
 
 
 def _interval(ends: Sequence[float] | None) -> str:
-    return formats.MISSING if ends is None else " to ".join(map(_growth, ends))
+    return formats.MISSING if ends is None else " to ".join(map(formats.STYLES["growth"], ends))
 
 
-EXCESS = Column("excess growth", "excess_growth", _growth)
+UNTRADED = of("wealth", "cagr", "volatility", "sharpe", "max_drawdown")
+PERFORMANCE = (*UNTRADED, *of("turnover"))
+DOWNSIDE = of("sortino", "calmar")
+COSTS = of("costs")
+BOUNDED_REGRET = of("regret", "realised_bound", "worst_case_bound", "average_regret")
+GROSS_REGRET = (*BOUNDED_REGRET, *of("best_asset_regret"))
+REGRET_DETAIL = (*BOUNDED_REGRET, *of("net_regret", "best_asset_regret"))
 LUCK = (
-    EXCESS,
+    *of("excess_growth"),
     Column("95% interval", "interval", _interval),
-    Column("p", "p_value", _p_value),
-    Column("adjusted p", "p_adjusted", _p_value),
-    Column("tracking error", "tracking_error", formats.percent),
-    Column("information ratio", "information_ratio", _two_places),
-    Column("beta", "beta", _two_places),
-    Column("alpha", "alpha", formats.percent),
+    *of("p_value", "p_adjusted", "tracking_error", "information_ratio", "beta", "alpha"),
 )
-SURVIVAL = (
-    EXCESS,
-    Column("one period later", "delayed_excess_growth", _growth),
-    Column("break-even cost", "break_even_cost", _break_even),
-)
-DOWNSIDE = (Column("Sortino", "sortino", _two_places), Column("Calmar", "calmar", _two_places))
+SURVIVAL = of("excess_growth", "delayed_excess_growth", "break_even_cost")
+ACCOUNT = of("value", "deposited", "irr", "fees", "orders")
+RAN_DRY = Column("ran dry", "ran_dry", lambda date: formats.MISSING if date is None else str(date))
+ACCOUNT_LEGEND = "Paid in is net of withdrawals. IRR is the yearly money-weighted return."
+BREACH_HEADINGS = ("limit", "worst", "on", "closes in breach")
 
 
 def compared(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -115,13 +75,12 @@ def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:
 
 def switching_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
     """Its column, if it was asked for."""
-    asked = "switching_regret" in results[0]
-    return (Column("switching regret", "switching_regret", formats.decimal),) if asked else ()
+    return of("switching_regret") if "switching_regret" in results[0] else ()
 
 
 def main_regret(results: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
     """The regret that agrees with the wealth beside it. No bound covers net regret."""
-    return (NET_REGRET,) if has_friction(results) else (REGRET, BOUND)
+    return of("net_regret") if has_friction(results) else of("regret", "regret_bound")
 
 
 def breach_rows(results: Sequence[Mapping[str, Any]]) -> list[list[str]]:

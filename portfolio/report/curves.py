@@ -1,18 +1,17 @@
 """What the figures are drawn from: the same for runs in memory and for a saved folder."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from portfolio.analysis.details import log_wealth_with_benchmark
+from portfolio.analysis.track_record import TrackRecord
 from portfolio.errors import DataError, SettingError, suggestion
-from portfolio.experiments.comparison import Comparison
-from portfolio.report.csv_files import inert
-from portfolio.report.summaries import read_summary
+from portfolio.experiments.comparison import ComparisonResult
+from portfolio.runs.files import inert
+from portfolio.runs.reading import SavedRun
 
 
 @dataclass(frozen=True)
@@ -31,88 +30,70 @@ class Curves:
     details: Callable[[], dict[str, Any]] = dict
 
     @classmethod
-    def of(cls, comparison: Comparison) -> Curves:
+    def of(cls, comparison: ComparisonResult[Any]) -> Curves:
         by_name = {result.name: result for result in comparison}
         accounts = [result.name for result in comparison if result.trading.capital is not None]
+        benchmark = comparison.benchmark
+        log_wealth = comparison.log_wealth
+        if benchmark.run is None:
+            log_wealth = log_wealth.join(benchmark.log_wealth, how="outer")
+        ends = {name: TrackRecord.of(by_name[name].run).market.index[-1] for name in accounts}
         return cls(
-            list(by_name),
-            list(by_name)[: comparison.requested],
-            {result.name for result in comparison if result.strategy.hindsight},
-            log_wealth_with_benchmark(comparison),
-            lambda name: by_name[name].regret_table,
-            lambda name: by_name[name].weights,
-            accounts,
-            lambda kind: pd.DataFrame({name: getattr(by_name[name], kind) for name in accounts}),
-            comparison.benchmark.name,
-            comparison.benchmark.result is None,
-            comparison.market.periods_per_year,
-            comparison.details,
+            names=list(by_name),
+            requested=list(by_name)[: comparison.requested],
+            hindsight={result.name for result in comparison if result.strategy.hindsight},
+            log_wealth=_ended(log_wealth, ends),
+            regret=lambda name: by_name[name].regret_table,
+            weights=lambda name: by_name[name].weights,
+            accounts=accounts,
+            money=lambda kind: pd.DataFrame({name: getattr(by_name[name], kind) for name in accounts}),
+            benchmark=benchmark.name,
+            benchmark_is_prices=benchmark.run is None,
+            periods_per_year=comparison.market.periods_per_year,
+            details=comparison.details,
         )
 
     @classmethod
     def saved_in(cls, folder: Path) -> Curves:
-        summary = read_summary(folder)
-        try:
-            results, files, dated = (
-                summary["results"],
-                summary["weights_files"],
-                bool(summary["data"]["start"]),
-            )
-            names = [str(result["name"]) for result in results]
-            hindsight = {result["name"] for result in results if result["hindsight"]}
-            files = {name: folder / "weights" / Path(files[name]).name for name in names}
-            accounts = [str(result["name"]) for result in results if result.get("account")]
-            requested = names[: summary["requested"]]
-            benchmark = str(summary["benchmark"]["name"]) if "benchmark" in summary else "crp"
-            periods_per_year = summary["data"]["periods_per_year"]
-            end = pd.Timestamp(summary["data"]["end"]) if dated else summary["data"]["periods"]
-        except ValueError, LookupError, TypeError:
-            raise DataError(
-                f"{folder / 'summary.json'} is damaged, or is not from backtest or compare."
-            ) from None
-
-        def whole(path: Path, text: str | None = None) -> pd.DataFrame:
-            table = read_table(path, dated, text)
-            if table.index[-1] != end or not _ends_a_line(path):
-                raise DataError(f"{path} is cut short. Run `portfolio compare {folder / 'run.toml'}` again.")
-            return table
+        saved = SavedRun.open(folder)
+        summary = saved.summary
 
         def regret(name: str) -> pd.DataFrame:
-            table = whole(folder / "regret.csv", text="name")
+            table = saved.table("regret.csv", text="name")
             return table[table.pop("name") == inert(name)].dropna(axis=1, how="all")
-
-        def by_result(kind: str, columns: list[str]) -> pd.DataFrame:
-            path = folder / f"{kind}.csv"
-            table = whole(path)
-            if table.shape[1] != len(columns):
-                raise DataError(f"{path} does not have a column for each result.")
-            return table.set_axis(columns, axis=1)
 
         def details() -> dict[str, Any]:
             if "details" not in summary:
                 raise DataError(
                     f"{folder} was saved by an earlier release, without the figures for this chart. "
-                    f"Run `portfolio compare {folder / 'run.toml'}`, and plot the new folder."
+                    f"Run `{saved.rerun}`, and plot the new folder."
                 )
             return dict(summary["details"])
 
-        log_wealth = by_result("log_wealth", names)
-        if benchmark not in names:
-            log_wealth = log_wealth.join(by_result("benchmark_log_wealth", [benchmark]))
-        return cls(
-            names,
-            requested,
-            hindsight,
-            log_wealth,
-            regret,
-            lambda name: whole(files[name]),
-            accounts,
-            lambda kind: by_result(kind, accounts),
-            benchmark,
-            benchmark not in names,
-            periods_per_year,
-            details,
-        )
+        with saved.checked():
+            results = {str(result["name"]): result for result in summary["results"]}
+            names = list(results)
+            files = {name: Path(summary["weights_files"][name]).name for name in names}
+            accounts = [name for name in names if results[name].get("account")]
+            ends = {name: saved.close(until) for name in accounts if (until := results[name].get("until"))}
+            benchmark = str(summary["benchmark"]["name"]) if "benchmark" in summary else "crp"
+            log_wealth = saved.columns("log_wealth.csv", names)
+            if benchmark not in names:
+                log_wealth = log_wealth.join(saved.columns("benchmark_log_wealth.csv", [benchmark]))
+            return cls(
+                names=names,
+                requested=names[: summary["requested"]],
+                hindsight={name for name in names if results[name]["hindsight"]},
+                log_wealth=_ended(log_wealth, ends),
+                regret=regret,
+                weights=lambda name: saved.table(f"weights/{files[name]}"),
+                accounts=accounts,
+                money=lambda kind: saved.columns(f"{kind}.csv", accounts),
+                benchmark=benchmark,
+                benchmark_is_prices=benchmark not in names,
+                periods_per_year=summary["data"]["periods_per_year"],
+                details=details,
+            )
 
     def only(self, names: Sequence[str]) -> Curves:
         for name in names:
@@ -132,23 +113,8 @@ class Curves:
             )
 
 
-def _ends_a_line(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        return file.read() == b"\n"
-
-
-def read_table(path: Path, dated: bool, text: str | None = None) -> pd.DataFrame:
-    try:
-        # Names are text, even `NA`, `1`, or an asset that is called `date` like the first column.
-        header = pd.read_csv(path, header=None, nrows=1, dtype=str, na_filter=False).iloc[0].tolist()
-        table = pd.read_csv(
-            path, index_col=0, dtype={text: str} if text else None, keep_default_na=False, na_values=[""]
-        ).set_axis(header[1:], axis=1)
-        table = table.astype({column: float for column in table.columns if column != text})
-        table.index = pd.to_datetime(table.index, format="ISO8601") if dated else table.index.astype(int)
-        if table.empty or (text and text not in table.columns):
-            raise ValueError("rows or columns are missing")
-    except (OSError, ValueError) as error:
-        raise DataError(t"{path} is missing or damaged: {error}") from None
-    return table.rename(columns=lambda name: name[1:] if inert(name[1:]) == name else name)
+def _ended(log_wealth: pd.DataFrame, ends: Mapping[str, Any]) -> pd.DataFrame:
+    """Blank after each account's last close, so that the line of one that ran dry stops there."""
+    for name, end in ends.items():
+        log_wealth[name] = log_wealth[name].where(log_wealth.index <= end)
+    return log_wealth

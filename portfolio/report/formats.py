@@ -1,9 +1,11 @@
-"""Numbers as people read them, and as strict JSON."""
+"""Numbers as people read them."""
 
-import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+
+from portfolio.analysis.metrics import Style
+from portfolio.analysis.robustness import HIGHEST_COST
 
 MISSING = "-"
 
@@ -48,6 +50,30 @@ def money(amount: float | None) -> str:
     return f"{amount:z,.2f}" if abs(amount) < 1e13 else f"{amount:.2e}"
 
 
+def chance(p_value: float | None) -> str:
+    return "<0.001" if p_value is not None and p_value < 0.001 else decimal(p_value)
+
+
+def break_even(cost: float | None) -> str:
+    if cost is None:
+        return "no lead"
+    return f"over {HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
+
+
+STYLES: dict[Style, Callable[[Any], str]] = {
+    "multiple": multiple,
+    "percent": percent,
+    "growth": lambda rate: percent(rate, 2),
+    "ratio": lambda value: decimal(value, 2),
+    "decimal": decimal,
+    "small": lambda value: MISSING if math.isnan(value) else f"{value:z.2e}",
+    "chance": chance,
+    "cost": break_even,
+    "money": money,
+    "count": "{:,.0f}".format,
+}
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -58,18 +84,25 @@ def describe_data(data: Mapping[str, Any]) -> str:
     return f"{data['source']}: {size}{span}"
 
 
-def describe_trading(trading: Mapping[str, Any]) -> str:
-    rebalance = trading["rebalance"]
+def _describe_costs(trading: Mapping[str, Any]) -> str:
+    has_rate = trading["cost"] != "0bp"
+    if "costs" in trading:
+        return f"costs from {trading['costs']}" + (f" or else {trading['cost']} a side" if has_rate else "")
+    return f"cost {trading['cost']} a side" if has_rate or trading.get("commission") else "no costs"
+
+
+def _describe_calendar(rebalance: str | int) -> str:
     if rebalance in ("every", 1):
-        when = "rebalanced every period"
-    elif isinstance(rebalance, int):
-        when = f"rebalanced every {rebalance} periods"
-    elif rebalance == "never":
-        when = "never rebalanced"
-    else:
-        when = f"rebalanced at each {rebalance}" if rebalance.endswith("-end") else f"rebalanced {rebalance}"
-    free = trading["cost"] == "0bp" and "costs" not in trading and not trading.get("commission")
-    parts = ["no costs" if free else f"cost {trading['cost']} a side", when]
+        return "rebalanced every period"
+    if isinstance(rebalance, int):
+        return f"rebalanced every {rebalance} periods"
+    if rebalance == "never":
+        return "never rebalanced"
+    return f"rebalanced at each {rebalance}" if rebalance.endswith("-end") else f"rebalanced {rebalance}"
+
+
+def describe_trading(trading: Mapping[str, Any]) -> str:
+    parts = [_describe_costs(trading), _describe_calendar(trading["rebalance"])]
 
     def amount(key: str) -> str:
         return f"{float(trading.get(key, 0)):,.15g}"
@@ -86,7 +119,6 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         f"turnover capped at {trading.get('max_turnover')}": "max_turnover" in trading,
         f"members from {trading.get('universe')}": "universe" in trading,
         f"signals from {trading.get('signals')}": "signals" in trading,
-        f"costs from {trading.get('costs')}": "costs" in trading,
         f"capital {amount('capital')}": "capital" in trading,
         f"deposits {trading.get('deposit')}": "deposit" in trading,
         f"commission {amount('commission')} an order": trading.get("commission"),
@@ -95,18 +127,3 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         "no selling": trading.get("no_sell"),
     }
     return ", ".join(parts + [text for text, applies in extras.items() if applies])
-
-
-def strict_json(content: Any) -> str:
-    """JSON with null for NaN and infinity."""
-    return json.dumps(_plain(content), indent=2, allow_nan=False)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)

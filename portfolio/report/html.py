@@ -10,17 +10,16 @@ from typing import Any
 import jinja2
 
 from portfolio.analysis import significance
+from portfolio.messages import Caution
 from portfolio.report import columns, formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas, charts, lines
 
 _MOST_YEARS = 150
-# Data notes with these words say that the returns themselves may be wrong, so they are shown first.
-_SERIOUS = ("kept as a real move", "kept as real", "did not adjust", "among survivors")
 
 
 def report_html(summary: Mapping[str, Any], curves: Curves, regret_image: bytes) -> str:
-    """`summary` is the content of summary.json."""
+    """`summary` is what summary.json is written from, where a note still has its kind."""
     requested = summary["results"][: summary["requested"]]
     notes = summary["data"]["notes"]
     environment = jinja2.Environment(
@@ -38,7 +37,7 @@ def report_html(summary: Mapping[str, Any], curves: Curves, regret_image: bytes)
         judged=sorted((result for result in requested if result["verdict"]), key=_lead, reverse=True),
         benchmark=curves.benchmark,
         hindsight=curves.hindsight,
-        serious_notes=[note for note in notes if any(words in note.lower() for words in _SERIOUS)],
+        serious_notes=[note for note in notes if isinstance(note, Caution)],
         most_years=_MOST_YEARS,
         formats=formats,
         columns=columns,

@@ -6,21 +6,11 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from portfolio.analysis.metrics import METRICS
 from portfolio.errors import SettingError, printable, suggestion
-from portfolio.experiments.study.figures import METRICS
 from portfolio.experiments.study.table import Table
 from portfolio.report import formats, markup, terminal
-from portfolio.report.csv_files import inert
-
-_STYLES: dict[str, Callable[[float], str]] = {
-    "multiple": formats.multiple,
-    "percent": formats.percent,
-    "decimal": formats.decimal,
-    "money": formats.money,
-    "count": "{:,.0f}".format,
-    "rate": lambda rate: f"{rate * 1e4:,.1f}bp" if math.isfinite(rate) else "never",
-    "small": "{:z.2e}".format,
-}
+from portfolio.runs.files import inert
 
 
 def title(table: Table) -> str:
@@ -32,7 +22,7 @@ def labels(table: Table) -> list[str]:
 
 
 def cells(table: Table) -> list[list[str]]:
-    spell = _STYLES[METRICS[table.metric].style]
+    spell = formats.STYLES[METRICS[table.metric].style]
 
     def text(score: float, failed: bool) -> str:
         if failed:
@@ -49,7 +39,7 @@ def print_study(summary: Mapping[str, Any]) -> None:
     table = Table.of(summary)
     for data in summary["data"]:
         terminal.line(formats.describe_data({**data, "source": data["name"]}))
-    terminal.line(formats.describe_trading({**summary["trading"], "cost": " or ".join(summary["costs"])}))
+    terminal.line(formats.describe_trading({"cost": " or ".join(summary["costs"]), **summary["trading"]}))
     terminal.line()
     headings = [f"{printable(data)} \n{cost} " for data, cost in table.scores.columns]
     rows = _rows(table, str, lambda text, best: f"{text}*" if best else f"{text} ")
@@ -87,7 +77,11 @@ def _latex(table: Table) -> str:
     """A bare tabular, which needs no package."""
 
     def number(text: str, best: bool) -> str:
-        text = "--" if text == formats.MISSING else text.replace("%", r"\%").replace("-", "$-$")
+        text = (
+            "--"
+            if text == formats.MISSING
+            else text.replace("%", r"\%").replace("-", "$-$").replace("<", "$<$")
+        )
         return rf"\textbf{{{text}}}" if best else text
 
     def line(row: list[str]) -> str:

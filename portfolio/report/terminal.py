@@ -62,51 +62,59 @@ def _result_rows(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.C
     ]
 
 
+def _result_table(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.Column]) -> None:
+    table(["strategy", *(column.heading for column in shown)], _result_rows(results, shown))
+
+
 def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
     results = summary["results"]
+    asked = results[:requested]
     line(formats.describe_data(summary["data"]))
     line(formats.describe_trading(summary["trading"]))
     for result in results:
         if result["trading"] != summary["trading"]:
             line(f"{result['name']}: {formats.describe_trading(result['trading'])}")
     line()
-    costs = [columns.COSTS] if any(result["costs"] for result in results) else []
-    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results), *columns.switching_regret(results)]
-    rows = _result_rows(results, shown)
-    benchmarks = [None, *rows[requested:]] if rows[requested:] else []
-    table(["strategy", *(column.heading for column in shown)], rows[:requested] + benchmarks)
-    line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
-    if any(result["mandate"] == "ignored" for result in results):
-        line("+ ignores the mandate.")
-    if (benchmark := summary["benchmark"])["kind"] == "prices":
-        untraded = [column for column in columns.PERFORMANCE if column.heading != "turnover"]
-        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in untraded)
-        paragraph(f"The benchmark, {benchmark['name']}: {described}.")
-    for result in results[:requested]:
+    _print_performance(results, requested, summary["benchmark"])
+    for result in asked:
         line()
         paragraph(result["verdict"])
     if accounts := columns.accounts(results):
         line()
         line("The account")
-        figures = columns.account_columns(accounts)
-        table(["strategy", *(column.heading for column in figures)], _result_rows(accounts, figures))
+        _result_table(accounts, columns.account_columns(accounts))
         line(columns.ACCOUNT_LEGEND)
-    if breaches := columns.breach_rows(results[:requested]):
+    if breaches := columns.breach_rows(asked):
         line()
         line("The limits between trades")
         table(columns.BREACH_HEADINGS, breaches)
+    line()
     if columns.has_friction(results):
-        line()
         line("Regret of the targets, traded in every period at no cost: what the theorems bound")
-        shown = [column for column in columns.REGRET_DETAIL if column is not columns.NET_REGRET]
-        headings = [column.heading.replace(" ", "\n", 1) for column in shown]
-        table(["strategy", *headings], _result_rows(results[:requested], shown))
-    if not columns.has_friction(results):
-        line()
-    for result in results[:requested]:
-        if other := columns.describe_bound(result):
-            paragraph(other)
+        in_two_lines = [
+            each._replace(heading=each.heading.replace(" ", "\n", 1)) for each in columns.GROSS_REGRET
+        ]
+        _result_table(asked, in_two_lines)
+    for result in asked:
+        if bound := columns.describe_bound(result):
+            paragraph(bound)
     paragraph(columns.describe_comparator(results[-1]["comparator"]))
+
+
+def _print_performance(
+    results: Sequence[Mapping[str, Any]], requested: int, benchmark: Mapping[str, Any]
+) -> None:
+    costs = columns.COSTS if any(result["costs"] for result in results) else ()
+    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results), *columns.switching_regret(results)]
+    rows = _result_rows(results, shown)
+    added = [None, *rows[requested:]] if rows[requested:] else []
+    table(["strategy", *(column.heading for column in shown)], rows[:requested] + added)
+    line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
+    if any(result["mandate"] == "ignored" for result in results):
+        line("+ ignores the mandate.")
+    if benchmark["kind"] == "prices":
+        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in columns.UNTRADED)
+        paragraph(f"The benchmark, {benchmark['name']}: {described}.")
 
 
 def print_tuning(summary: Mapping[str, Any]) -> None:
@@ -119,7 +127,7 @@ def print_tuning(summary: Mapping[str, Any]) -> None:
         for key in ("walk_forward", "hindsight", "default")
         if summary[key]
     ]
-    shown = [*columns.PERFORMANCE, columns.COSTS]
+    shown = [*columns.PERFORMANCE, *columns.COSTS]
     benchmark = summary["benchmark"]
     last_row = [f"benchmark {benchmark['name']}", *(column.text(benchmark) for column in shown)]
     table(

@@ -1,1 +1,1 @@
-"""TOML configs: their schema, what they ask for, and the one that a saved run writes."""
+"""Configs and run folders. `plan` reads a config, `writing` saves a folder, and `reading` opens one."""

@@ -1,6 +1,6 @@
 """From a config, and options that override it, to a market and the runs to make on it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,13 @@ from portfolio.data.terms import read_terms, trading_of
 from portfolio.errors import DataError, SettingError
 from portfolio.experiments.combinations import combinations
 from portfolio.experiments.comparison import Entry
+from portfolio.experiments.tuning.grid import Grid, parse_grid, with_members_read
 from portfolio.loading import load_market
+from portfolio.market.generators import Generator
 from portfolio.market.market import Market
 from portfolio.runs.schema import DataEntry, StrategyEntry, read_config
-from portfolio.settings import Data, Report, Trading
+from portfolio.settings import Data, Paths, Report, Trading, Windows
+from portfolio.settings.trading import MANDATE
 from portfolio.settings.values import base_folder
 from portfolio.strategies import Strategy, specs
 from portfolio.strategies.parameters import spell_all
@@ -36,18 +39,54 @@ def read_plan(
     command: str = "compare",
 ) -> Plan:
     """The arguments win over the file, a strategy's own trading keys included."""
-    config, overrides = read_config(path, command), read_terms(terms)
+    config = read_config(path, command)
+    overrides = read_terms(terms)
     with reading(path):
-        trading, report = (
-            overridden(Trading(), config.trading, overrides),
-            Report().override(**config.report),
-        )
+        trading = overridden(Trading(), config.trading, overrides)
+        report = Report().override(**config.report)
         asked = [] if strategies else config.strategies
         entries = [entry for given in asked for entry in entries_of(given, trading, overrides)]
     entries += [Entry(text, specs.parse_strategy(text), trading) for text in strategies]
     if not entries:
         raise SettingError(f'{path} names no strategy. Add a [[strategy]] section with use = "ons".')
     return Plan(market or market_of(config.sets[0], path, Data.parse(data)), entries, trading, report)
+
+
+def read_tuning(
+    path: Path,
+    strategies: list[str],
+    grid: Mapping[str, Any] | Sequence[str],
+    data: Mapping[str, Any],
+    terms: Mapping[str, Any],
+) -> tuple[Plan, Grid, Windows]:
+    """A plan with one strategy, the grid and the windows. The arguments win over the file."""
+    section = dict(read_config(path, "tune").own)
+    written = section.pop("grid", {})
+    if not isinstance(written, dict):
+        raise SettingError(f"{path}: the grid must be a table, as in grid = {{ eta = [0.01, 0.1] }}.")
+    plan = read_plan(path, strategies, data, terms, command="tune")
+    if len(plan.entries) > 1:
+        raise SettingError("A tuning takes exactly one strategy. List its parameters' values in the grid.")
+    with reading(None if grid else path):
+        parsed = with_members_read(parse_grid(grid or written), plan.entries[0].strategy)
+    return plan, parsed, Windows().override(**section)
+
+
+def read_simulation(
+    path: Path, market: str | None, strategies: list[str], data: Mapping[str, Any], options: Mapping[str, Any]
+) -> tuple[Generator, list[Entry]]:
+    """The arguments win over the file."""
+    config = read_config(path, "simulate")
+    for written in (config.trading, *(entry.trading for entry in config.strategies)):
+        Trading.only(MANDATE, written)
+    section = dict(config.own)
+    written_kind = str(section.pop("market", "random-walk"))
+    kind = market or ("bootstrap" if data else written_kind)
+    mandate = {name: value for name, value in options.items() if name in MANDATE}
+    overrides = {name: value for name, value in options.items() if name not in MANDATE}
+    plan = read_plan(path, strategies, data, mandate, command="simulate")
+    source = plan.market if data or kind == "bootstrap" else None
+    return Generator(kind, Paths().override(**section).override(**overrides), source), plan.entries
 
 
 @contextmanager
@@ -72,7 +111,8 @@ def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[
 
 
 def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
-    trading, strategy = overridden(trading, given.trading, overrides), specs.parse_strategy(given.use)
+    trading = overridden(trading, given.trading, overrides)
+    strategy = specs.parse_strategy(given.use)
     # The members of a mixture are one value, though they are a list.
     varied = {
         name: values

@@ -1,26 +1,21 @@
-"""From arguments and a config to a study's design, and from a study to the config that reruns it."""
+"""From arguments and a config to a study's design."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomli_w
-
-from portfolio.data.snapshot import write_snapshot
+from portfolio.analysis.metrics import ranked_metric
 from portfolio.data.terms import read_terms
 from portfolio.errors import SettingError
 from portfolio.experiments.comparison import Entry
-from portfolio.experiments.study.figures import DEFAULT_METRIC, metric_name
-from portfolio.experiments.study.result import DataSet, Design, Study, spell_cost
+from portfolio.experiments.study.result import DEFAULT_METRIC, DataSet, Design
 from portfolio.loading import load_market
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.runs import plan
-from portfolio.runs.record import DATA_FILE, Recorder, data_section
 from portfolio.runs.schema import Config, DataEntry, read_config
 from portfolio.settings import Data, Report, Trading
-from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies.parameters import spell_all
 
 
@@ -43,19 +38,26 @@ def design_study(
 ) -> Design:
     """`sets` are markets or sources, each with a name or None. The arguments win over the config."""
     config = Config([DataEntry({})], {}, {}, [], {}) if path is None else read_config(path, "study")
-    overrides, given = read_terms(terms), Data.parse(data)
-    costs, chosen = _costs(cost), Report().override(benchmark=benchmark).benchmark
+    overrides = read_terms(terms)
+    given = Data.parse(data)
+    costs = _costs(cost)
+    chosen = Report().override(benchmark=benchmark).benchmark
     with plan.reading(path):
         written = dict(config.trading)
         written_costs = _costs(written.pop("cost", None))
         trading = plan.overridden(Trading(), written, overrides)
         shared = chosen or Report().override(**config.report).benchmark
-        written_metric = metric_name(config.own.get("metric", DEFAULT_METRIC))
+        written_metric = ranked_metric(config.own.get("metric", DEFAULT_METRIC))
         runs = _written_entries(config, trading, overrides) if not entries else []
     runs += [entry._replace(trading=trading) for entry in entries]
     if not runs:
         raise SettingError(
             t"A study needs strategies. Name each with {Flag('--strategy')}, or as [[strategy]] in a config."
+        )
+    if (costs or len(written_costs) > 1) and any(entry.trading.costs for entry in runs):
+        raise SettingError(
+            t"A study puts each {Flag('--cost')} on every asset, so it cannot also use the table of "
+            t"{Flag('--costs')}. Leave one of them out."
         )
     if sets:
         loaded = [_given_set(name, source, data) for name, source in sets]
@@ -67,29 +69,9 @@ def design_study(
         for name, each in zip(_names(loaded), loaded, strict=True)
     ]
     costs = costs or written_costs or [trading.cost]
-    return Design(named, runs, costs, trading, metric_name(metric) if metric else written_metric)
-
-
-def write_study_config(study: Study, folder: Path) -> None:
-    """Write run.toml, and a copy of each file that it names."""
-    design, recorder = study.design, Recorder(folder)
-    shared, tables = recorder.options(design.trading), []
-    for number, data in enumerate(design.sets, 1):
-        source = f"data/{number}/{DATA_FILE}"
-        (folder / source).parent.mkdir(parents=True)
-        write_snapshot(data.market.origin.quotes, folder / source)
-        table = {"name": data.name, **data_section(data.market), "source": source}
-        if data.benchmark is not None:
-            table |= recorder.benchmark(study.benchmarks[data.name], f"data/{number}/benchmark.parquet")
-        tables.append(table)
-    content = {
-        "format_version": FORMAT_VERSION,
-        "data": tables,
-        "trading": shared | {"cost": [spell_cost(cost) for cost in design.costs]},
-        "study": {"metric": design.metric},
-        "strategy": [recorder.entry(entry, shared) for entry in design.entries],
-    }
-    (folder / "run.toml").write_text(recorder.heading("study") + tomli_w.dumps(content), encoding="utf-8")
+    return Design(
+        tuple(named), tuple(runs), tuple(costs), trading, ranked_metric(metric) if metric else written_metric
+    )
 
 
 def _costs(given: Any) -> list[float]:

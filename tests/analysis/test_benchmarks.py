@@ -110,7 +110,7 @@ def test_a_strategy_is_traded_on_the_terms_of_the_run_and_has_one_row(market):
     for asked in (["eg"], ["eg", "crp:S0=0.6,S2=0.4"]):
         runs = portfolio.compare(market, asked, **terms)
         assert len(runs) == 6
-        assert runs.benchmark.result is runs[1]
+        assert runs.benchmark.run is runs[1].run
         assert runs[1].versus is None
         assert runs[1].wealth.iloc[-1] == final(market, terms["benchmark"], cost="20bp", rebalance="monthly")
 

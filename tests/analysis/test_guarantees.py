@@ -179,7 +179,7 @@ def test_check_strategy_prints_a_counterexample():
 
 @pytest.mark.parametrize("spec", ["adahedge", "eg:eta=1", "bah", "switching:gamma=0.01", "hedge:eta=2"])
 def test_the_search_breaks_a_halved_bound(spec):
-    sound = portfolio.backtest("sample", spec).given_strategy
+    sound = portfolio.backtest("sample", spec).run.given_strategy
 
     class Halved(type(sound)):
         def bounds(self, run):

@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 import portfolio
-from portfolio.experiments.study.figures import METRICS
+from portfolio.analysis.metrics import METRICS
 from tests.markets import walk_prices
 
 RULES = """
@@ -67,7 +67,9 @@ def test_targets_are_decided_once_and_a_quick_metric_measures_no_regret():
 
 def test_every_metric_has_figures():
     study = portfolio.study("sample", ["eg", "ons", "olmar"], full=True, capital=1000, data={"start": "2015"})
-    assert [name for name in METRICS if study.table(name).isna().all(axis=None)] == []
+    assert [
+        name for name, metric in METRICS.items() if metric.better and study.table(name).isna().all(axis=None)
+    ] == []
 
 
 @pytest.mark.parametrize(("metric", "best"), [("wealth", max), ("turnover", min)])

@@ -87,12 +87,12 @@ def test_a_mixture_of_one_is_that_one(strategy, terms):
 def test_other_terms_give_what_a_backtest_on_them_gives(strategy):
     result = portfolio.backtest(MARKET, strategy, signals=MOOD, **FRICTION)
     again = portfolio.backtest(MARKET, strategy, signals=MOOD, **{**FRICTION, "cost": "1%", "lag": 3})
-    np.testing.assert_array_equal(result.book_with(cost=0.01, lag=3).growth, again.book.growth)
+    np.testing.assert_array_equal(result.run.on_terms(again.trading).book.growth, again.book.growth)
 
 
 def test_a_rule_that_never_looks_at_its_holdings_runs_once():
     result, seen = shown(MARKET)
-    result.book_with(cost=0.01)
+    result.run.at_cost(0.01)
     assert len(seen) == MARKET.periods
 
 

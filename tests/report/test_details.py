@@ -1,13 +1,15 @@
 """The report's own figures, against literal formulas and against runs that reach them another way."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import portfolio
-from portfolio.analysis import details
+from portfolio.analysis import robustness
+from portfolio.experiments import comparison
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 from tests.markets import ROOT, prices, walk_prices
@@ -16,7 +18,7 @@ from tests.report.test_figures import draw, lines
 
 def test_contributions_by_hand():
     result = portfolio.backtest(prices(A=[10, 12, 12], B=[10, 10, 5]), "crp")
-    parts = details.contributions(result)
+    parts = result.beside_benchmarks().details()["contributions"][result.name]
     assert parts["assets"] == pytest.approx({"A": 0.1, "B": -1.1 * 0.25})
     assert (parts["fees"], parts["total"]) == pytest.approx((0, -0.175))
 
@@ -31,7 +33,7 @@ def test_contributions_by_hand():
 )
 def test_contributions_add_up_to_the_return(terms):
     result = portfolio.backtest(ROOT / "data" / "daily.csv", "eg", cost="50bp", **terms)
-    parts = details.contributions(result)
+    parts = result.beside_benchmarks().details()["contributions"][result.name]
     assert parts["fees"] < 0
     assert sum(parts["assets"].values()) + parts["fees"] == pytest.approx(
         result.wealth.iloc[-1] - 1, abs=1e-10
@@ -41,7 +43,7 @@ def test_contributions_add_up_to_the_return(terms):
 def test_other_days_match_a_literal_loop():
     table = walk_prices(60)
     result = portfolio.backtest(portfolio.Market.from_prices(table), "crp", rebalance=5)
-    days, closes = details.rebalancing_days(result), table.to_numpy()
+    days, closes = robustness.rebalancing_days(result.run), table.to_numpy()
     assert days["offsets"] == [0, 1, 2, 3, 4]
     for offset, found in zip(days["offsets"], days["log_wealth"], strict=True):
         shares = 1 / closes.shape[1] / closes[0]
@@ -54,26 +56,25 @@ def test_a_strategy_that_sees_its_holdings_is_run_again():
     market = portfolio.Market.from_prices(walk_prices(60))
     result = portfolio.backtest(market, "tco", rebalance=5, cost="1bp")
     closes = np.arange(2, 61, 5)
-    ledger = result.decisions.ledger(result.trading)
-    details._reschedule(ledger, closes)
-    details.loop.replay(ledger, result.decisions.targets, 0, market.periods)
-    found = details.rebalancing_days(result)["log_wealth"]
+    decisions = replace(result.decisions, saw_holdings=False)
+    replayed = replace(result.run, decisions=decisions).on_days(closes)
+    found = robustness.rebalancing_days(result.run)["log_wealth"]
     assert found[0] == pytest.approx(result.log_wealth.iloc[-1])
-    assert abs(found[2] - ledger.book.log_wealth()[-1]) > 1e-6
+    assert abs(found[2] - replayed.log_wealth()[-1]) > 1e-6
 
 
 @pytest.mark.parametrize(("calendar", "count"), [("weekly", 5), ("month-end", 21), ("yearly", 21), (50, 21)])
 def test_the_first_day_is_the_run_itself(calendar, count):
     terms = {"rebalance": calendar, "cost": "10bp", "trade_from": "2020-02-12"}
     result = portfolio.backtest(ROOT / "data" / "daily.csv", "eg", **terms)
-    growth = details.rebalancing_days(result)["cagr"]
+    growth = robustness.rebalancing_days(result.run)["cagr"]
     assert growth[0] == pytest.approx(result.summary()["cagr"])
     assert len(set(growth)) == count
 
 
 @pytest.mark.parametrize(("strategy", "calendar"), [("eg", "every"), ("eg", "never"), ("bah", 5)])
 def test_some_runs_have_no_other_days(strategy, calendar):
-    assert details.rebalancing_days(portfolio.backtest("sample", strategy, rebalance=calendar)) is None
+    assert robustness.rebalancing_days(portfolio.backtest("sample", strategy, rebalance=calendar).run) is None
 
 
 def test_rolling_excess_is_over_a_year():
@@ -87,7 +88,7 @@ def test_details_are_in_the_json_and_cost_a_plain_run_nothing(cli, cli_json, tmp
     printed = cli_json("backtest", "-s", "eg", "--out", "run")["details"]
     assert printed == json.loads((tmp_path / "run" / "summary.json").read_text())["details"]
     assert printed["contributions"]["eg"]["total"] > 0
-    monkeypatch.setattr(details, "_measure", lambda _: pytest.fail("details were computed"))
+    monkeypatch.setattr(comparison, "details", lambda *_: pytest.fail("details were computed"))
     cli("backtest", "-s", "eg", "--no-save")
 
 

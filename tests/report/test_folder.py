@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 import portfolio
-from portfolio.report import folders, formats, saving
+from portfolio.report import formats
 from portfolio.report.curves import Curves
+from portfolio.runs import folders, writing
 from tests.markets import ROOT, walk_prices
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "$a^b_{$", "../x"]
@@ -153,7 +154,7 @@ def test_a_full_disk_leaves_the_earlier_run_and_still_prints(cli, tmp_path, monk
         raise OSError(errno.ENOSPC, "")
 
     folders.save_folder(tmp_path / "run", "", write("earlier"))
-    monkeypatch.setattr(saving, "write_snapshot", full)
+    monkeypatch.setattr(writing, "write_snapshot", full)
     result = cli("backtest", "-s", "crp", "--out", "run", fails=True)
     assert "No space left" in result.stderr
     assert "wealth" in result.stdout

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from portfolio.analysis.benchmark import Benchmark
+from portfolio.analysis.copies import copied
+from portfolio.analysis.metrics import METRICS
+from portfolio.analysis.track_record import ran_dry_note
 from portfolio.errors import listing
 from portfolio.experiments.comparison import Entry
-from portfolio.experiments.study.figures import METRICS
 from portfolio.experiments.study.table import Table
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
 from portfolio.settings import Trading
 from portfolio.settings.values import Reference
-from portfolio.storage import FORMAT_VERSION, Folder
+from portfolio.storage import FORMAT_VERSION
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+DEFAULT_METRIC = "wealth"
+BY_ASSET = "by asset"
 
 
 class DataSet(NamedTuple):
@@ -33,9 +34,16 @@ class Design(NamedTuple):
 
     sets: Sequence[DataSet]
     entries: Sequence[Entry]
-    costs: Sequence[float]
+    costs: Sequence[float]  # only one beside a table of costs, for the assets that it leaves out
     trading: Trading
     metric: str
+
+    @property
+    def has_cost_table(self) -> bool:
+        return any(entry.trading.costs for entry in self.entries)
+
+    def cost_heading(self, cost: float) -> str:
+        return BY_ASSET if self.has_cost_table else spell_cost(cost)
 
 
 def spell_cost(cost: float) -> str:
@@ -43,21 +51,26 @@ def spell_cost(cost: float) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class StudyResult:
     design: Design
     full: bool  # whether the rows have regret, `versus` and the account
-    rows: list[dict[str, Any]]
-    failures: list[dict[str, str]]
-    benchmarks: dict[str, Benchmark]  # by data set, where one was named
+    benchmarks: tuple[Benchmark | None, ...]  # for each data set, where one was named
+    _rows: list[dict[str, Any]]
+    _failures: list[dict[str, str]]
 
-    def __repr__(self) -> str:
-        return self.text()
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return copied(self._rows)
+
+    @property
+    def failures(self) -> list[dict[str, str]]:
+        return copied(self._failures)
 
     @property
     def notes(self) -> list[str]:
         """What failed, and what else a reader of the table should know. Each is said once for all costs."""
         failed: dict[tuple[str, str, str], list[str]] = {}
-        for failure in self.failures:
+        for failure in self._failures:
             failed.setdefault((failure["name"], failure["data"], failure["error"]), []).append(
                 failure["cost"]
             )
@@ -65,12 +78,12 @@ class Study:
             f"{name} failed on {data} at {listing(costs)}: {error}"
             for (name, data, error), costs in failed.items()
         ]
-        notes += [
-            f"{row['name']} on {row['data']}: {note}" for row in self.rows for note in row.get("notes", ())
-        ]
-        table, metric = self.table(), self.design.metric
+        notes += [f"{row['name']} on {row['data']}: {note}" for row in self._rows for note in _notes_on(row)]
+        table = self.table()
+        metric = self.design.metric
+        part = METRICS[metric].part
         for data in self.design.sets:
-            is_undated, part = data.market.periods_per_year is None, METRICS[metric].part
+            is_undated = data.market.periods_per_year is None
             if table[data.name].isna().all(axis=None):
                 notes.append(f"No strategy has a {metric} on {data.name}.")
                 if is_undated and part != "regret":
@@ -86,15 +99,12 @@ class Study:
     def mean_rank(self, metric: str | None = None) -> pd.Series:
         return Table.of(self.to_dict(), metric).mean_rank
 
-    def text(self, format: str = "markdown", metric: str | None = None) -> str:
-        """The table as markdown, latex or csv."""
-        from portfolio.report import study_tables
-
-        return study_tables.as_text(Table.of(self.to_dict(), metric), format)
-
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         design = self.design
+        trading = design.trading.described()
+        if not design.trading.costs:
+            del trading["cost"]  # each column has its own
         summary = {
             "format_version": FORMAT_VERSION,
             "kind": "study",
@@ -102,21 +112,18 @@ class Study:
             "full": self.full,
             "data": [{"name": data.name, **describe_market(data.market)} for data in design.sets],
             "strategies": [entry.name for entry in design.entries],
-            "costs": [spell_cost(cost) for cost in design.costs],
-            "trading": {key: value for key, value in design.trading.described().items() if key != "cost"},
+            "costs": [design.cost_heading(cost) for cost in design.costs],
+            "trading": trading,
             "rows": self.rows,
             "failures": self.failures,
         }
         return summary | {"mean_rank": Table.of(summary).mean_rank.to_dict()}
 
-    def plot(self, metric: str | None = None) -> Figure:
-        """Draw the table, shaded by rank."""
-        from portfolio.report import plotting
 
-        return plotting.plot_study(self, metric)
-
-    def save(self, folder: Folder = None) -> Path:
-        """Write a study's folder, by default a new one under results/."""
-        from portfolio.report import study_folder
-
-        return study_folder.save_study(self, folder)
+def _notes_on(row: dict[str, Any]) -> list[str]:
+    if "notes" not in row:  # it has only the quick figures
+        return [ran_dry_note(row["until"])] if row["until"] else []
+    until = row["versus"] and row["versus"]["until"]
+    if until and until != row["until"]:
+        return [*row["notes"], f"The benchmark ran dry on {until}, and the figures against it end there."]
+    return row["notes"]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.analysis import metrics
+from portfolio.analysis.metrics import METRICS, figure, ranked_metric
 from portfolio.errors import SettingError
-from portfolio.experiments.study.figures import METRICS, figure, metric_name
 from portfolio.messages import Flag
 
 
@@ -25,19 +25,22 @@ class Table:
 
     @classmethod
     def of(cls, summary: Mapping[str, Any], metric: str | None = None) -> Table:
-        name, rows = metric_name(metric or summary["metric"]), summary["rows"]
+        name = ranked_metric(metric or summary["metric"])
+        rows = summary["rows"]
+        costs = summary["costs"]
         if METRICS[name].part != "performance" and not summary["full"]:
             raise SettingError(
                 t"This study did not measure {name}. Run it again with {Flag('--metric', name)}."
             )
         names = [data["name"] for data in summary["data"]]
-        columns = pd.MultiIndex.from_product([names, summary["costs"]], names=["data", "cost"])
+        columns = pd.MultiIndex.from_product([names, costs], names=["data", "cost"])
         index = pd.Index(summary["strategies"], name="strategy")
         scores, failed = pd.DataFrame(np.nan, index, columns), pd.DataFrame(False, index, columns)
         for row in rows:
             score = _score(row, name)
+            cost = row["trading"]["cost"] if len(costs) > 1 else costs[0]
             if score is not None:
-                scores.loc[row["name"], (row["data"], row["trading"]["cost"])] = score
+                scores.loc[row["name"], (row["data"], cost)] = score
         for failure in summary["failures"]:
             failed.loc[failure["name"], (failure["data"], failure["cost"])] = True
         hindsight = frozenset(row["name"] for row in rows if row["hindsight"])

@@ -12,7 +12,7 @@ from portfolio.arrays import Codes
 from portfolio.engine import loop, simulator
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.experiments.tuning.grid import Grid, candidates, is_numeric
-from portfolio.experiments.tuning.result import Tuning
+from portfolio.experiments.tuning.result import TuningResult
 from portfolio.experiments.tuning.sweep import Leader, Setup, Sweep, lagged, run_candidate, sweep
 from portfolio.experiments.tuning.windows import Window, walk_forward_windows
 from portfolio.feasible.mandate import mandate_on
@@ -35,7 +35,7 @@ def tune(
     report: Report,
     jobs: int | None,
     scheduler: str | None,
-) -> Tuning:
+) -> TuningResult:
     given, tried = market, candidates(grid)
     market = simulator.traded_market(given, trading)
     if strategy.first_date is not None:
@@ -73,7 +73,7 @@ def tune(
     else:
         notes.append(f"There is no default result. {default}")
     asked = setup, trading, grid, lengths
-    return Tuning(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
+    return TuningResult(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
 
 
 def _bought_at(due: Codes, close: int) -> Codes:

@@ -9,8 +9,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from portfolio.analysis.details import rolling_excess, rolling_window
-from portfolio.analysis.metrics import drawdowns
+from portfolio.analysis.metrics import rolling_excess, rolling_window
+from portfolio.analysis.track_record import drawdowns
 from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
@@ -74,8 +74,10 @@ def legend_label(curves: Curves, name: str, line: pd.Series) -> str:
     label = canvas.short(name)
     if name in curves.hindsight and name != "hindsight":
         label += " (hindsight)"
-    if np.isnan(line.iloc[-1]) and curves.log_wealth[name].iloc[-1] == -np.inf:
+    if np.isnan(line.iloc[-1]) and curves.log_wealth[name].min() == -np.inf:
         label += " (ruined)"  # or nothing would say why its line stops
+    elif np.isnan(curves.log_wealth[name].iloc[-1]):
+        label += " (ran dry)"
     return label
 
 
@@ -91,7 +93,7 @@ def relative(figure: Figure, curves: Curves, benchmark: str) -> None:
 
 
 def rolling(figure: Figure, curves: Curves, benchmark: str) -> None:
-    logs = curves.log_wealth
+    logs = curves.log_wealth.dropna(how="all")
     names = [name for name in curves.requested if name != benchmark] or [benchmark]
     window = rolling_window(len(logs) - 1, curves.periods_per_year)
     title = f"Log growth above {canvas.short(benchmark)} in the last {formats.counted(window, 'period')}"

@@ -8,8 +8,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from portfolio.experiments.tuning.grid import Grid, is_numeric
-from portfolio.experiments.tuning.result import Tuning
+from portfolio.experiments.tuning.grid import Grid, is_numeric, shown
+from portfolio.experiments.tuning.result import TuningResult
 from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
@@ -33,9 +33,9 @@ class Scores(NamedTuple):
         return cls(strategy, grid, logs.reshape(shape), picks.reshape(shape), log_wealth.iloc[-1])
 
     @classmethod
-    def of(cls, tuning: Tuning) -> Scores:
+    def of(cls, tuning: TuningResult) -> Scores:
         logs, picks = tuning.scores.to_numpy(dtype=float).T
-        return cls.on(str(tuning.strategy), tuning.grid, logs, picks, tuning.log_wealth)
+        return cls.on(str(tuning.strategy), shown(tuning.grid), logs, picks, tuning.log_wealth)
 
 
 def curves(log_wealth: pd.DataFrame) -> Curves:
@@ -46,16 +46,16 @@ def curves(log_wealth: pd.DataFrame) -> Curves:
 
 def grid(figure: Figure, scores: Scores) -> None:
     figure.set_size_inches(canvas.WIDTH, 5)
-    logs, picks, shape = scores.logs, scores.picks, scores.logs.shape
+    shape = scores.logs.shape
     # The two parameters with most values are drawn; the others are set to their best.
-    shown = sorted(range(len(shape)), key=lambda axis: -shape[axis])[
-        : 2 if sum(size > 1 for size in shape) > 1 else 1
-    ]
-    hidden = tuple(axis for axis in range(len(shape)) if axis not in shown)
-    logs, picks = np.fmax.reduce(logs, axis=hidden), picks.sum(axis=hidden)
-    drawn = {name: values for axis, (name, values) in enumerate(scores.grid.items()) if axis in shown}
+    count = 2 if sum(size > 1 for size in shape) > 1 else 1
+    largest = sorted(range(len(shape)), key=lambda axis: -shape[axis])[:count]
+    hidden = tuple(axis for axis in range(len(shape)) if axis not in largest)
+    logs = np.fmax.reduce(scores.logs, axis=hidden)
+    picks = scores.picks.sum(axis=hidden)
+    drawn = {name: values for axis, (name, values) in enumerate(scores.grid.items()) if axis in largest}
     axes = canvas.panel(figure, 1.0, 0.5, 6.8, 3.8)
-    if len(shown) == 1:
+    if count == 1:
         _curve(axes, drawn, logs, picks, scores.finals)
     else:
         _heat_map(axes, canvas.panel(figure, 8.0, 0.5, 0.2, 3.3), drawn, logs, picks)

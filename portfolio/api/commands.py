@@ -1,4 +1,4 @@
-"""The public Python interface, with one function for each command. `portfolio` exports all of it.
+"""One function for each command.
 
 Options are those of the command line, written the same way; `portfolio.settings` declares them.
 """
@@ -9,37 +9,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from portfolio.analysis.benchmark import make_benchmark
-from portfolio.analysis.result import Result, run
-from portfolio.analysis.versus import Contest
+from portfolio.api.results import Comparison, Result, Simulation, Study, Tuning
 from portfolio.data.holdings import Holdings, read_holdings
 from portfolio.data.terms import trading_of
 from portfolio.engine.conformance import check_conformance
-from portfolio.engine.stepper import Stepper
 from portfolio.errors import SettingError, listing
 from portfolio.experiments import comparison, simulation
-from portfolio.experiments.comparison import Comparison, Entry
+from portfolio.experiments.comparison import Entry
 from portfolio.experiments.counterexample import require_sound_bounds
 from portfolio.experiments.orders import Orders, plan_orders
-from portfolio.experiments.simulation import Simulation
-from portfolio.experiments.study.result import Study
 from portfolio.experiments.study.running import run_study
 from portfolio.experiments.tuning import walk_forward
-from portfolio.experiments.tuning.grid import parse_grid
-from portfolio.experiments.tuning.result import Tuning
+from portfolio.experiments.tuning.grid import parse_grid, with_members_read
 from portfolio.loading import Source, load
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
 from portfolio.messages import Flag
-from portfolio.runs import experiments
-from portfolio.runs.plan import Plan, read_plan
+from portfolio.runs.plan import Plan, read_plan, read_simulation, read_tuning
 from portfolio.runs.study import design_study
 from portfolio.settings import Paths, Report, Trading, Windows
 from portfolio.settings.trading import MANDATE
-from portfolio.strategies.base import Strategy
-from portfolio.strategies.custom import compiled
 from portfolio.strategies.specs import as_strategy
-from portfolio.theory.bound import Bound as Bound
 
 
 def backtest(
@@ -52,17 +42,9 @@ def backtest(
     **terms: Any,
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
-    name, rule, trading = _entry(strategy, trading_of(terms))
+    entry = _entry(strategy, trading_of(terms))
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
-    result = run(_market(market), rule, trading, name, regret_points=report.regret_points)
-    if report.switches is not None:
-        result = replace(result, switches=report.switches)
-    if report.benchmark is None:
-        return result
-    chosen = make_benchmark(
-        report.benchmark, result.given_market, replace(trading, trade_from=result.trading.trade_from)
-    )
-    return replace(result, contest=Contest.of(chosen, [result]))
+    return Result.of(comparison.backtest(entry, _market(market), report))
 
 
 def compare(
@@ -79,7 +61,7 @@ def compare(
     trading = trading_of(terms)
     entries = _entries(strategies, trading)
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
-    return comparison.compare(entries, _market(market), trading, report, jobs)
+    return Comparison.of(comparison.compare(entries, _market(market), trading, report, jobs))
 
 
 def compare_config(
@@ -96,7 +78,7 @@ def compare_config(
     """Run a TOML config. `strategies`, `data` (options of `load`) and the terms override the file."""
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
     report = plan.report.override(benchmark=benchmark, regret_points=regret_points, switches=switches)
-    return comparison.compare(plan.entries, plan.market, plan.trading, report, jobs)
+    return Comparison.of(comparison.compare(plan.entries, plan.market, plan.trading, report, jobs))
 
 
 def study(
@@ -126,9 +108,10 @@ def study(
         named = [(None, source) for source in sets]
     else:
         named = [(None, _market(sets))]
-    path, entries = None if config is None else Path(config), _entries(strategies, Trading())
+    path = None if config is None else Path(config)
+    entries = _entries(strategies, Trading())
     design = design_study(path, named, entries, data or {}, terms, cost, benchmark, metric)
-    return run_study(design, full, jobs, scheduler)
+    return Study.of(run_study(design, full, jobs, scheduler))
 
 
 def tune(
@@ -144,9 +127,14 @@ def tune(
     **terms: Any,
 ) -> Tuning:
     """Pick from the grid on each training window, and hold the pick over the next test window."""
-    asked = as_strategy(strategy), parse_grid(grid), trading_of(terms)
-    lengths, report = Windows().override(train=train, test=test), Report().override(benchmark=benchmark)
-    return walk_forward.tune(_market(market), *asked, lengths, report, jobs, scheduler)
+    rule = as_strategy(strategy)
+    parsed = with_members_read(parse_grid(grid), rule)
+    trading = trading_of(terms)
+    lengths = Windows().override(train=train, test=test)
+    report = Report().override(benchmark=benchmark)
+    return Tuning.of(
+        walk_forward.tune(_market(market), rule, parsed, trading, lengths, report, jobs, scheduler)
+    )
 
 
 def tune_config(
@@ -163,10 +151,11 @@ def tune_config(
     **terms: Any,
 ) -> Tuning:
     """Rerun the run.toml of a saved tuning. The other arguments override the file."""
-    plan, written_grid, lengths = experiments.read_tuning(Path(path), list(strategies), data or {}, terms)
-    _, strategy, trading = plan.entries[0]
-    asked = strategy, parse_grid(grid or written_grid), trading, lengths.override(train=train, test=test)
-    return walk_forward.tune(plan.market, *asked, plan.report.override(benchmark=benchmark), jobs, scheduler)
+    plan, parsed, written = read_tuning(Path(path), list(strategies), grid, data or {}, terms)
+    _, rule, trading = plan.entries[0]
+    lengths = written.override(train=train, test=test)
+    report = plan.report.override(benchmark=benchmark)
+    return Tuning.of(walk_forward.tune(plan.market, rule, parsed, trading, lengths, report, jobs, scheduler))
 
 
 def simulate(
@@ -181,7 +170,8 @@ def simulate(
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
     mandate = {name: options.pop(name) for name in MANDATE if name in options}
     generator = Generator(market, Paths().override(**options), None if data is None else _market(data))
-    return simulation.simulate(generator, _entries(strategies, trading_of(mandate)), jobs, scheduler)
+    entries = _entries(strategies, trading_of(mandate))
+    return Simulation.of(simulation.simulate(generator, entries, jobs, scheduler))
 
 
 def simulate_config(
@@ -195,10 +185,8 @@ def simulate_config(
     **options: Any,
 ) -> Simulation:
     """Rerun the run.toml of a saved simulation. The other arguments override the file."""
-    generator, entries = experiments.read_simulation(
-        Path(path), market, list(strategies), data or {}, options
-    )
-    return simulation.simulate(generator, entries, jobs, scheduler)
+    generator, entries = read_simulation(Path(path), market, list(strategies), data or {}, options)
+    return Simulation.of(simulation.simulate(generator, entries, jobs, scheduler))
 
 
 def orders(
@@ -221,11 +209,14 @@ def orders(
         holdings = Holdings({} if holdings is None else dict(holdings))
     if config is not None:
         plan = read_plan(Path(config), [], data or {}, terms, None if market is None else _market(market))
-        prices, (_, rule, trading) = plan.market, _chosen(plan, strategy)
+        prices = plan.market
+        _, rule, trading = _chosen(plan, strategy)
     elif market is None or strategy is None:
         raise SettingError(t"Orders need prices and a strategy, or a {Flag('--config')} that names them.")
     else:
-        prices, rule, trading = _market(market), as_strategy(strategy), trading_of(terms)
+        prices = _market(market)
+        rule = as_strategy(strategy)
+        trading = trading_of(terms)
     planned = plan_orders(prices, rule, holdings.shares, trading)
     return replace(planned, notes=(*holdings.notes, *planned.notes))
 

@@ -1,5 +1,8 @@
-"""CSV output in which a user's text stays text."""
+"""CSV in which a user's text stays text, and strict JSON."""
 
+import json
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,7 +31,8 @@ def write_csv(frame: pd.DataFrame, target: Path | BinaryIO) -> None:
     schema = pa.schema(
         zip(names, [level.type for level in levels] + [pa.float64()] * frame.shape[1], strict=True)
     )
-    values, step = frame.to_numpy(dtype=float), max(_BLOCK_CELLS // frame.shape[1], 1)
+    values = frame.to_numpy(dtype=float)
+    step = max(_BLOCK_CELLS // frame.shape[1], 1)
     with pyarrow.csv.CSVWriter(str(target) if isinstance(target, Path) else target, schema) as writer:
         for first in range(0, len(values), step):
             parallel.checkpoint()
@@ -48,3 +52,18 @@ def _array(values: Any) -> pa.Array:
             [inert(value) if isinstance(value, str) else str(value) for value in values], pa.string()
         )
     return pa.array(values, from_pandas=True)
+
+
+def strict_json(content: Any) -> str:
+    """JSON with null for NaN and infinity."""
+    return json.dumps(_plain(content), indent=2, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -13,7 +13,7 @@ from uuid import uuid4
 from portfolio import storage
 from portfolio.errors import DataError, SettingError
 from portfolio.messages import Flag
-from portfolio.report.summaries import folder_kind
+from portfolio.runs.reading import SavedRun
 
 MANIFEST = ".manifest.json"
 _FINDER_FILE = ".DS_Store"  # macOS leaves one in each folder that it shows
@@ -42,7 +42,7 @@ def require_usable(folder: Path, kind: str = "backtest") -> None:
             t"since. Name a new or empty folder."
         )
     with suppress(DataError, FileNotFoundError):  # it is empty, or another run is replacing it
-        if (earlier := folder_kind(folder)) != kind:
+        if (earlier := SavedRun.open(folder).kind) != kind:
             raise SettingError(
                 t"{Flag('--out', folder)} holds the results of {earlier}, not of {kind}. Name a new folder."
             )
@@ -126,7 +126,8 @@ def _foreign_file(folder: Path) -> str | None:
 
 def _identity(folder: Path) -> tuple[int, int, bytes]:
     """More than its inode, which the next folder to be saved may be given again."""
-    stat, manifest = folder.stat(), b""
+    stat = folder.stat()
+    manifest = b""
     with suppress(OSError):
         manifest = (folder / MANIFEST).read_bytes()
     return stat.st_ino, stat.st_ctime_ns, manifest
