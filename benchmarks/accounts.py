@@ -17,7 +17,8 @@ import portfolio
 from benchmarks.measuring import best_seconds, duration, heading, output, random_prices, row, times
 
 PEER_SCRIPT = Path(__file__).with_name("accounts_peer.py")
-CAPITAL, TOLERANCE = 1e9, 1e-9
+CAPITAL = 1e9
+TOLERANCE = 1e-9
 
 
 def run(market: portfolio.Market) -> portfolio.Result:
@@ -27,9 +28,11 @@ def run(market: portfolio.Market) -> portfolio.Result:
 
 def replay(peer_python: str, prices: pd.DataFrame, trades: pd.DataFrame) -> Any:
     """The peer takes only our shares and fees. It trades them at the prices of the data."""
-    shares, fees = np.full(prices.shape, np.nan), np.zeros(prices.shape)
+    shares = np.full(prices.shape, np.nan)
+    fees = np.zeros(prices.shape)
     cells = prices.index.get_indexer(trades["date"]), prices.columns.get_indexer(trades["asset"])
-    shares[cells], fees[cells] = trades["shares"], trades["cost"]
+    shares[cells] = trades["shares"]
+    fees[cells] = trades["cost"]
     # vectorbt refuses a sale that is smaller than its fee, so that close's largest purchase pays the fee.
     amounts = np.nan_to_num(shares) * prices.to_numpy()
     moved = np.where((amounts < 0) & (-amounts < fees), fees, 0.0)
@@ -61,7 +64,8 @@ def main(peer_python: str) -> None:
     )
     heading("An account with its trade list, warm", *columns)
     for title, market, prices in cases:
-        value, trades = run(market).value, run(market).trades
+        value = run(market).value
+        trades = run(market).trades
         theirs = replay(peer_python, prices, trades)
         gap = np.abs(np.array(theirs["value"]) / value.to_numpy() - 1).max()
         if not gap <= TOLERANCE:

@@ -13,7 +13,8 @@ import vectorbt
 
 
 def main(file: str) -> None:
-    given, seconds = dict(np.load(file)), []
+    given = dict(np.load(file))
+    seconds = []
     prices = pd.DataFrame(given["prices"])
     for _ in range(4):  # the first run compiles
         began = time.perf_counter()

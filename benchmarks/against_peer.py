@@ -69,9 +69,11 @@ class PlainEG:
 
 class Bench:
     def __init__(self, peer_python: str, folder: Path) -> None:
-        self.peer_python, self.folder = peer_python, folder
+        self.peer_python = peer_python
+        self.folder = folder
         self.markets = {name: portfolio.load(name) for name in ("nyse-o", "djia")}
-        self.nyse, self.peer_runs = self.markets["nyse-o"], dict[str, Any]()
+        self.nyse = self.markets["nyse-o"]
+        self.peer_runs = dict[str, Any]()
         for name, market in self.markets.items():
             market.origin.quotes.table.to_csv(folder / f"{name}.csv", index=False)
 

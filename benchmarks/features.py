@@ -39,8 +39,10 @@ _OF_THE_REPORT = ("switches", "benchmark")
 
 
 def write_inputs(periods: int, n_assets: int) -> None:
-    prices, random = random_prices(periods, n_assets, ragged=True, seed=periods), np.random.default_rng(0)
-    dates, always_listed = prices.index, prices.columns[prices.iloc[[0, -1]].notna().all()]
+    prices = random_prices(periods, n_assets, ragged=True, seed=periods)
+    random = np.random.default_rng(0)
+    dates = prices.index
+    always_listed = prices.columns[prices.iloc[[0, -1]].notna().all()]
     months = dates[::30]
     tables = {
         "prices": prices,

@@ -18,9 +18,12 @@ RULES = ("ons", "ons-2006", "eg", "olmar")
 
 def cvxpy_seconds(rule: str, result: portfolio.Result, cap: float, sectors: np.ndarray, most: float) -> float:
     """The rule's own problem, built once and solved at evenly spaced periods, scaled to all."""
-    ratios, weights = result.market.table, result.targets.to_numpy()
-    (periods, n), gradients = ratios.shape, ratios / (ratios * weights).sum(axis=1, keepdims=True) - 1
-    x, vector = cvxpy.Variable(n), cvxpy.Parameter(n)
+    ratios = result.market.table
+    weights = result.targets.to_numpy()
+    (periods, n) = ratios.shape
+    gradients = ratios / (ratios * weights).sum(axis=1, keepdims=True) - 1
+    x = cvxpy.Variable(n)
+    vector = cvxpy.Parameter(n)
     root = cvxpy.Parameter((n, n))
     losses = {
         "eg": -cvxpy.sum(cvxpy.entr(x)) - vector @ x,
@@ -28,11 +31,13 @@ def cvxpy_seconds(rule: str, result: portfolio.Result, cap: float, sectors: np.n
     }
     loss = losses.get(rule, cvxpy.sum_squares(root @ x) / 2 - vector @ x)
     problem = cvxpy.Problem(cvxpy.Minimize(loss), [x >= 0, x <= cap, sectors @ x <= most, cvxpy.sum(x) == 1])
-    params, seconds = result.summary()["params"], []
+    params = result.summary()["params"]
+    seconds = []
     for t in np.linspace(10, periods - 1, 41 if n < 100 else 5).astype(int):
         past = gradients[: t + 1]
         matrix = params.get("epsilon", 1.0) * np.eye(n) + past.T @ past
-        root.value, forecast = np.linalg.cholesky(matrix).T, 1 / ratios[t] - (1 / ratios[t]).mean()
+        root.value = np.linalg.cholesky(matrix).T
+        forecast = 1 / ratios[t] - (1 / ratios[t]).mean()
         vector.value = {
             "ons": matrix @ weights[t] + past[-1] / params.get("gamma", 1.0),
             "ons-2006": -0.75 * past.sum(axis=0),
@@ -61,10 +66,8 @@ def main() -> None:
             def run(rule: str = rule, market: portfolio.Market = market, mandate: dict = mandate) -> object:
                 return portfolio.backtest(market, rule, **mandate)
 
-            ours, theirs = (
-                best_seconds(lambda: run().wealth),
-                cvxpy_seconds(rule, run(), cap, sectors * 1.0, most),
-            )
+            ours = best_seconds(lambda: run().wealth)
+            theirs = cvxpy_seconds(rule, run(), cap, sectors * 1.0, most)
             row([f"`{rule}` on {title}", duration(ours), duration(theirs), times(theirs / ours)])
 
 

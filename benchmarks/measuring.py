@@ -55,7 +55,8 @@ def output(*command: object) -> str:
 
 def random_prices(periods: int, n_assets: int, *, ragged: bool = False, seed: int = 1) -> pd.DataFrame:
     """Correlated walks, daily or, if long, by the minute. Ragged ones list late, halt and delist."""
-    random, minutes = np.random.default_rng(seed), periods > 60_000
+    random = np.random.default_rng(seed)
+    minutes = periods > 60_000
     logs = random.standard_normal((periods + 1, n_assets)) + 0.6 * random.standard_normal((periods + 1, 1))
     prices = (100 * np.exp(np.cumsum(logs * (0.0007 if minutes else 0.015), axis=0))).round(6).clip(1e-6)
     if ragged:

@@ -16,7 +16,9 @@ from universal import algos
 
 def main(file: str, name: str, params: str, repeats: str) -> None:
     warnings.simplefilter("ignore")
-    prices, seconds, wealth = pd.read_csv(file), [], []
+    prices = pd.read_csv(file)
+    seconds = []
+    wealth = []
     algorithm = getattr(algos, name)
     if int(repeats) and len(prices) > 100:
         algorithm(**json.loads(params)).run(prices.iloc[:70])

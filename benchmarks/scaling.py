@@ -94,13 +94,12 @@ def machine_limits() -> None:
         market = portfolio.Market.from_prices(random_prices(periods, assets))
         ours = best_seconds(lambda market=market, name=name: portfolio.backtest(market, name).wealth)
         if name == "eg":
-            floor, what = best_seconds(market.table.copy), "copies the table once: read ratios, write weights"
+            floor = best_seconds(market.table.copy)
+            what = "copies the table once: read ratios, write weights"
         else:
-            first, second, vector = (
-                np.eye(assets, order="F"),
-                np.eye(assets, order="F"),
-                np.full(assets, 1e-3),
-            )
+            first = np.eye(assets, order="F")
+            second = np.eye(assets, order="F")
+            vector = np.full(assets, 1e-3)
 
             def period(matrices: tuple = (first, second), vector: np.ndarray = vector) -> None:
                 for matrix in matrices:

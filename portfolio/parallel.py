@@ -60,7 +60,8 @@ def answers[Task, Answer](
 def _in_threads[Shared, Task, Answer](
     function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], threads: int
 ) -> Iterator[tuple[int, Answer]]:
-    submitted, abandoned = threading.Event(), threading.Event()
+    submitted = threading.Event()
+    abandoned = threading.Event()
     events = (*getattr(_worker, "abandoned", ()), abandoned)
     pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "abandoned", events))
 

@@ -39,20 +39,25 @@ def best_constant(R, regulariser=lambda x: 0, cap=1.0):
 
 
 def ons(R, gamma):
-    x, A = uniform(R), np.eye(R.shape[1]) / (2 * gamma**2)
+    x = uniform(R)
+    A = np.eye(R.shape[1]) / (2 * gamma**2)
     for r in R:
         g = r / (r @ x)
         A = A + np.outer(g, g)
-        y, root = x + np.linalg.solve(A, g) / gamma, np.linalg.cholesky(A).T
+        y = x + np.linalg.solve(A, g) / gamma
+        root = np.linalg.cholesky(A).T
         x = argmin(len(x), lambda z, y=y, root=root: cp.sum_squares(root @ (z - y)))
         yield x
 
 
 def ons_2006(R, delta=0.125, beta=1.0, eta=0.0):
-    x, A, b = uniform(R), np.eye(R.shape[1]), 0
+    x = uniform(R)
+    A = np.eye(R.shape[1])
+    b = 0
     for r in R:
         g = r / (r @ x)
-        A, b = A + np.outer(g, g), b + delta * (1 + 1 / beta) * g
+        A = A + np.outer(g, g)
+        b = b + delta * (1 + 1 / beta) * g
         x = (1 - eta) * argmin(len(x), lambda z, A=A, b=b: cp.quad_form(z, A) / 2 - b @ z) + eta * uniform(R)
         yield x
 
@@ -73,7 +78,8 @@ def eg(R, eta):
 
 
 def lazy_descent(R, eta):
-    x, theta = uniform(R), 0
+    x = uniform(R)
+    theta = 0
     for r in R:
         theta = theta + r / (r @ x)
         x = project(eta * theta)
@@ -91,7 +97,8 @@ def hedge(R, eta):
 
 
 def soft_bayes(R):
-    x, n = uniform(R), R.shape[1]
+    x = uniform(R)
+    n = R.shape[1]
     for t, r in enumerate(R, 1):
         eta, following = (np.sqrt(np.log(n) / (2 * n * s)) for s in (t, t + 1))
         x = following / eta * ((1 - eta) * x + eta * x * r / (r @ x)) + (1 - following / eta) / n
@@ -99,7 +106,8 @@ def soft_bayes(R):
 
 
 def log_barrier(R, horizon):
-    x, root = uniform(R), np.sqrt(R.shape[1] * np.log(horizon))
+    x = uniform(R)
+    root = np.sqrt(R.shape[1] * np.log(horizon))
     for r in R:
         dual = 1 / x - root / (np.sqrt(horizon) + root) * r / (r @ x)
         x = 1 / (dual + brentq(lambda nu, dual=dual: (1 / (dual + nu)).sum() - 1, 0, 1e3, xtol=1e-14))
@@ -139,7 +147,8 @@ def pamr(R, eps=0.5, variant=0, C=500, window=1):
     x = uniform(R)
     for t in range(1, len(R) + 1):
         r = R[max(t - window, 0) : t].mean(axis=0)
-        loss, d = max(0, x @ r - eps), cen(r) @ cen(r)
+        loss = max(0, x @ r - eps)
+        d = cen(r) @ cen(r)
         x = project(x - [loss / d, min(C, loss / d), loss / (d + 1 / (2 * C))][variant] * cen(r))
         yield x
 
@@ -163,7 +172,8 @@ def reversion(R, eps, w, centre, first=1):
 
 
 def exponential_reversion(R, eps, alpha):
-    x, f = uniform(R), 1
+    x = uniform(R)
+    f = 1
     for r in R:
         f = alpha + (1 - alpha) * f / r
         x = project(x + step_size(x, f, eps) * cen(f))
@@ -174,7 +184,8 @@ def geometric_median(points, axis):
     y = np.median(points, axis=axis)
     for _ in range(200):
         distances = np.linalg.norm(points - y, axis=1)
-        away, near = points[distances > 1e-15], 1 / distances[distances > 1e-15]
+        away = points[distances > 1e-15]
+        near = 1 / distances[distances > 1e-15]
         share = min(1, (len(points) > len(away)) / np.linalg.norm(near @ (away - y)))
         last, y = y, (1 - share) * (near @ away) / near.sum() + share * y
         if np.abs(y - last).sum() <= 1e-9 * last.sum():
@@ -183,9 +194,12 @@ def geometric_median(points, axis):
 
 
 def cwmr(R, variant, phi=2.0, eps=0.5):
-    x, s = uniform(R), uniform(R) ** 2
+    x = uniform(R)
+    s = uniform(R) ** 2
     for r in R:
-        m, V, e = s @ r / s.sum(), s @ r**2, eps - x @ r
+        m = s @ r / s.sum()
+        V = s @ r**2
+        e = eps - x @ r
         U = V - m * (s @ r)
         Z = U + phi**2 * V / 2
         terms = {
@@ -201,12 +215,14 @@ def cwmr(R, variant, phi=2.0, eps=0.5):
 
 
 def anticor(R, w):
-    x, n = uniform(R), R.shape[1]
+    x = uniform(R)
+    n = R.shape[1]
     for t, r in enumerate(R, 1):
         x = x * r / (x @ r)
         if t >= 2 * w:
             earlier, later = np.log(R[t - 2 * w : t - w]), np.log(R[t - w : t])
-            C, mu = np.corrcoef(earlier.T, later.T)[:n, n:], later.mean(axis=0)
+            C = np.corrcoef(earlier.T, later.T)[:n, n:]
+            mu = later.mean(axis=0)
             own = np.maximum(-np.diag(C), 0)
             claims = np.where((mu[:, None] >= mu) & (C > 0), C + own[:, None] + own, 0)
             claims += np.diag(claims.sum(axis=1) == 0)
@@ -215,7 +231,8 @@ def anticor(R, w):
 
 
 def rprt(R, theta=0.8, eps=50, w=5):
-    x, f = uniform(R), 1
+    x = uniform(R)
+    f = 1
     for t, r in enumerate(R, 1):
         k = theta * r / (theta * r + f)
         f = k + (1 - k) * f / r
@@ -232,13 +249,18 @@ def ppt(R, eps):
 
 
 def sspo(R, lam=0.5, gamma=0.01, eta=0.005, zeta=500):
-    x, n, k = uniform(R), R.shape[1], lam / gamma
+    x = uniform(R)
+    n = R.shape[1]
+    k = lam / gamma
     inverse = np.linalg.inv(k * np.eye(n) + eta * np.ones((n, n)))
     for t in range(1, len(R) + 1):
-        scores, z, rho = 1 + 1.1 * np.log(forecast(R, t, 5, np.max)), x, 0.0
+        scores = 1 + 1.1 * np.log(forecast(R, t, 5, np.max))
+        z = x
+        rho = 0.0
         for _ in range(10_000):
             y = inverse @ (k * z + eta - rho + scores)
-            z, rho = soft(y, gamma), rho + eta * (y.sum() - 1)
+            z = soft(y, gamma)
+            rho = rho + eta * (y.sum() - 1)
             if abs(y.sum() - 1) < 1e-4:
                 break
         x = project(zeta * y)
@@ -248,19 +270,24 @@ def sspo(R, lam=0.5, gamma=0.01, eta=0.005, zeta=500):
 def tco(R, threshold, averaged=False):
     x = uniform(R)
     for t, r in enumerate(R, 1):
-        h, f = x * r / (x @ r), forecast(R, t, 5, np.mean) if averaged else 1 / r
+        h = x * r / (x @ r)
+        f = forecast(R, t, 5, np.mean) if averaged else 1 / r
         x = project(h + soft(10 * cen(f / (h @ f)), threshold))
         yield x
 
 
 def adahedge(R):
     """With each period's weights, Delta."""
-    x, S, delta, n = uniform(R), 0 * R[0], 0.0, R.shape[1]
+    x = uniform(R)
+    S = 0 * R[0]
+    delta = 0.0
+    n = R.shape[1]
     for r in R:
         z = r / (r @ x) - 1
         eta = np.log(n) / delta if delta else None
         before, after = (np.log(np.exp(eta * s).mean()) / eta if eta else s.max() for s in (S, S + z))
-        S, delta = S + z, delta + after - before
+        S = S + z
+        delta = delta + after - before
         x = np.exp(np.log(n) / delta * S) / np.exp(np.log(n) / delta * S).sum()
         yield x, delta
 
@@ -282,7 +309,8 @@ def cw_ogd(R, H):
 def olu(R, eta, cost):
     x = uniform(R)
     for r in R:
-        g, h = r / (r @ x), x * r / (r @ x)
+        g = r / (r @ x)
+        h = x * r / (r @ x)
         x = argmin(
             len(x), lambda v, g=g, h=h: eta * (cost * cp.norm1(v - h) - g @ v) + cp.sum_squares(v - h) / 2
         )
@@ -290,19 +318,25 @@ def olu(R, eta, cost):
 
 
 def aictr(R, eps):
-    x, smooth, q, growth = uniform(R), 1.0, np.array([uniform(R)] * 3), []
+    x = uniform(R)
+    smooth = 1.0
+    q = np.array([uniform(R)] * 3)
+    growth = []
     for t, r in enumerate(R, 1):
         growth.append(q @ r)
         smooth = 0.5 + 0.5 * smooth / r
         trends = np.array([smooth, forecast(R, t, 5, np.mean), forecast(R, t, 5, np.max)])
-        q, leader = np.array([project(f) for f in trends]), np.min(growth[-5:], axis=0).round(12).argmax()
+        q = np.array([project(f) for f in trends])
+        leader = np.min(growth[-5:], axis=0).round(12).argmax()
         f = cen(np.exp(-((q - q[leader]) ** 2).sum(axis=1) / 0.005) @ trends)
         x = project(x + eps * f / np.linalg.norm(f))
         yield x
 
 
 def gwr(R, eps):
-    x, p, last = uniform(R), R.cumprod(axis=0) / R[0], 1.0
+    x = uniform(R)
+    p = R.cumprod(axis=0) / R[0]
+    last = 1.0
     for t in range(1, len(R) + 1):
         recent = p[:t][::-1][:9].copy()
         h = np.exp(-(np.arange(1, len(recent) + 1) ** 2) / (2 * 2.8**2))

@@ -37,7 +37,8 @@ class ConvexSolver:
         weights = self.feasible.centre.copy()
         gap = math.inf
         for _ in range(200):
-            growth, gradient = ratios @ weights, log_wealth_gradient(ratios, weights)
+            growth = ratios @ weights
+            gradient = log_wealth_gradient(ratios, weights)
             gap = optimality_gap(self.feasible, gradient, weights)
             if gap <= GAP_TOLERANCE * max(1.0, len(ratios) / 1000):
                 return weights
@@ -86,7 +87,8 @@ class ConvexSolver:
 
         if shape not in self._problems:
             weights = cvxpy.Variable(shape[1])
-            root, linear = cvxpy.Parameter(shape, name="root"), cvxpy.Parameter(shape[1], name="linear")
+            root = cvxpy.Parameter(shape, name="root")
+            linear = cvxpy.Parameter(shape[1], name="linear")
             objective = cvxpy.Maximize(linear @ weights - cvxpy.sum_squares(root @ weights) / 2)
             self._problems[shape] = cvxpy.Problem(objective, self._constraints(weights))
         return self._problems[shape]

@@ -47,7 +47,8 @@ class Polytope(NamedTuple):
 
     @kernel_method
     def project_kl(self, logs: Floats, weights: Floats) -> None:
-        multipliers, top = self.dual.multipliers, largest(logs)
+        multipliers = self.dual.multipliers
+        top = largest(logs)
         for i in range(len(logs)):
             logs[i] -= top
         if dot(multipliers, multipliers) > 1e8:  # too large to start from without losing digits
@@ -72,7 +73,9 @@ class Polytope(NamedTuple):
     @kernel_method
     def gap(self, gradient: Floats, weights: Floats) -> float:
         far = _follow(self, gradient, weights, self.corner)
-        gain, moved, level = 0.0, 0.0, dot(gradient, weights)
+        gain = 0.0
+        moved = 0.0
+        level = dot(gradient, weights)
         for i in range(len(weights)):
             step = self.corner[i] - weights[i]
             gain = plus(gain, (gradient[i] - level) * step)

@@ -45,7 +45,8 @@ def new_active_set(limits: Constraints) -> ActiveSet:
 @large_kernel
 def minimise(limits: Constraints, active: ActiveSet, problem: Quadratic, point: Floats) -> None:
     """Move a feasible `point` to the minimum. `problem.slope` must be the slope there, and follows it."""
-    n, refinements = len(point), 0
+    n = len(point)
+    refinements = 0
     _match_point(limits, active, problem, point)
     for i in range(n):
         problem.slack[i] = abs(problem.slope[i]) + 1e-5 * problem.matrix.diagonal[i] * point[i]
@@ -79,7 +80,9 @@ def minimise(limits: Constraints, active: ActiveSet, problem: Quadratic, point: 
 @kernel
 def _match_point(limits: Constraints, active: ActiveSet, problem: Quadratic, point: Floats) -> None:
     """Free what is no longer at its bound. With no inverse, start afresh from the weights that are."""
-    n, sides, afresh = len(point), active.sides, problem.inverse.size[0] == 0
+    n = len(point)
+    sides = active.sides
+    afresh = problem.inverse.size[0] == 0
     for i in range(n):
         at = _AT_LOWER if point[i] <= limits.lower[i] else _AT_UPPER if point[i] >= limits.upper[i] else _FREE
         sides[i] = at if afresh or at == sides[i] else _FREE
@@ -88,13 +91,15 @@ def _match_point(limits: Constraints, active: ActiveSet, problem: Quadratic, poi
     for row in range(1, len(limits.rows)):
         bound = limits.most[row] if sides[n + row] == _AT_UPPER else limits.least[row]
         if afresh or not abs(dot(limits.rows[row], point) - bound) <= 1e-11:
-            sides[n + row], active.multipliers[row] = _FREE, 0.0
+            sides[n + row] = _FREE
+            active.multipliers[row] = 0.0
     sides[n] = _AT_UPPER
 
 
 @kernel
 def _admit_free(active: ActiveSet, problem: Quadratic, n: int) -> None:
-    inverse, known = problem.inverse, problem.work[1]
+    inverse = problem.inverse
+    known = problem.work[1]
     fill(known, 0.0)
     for j in range(inverse.size[0]):
         known[inverse.members[j]] = 1.0
@@ -126,13 +131,17 @@ def _reduce(limits: Constraints, active: ActiveSet, problem: Quadratic) -> None:
 @kernel
 def _newton_step(limits: Constraints, active: ActiveSet, problem: Quadratic) -> None:
     """Write the step to the minimum with the held constraints as equations, and update their multipliers."""
-    inverse, size, n = problem.inverse, problem.inverse.size[0], len(active.reduced)
+    inverse = problem.inverse
+    size = problem.inverse.size[0]
+    n = len(active.reduced)
     chosen, matrix, solution = active.system
-    step, held = active.step[:size], 0
+    step = active.step[:size]
+    held = 0
     support_inverse.solve(inverse, active.reduced, 0.0)
     for row in range(len(limits.rows)):
         if active.sides[n + row] != _FREE:
-            packed, image = active.packed[held, :size], active.images[held, :size]
+            packed = active.packed[held, :size]
+            image = active.images[held, :size]
             for j in range(size):
                 packed[j] = limits.rows[row, inverse.members[j]]
             if row == 0:
@@ -144,7 +153,9 @@ def _newton_step(limits: Constraints, active: ActiveSet, problem: Quadratic) -> 
                         add_scaled(image, 1.0, inverse.entries[j])
             for other in range(held + 1):
                 matrix[held, other] = dot(image, active.packed[other])
-            chosen[held], solution[held], held = row, -dot(packed, inverse.solved), held + 1
+            chosen[held] = row
+            solution[held] = -dot(packed, inverse.solved)
+            held = held + 1
     solve_small(active.system, held)
     for j in range(size):
         step[j] = -inverse.solved[j]
@@ -164,27 +175,40 @@ def _newton_step(limits: Constraints, active: ActiveSet, problem: Quadratic) -> 
 @kernel
 def _advance(limits: Constraints, active: ActiveSet, problem: Quadratic, point: Floats) -> int:
     """Take as much of the step as the limits allow. Returns the constraint that stopped it, now held."""
-    members, n, move = problem.inverse.members, len(point), active.move
-    step, widest = active.step[: problem.inverse.size[0]], 0.0
+    members = problem.inverse.members
+    n = len(point)
+    move = active.move
+    step = active.step[: problem.inverse.size[0]]
+    widest = 0.0
     fill(move, 0.0)
     for j in range(len(step)):
-        move[members[j]], widest = step[j], max(widest, abs(step[j]))
-    length, blocking, side = 1.0, _NONE, _FREE
+        move[members[j]] = step[j]
+        widest = max(widest, abs(step[j]))
+    length = 1.0
+    blocking = _NONE
+    side = _FREE
     for number in range(len(active.sides)):
         if active.sides[number] != _FREE:
             continue
         if number < n:
-            held, rate, low, high = point[number], move[number], limits.lower[number], limits.upper[number]
+            held = point[number]
+            rate = move[number]
+            low = limits.lower[number]
+            high = limits.upper[number]
         else:
             row = number - n
-            held, rate = dot(limits.rows[row], point), dot(limits.rows[row], move)
+            held = dot(limits.rows[row], point)
+            rate = dot(limits.rows[row], move)
             low, high = limits.least[row], limits.most[row]
         room = max(high - held if rate > 0.0 else held - low, 0.0)
         if length * abs(rate) > room and abs(rate) > 1e-12 * widest + 1e-15:
-            length, blocking, side = room / abs(rate), number, _AT_UPPER if rate > 0.0 else _AT_LOWER
+            length = room / abs(rate)
+            blocking = number
+            side = _AT_UPPER if rate > 0.0 else _AT_LOWER
     reach = 0.0
     for j in range(len(step)):
-        i, step[j] = members[j], length * step[j]
+        i = members[j]
+        step[j] = length * step[j]
         point[i] = min(max(point[i] + step[j], limits.lower[i]), limits.upper[i])
         reach += math.sqrt(problem.matrix.diagonal[i]) * abs(step[j])
     add_rows(problem.slope[:n], step, problem.matrix.rows, members)
@@ -200,7 +224,9 @@ def _advance(limits: Constraints, active: ActiveSet, problem: Quadratic, point: 
 @kernel
 def _is_stationary(active: ActiveSet, problem: Quadratic, n: int) -> bool:
     """Whether the free weights have no slope left, beyond rounding. Sets how much each may have."""
-    least, most, unsettled = math.inf, 0.0, 0
+    least = math.inf
+    most = 0.0
+    unsettled = 0
     for i in range(n):
         if active.sides[i] == _FREE:
             least, most = min(least, problem.slack[i]), max(most, problem.slack[i])
@@ -213,20 +239,25 @@ def _is_stationary(active: ActiveSet, problem: Quadratic, n: int) -> bool:
 @kernel
 def _most_eager(limits: Constraints, active: ActiveSet, problem: Quadratic, in_order: bool) -> int:
     """The held constraint that gains most by being let go. Taking them `in_order` cannot cycle."""
-    n, eager, steepest = len(active.reduced), _NONE, 0.0
+    n = len(active.reduced)
+    eager = _NONE
+    steepest = 0.0
     row_allowance = math.inf
     for i in range(n):
         if active.sides[i] == _FREE:
             row_allowance = min(row_allowance, 4.0 * problem.allowed[i])
     for number in range(len(active.sides)):
         if number < n:
-            pull, allowed = active.sides[number] * active.reduced[number], problem.allowed[number]
+            pull = active.sides[number] * active.reduced[number]
+            allowed = problem.allowed[number]
             is_fixed = limits.lower[number] == limits.upper[number]
         else:
-            pull, allowed = -active.sides[number] * active.multipliers[number - n], row_allowance
+            pull = -active.sides[number] * active.multipliers[number - n]
+            allowed = row_allowance
             is_fixed = limits.least[number - n] == limits.most[number - n]
         if pull > max(allowed, steepest) and not is_fixed:
-            eager, steepest = number, pull
+            eager = number
+            steepest = pull
             if in_order:
                 break
     return eager

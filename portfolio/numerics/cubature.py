@@ -14,12 +14,15 @@ def gauss_rule(n_assets: int, concentration: float, nodes: int) -> tuple[Floats,
     """A product of Gauss-Jacobi rules by stick breaking: exact for polynomials of degree < 2 * nodes."""
     from scipy.special import roots_sh_jacobi
 
-    taken, rest, masses = np.zeros((1, 0)), np.ones(1), np.ones(1)
+    taken = np.zeros((1, 0))
+    rest = np.ones(1)
+    masses = np.ones(1)
     for others in range(n_assets - 1, 0, -1):
         with np.errstate(all="ignore"):  # scipy evaluates 0/0 in a branch that it then discards
             shares, weights = roots_sh_jacobi(nodes, concentration * (others + 1) - 1, concentration)
         taken = np.column_stack([np.repeat(taken, nodes, axis=0), np.outer(rest, shares).ravel()])
-        rest, masses = np.outer(rest, 1 - shares).ravel(), np.outer(masses, weights).ravel()
+        rest = np.outer(rest, 1 - shares).ravel()
+        masses = np.outer(masses, weights).ravel()
     return np.column_stack([taken, rest]), masses / masses.sum()
 
 
@@ -29,7 +32,8 @@ def sobol_rule(n_assets: int, concentration: float, count: int, seed: int) -> tu
     from scipy.special import erfinv
     from scipy.stats import qmc
 
-    generator, sets = np.random.default_rng(seed), []
+    generator = np.random.default_rng(seed)
+    sets = []
     for _ in range(REPLICATES):
         uniform = qmc.Sobol(n_assets, rng=generator).random(count // REPLICATES) + 2.0**-31
         points = -np.log(uniform) if concentration == 1 else erfinv(uniform) ** 2

@@ -44,7 +44,8 @@ def new_dual(limits: Constraints) -> Dual:
 @large_kernel
 def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats) -> bool:
     """Go on from `dual.z` and its multipliers, and write the projection. False if the polytope is empty."""
-    system, distance = dual.system, largest_magnitude(dual.z)
+    system = dual.system
+    distance = largest_magnitude(dual.z)
     if distance > _FARTHEST:
         for i in range(len(weights)):
             dual.z[i] *= _FARTHEST / distance
@@ -62,10 +63,14 @@ def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats
                 if weights[i] != dual.previous[i] and dual.response[i] == 0.0:
                     dual.response[i] = 1.0
         size = _newton_direction(limits, dual, size, damping)
-        slope, scale, longest = 0.0, 0.0, math.inf
+        slope = 0.0
+        scale = 0.0
+        longest = math.inf
         for j in range(size):
-            row, change = system.chosen[j], system.solution[j]
-            slope, scale = slope + change * dual.excess[row], scale + abs(change)
+            row = system.chosen[j]
+            change = system.solution[j]
+            slope = slope + change * dual.excess[row]
+            scale = scale + abs(change)
             if change * dual.multipliers[row] < 0.0 and limits.least[row] < limits.most[row]:
                 longest = min(longest, -dual.multipliers[row] / change)
         length = _step_length(limits, dual, entropic, weights, slope, 0.25 * TOLERANCE * scale, longest)
@@ -82,7 +87,11 @@ def project(limits: Constraints, dual: Dual, entropic: np.bool_, weights: Floats
 @kernel
 def _place(limits: Constraints, dual: Dual, entropic: np.bool_, length: float, weights: Floats) -> None:
     """Write the weights after a step of this length, and their response."""
-    z, shift, response, lower, upper = dual.z, dual.shift, dual.response, limits.lower, limits.upper
+    z = dual.z
+    shift = dual.shift
+    response = dual.response
+    lower = limits.lower
+    upper = limits.upper
     for i in range(len(weights)):
         weights[i] = z[i] - length * shift[i]
     if entropic:
@@ -98,9 +107,11 @@ def _place(limits: Constraints, dual: Dual, entropic: np.bool_, length: float, w
 @kernel
 def _binding_rows(limits: Constraints, dual: Dual, weights: Floats) -> int:
     """List the rows that have a multiplier or need one, and return their number; 0 if all is well."""
-    size, worst = 0, 0.0
+    size = 0
+    worst = 0.0
     for row in range(len(limits.rows)):
-        held, multiplier = dot(limits.rows[row], weights), dual.multipliers[row]
+        held = dot(limits.rows[row], weights)
+        multiplier = dual.multipliers[row]
         if multiplier > 0.0 or (multiplier == 0.0 and held > limits.most[row] + TOLERANCE):
             dual.excess[row] = held - limits.most[row]
         elif multiplier < 0.0 or held < limits.least[row] - TOLERANCE:
@@ -109,7 +120,8 @@ def _binding_rows(limits: Constraints, dual: Dual, weights: Floats) -> int:
             dual.excess[row] = held - limits.most[row]
         else:
             continue
-        dual.system.chosen[size], size = row, size + 1
+        dual.system.chosen[size] = row
+        size = size + 1
         worst = max(worst, abs(dual.excess[row]))
     return size if worst > TOLERANCE else 0
 
@@ -124,7 +136,8 @@ def _newton_direction(limits: Constraints, dual: Dual, size: int, damping: float
         count += dual.response[i] != 0.0
     while True:
         for j in range(size):
-            members, packed = limits.rows[chosen[j]], dual.packed[j]
+            members = limits.rows[chosen[j]]
+            packed = dual.packed[j]
             for place in range(count):
                 packed[place] = members[dual.free[place]]
                 dual.trial[place] = packed[place] * dual.response[dual.free[place]]
@@ -138,7 +151,8 @@ def _newton_direction(limits: Constraints, dual: Dual, size: int, damping: float
             row = chosen[j]
             has_a_sign = dual.multipliers[row] == 0.0 and limits.least[row] < limits.most[row]
             if not (has_a_sign and solution[j] * dual.excess[row] < 0.0):
-                chosen[kept], kept = row, kept + 1
+                chosen[kept] = row
+                kept = kept + 1
         if kept == size:
             break
         size = kept
@@ -159,12 +173,15 @@ def _step_length(
     longest: float,
 ) -> float:
     """Where the dual's slope, which starts positive and only falls, reaches 0; infinite if it never does."""
-    shift, trial, widest = dual.shift, dual.trial, largest_magnitude(dual.shift)
+    shift = dual.shift
+    trial = dual.trial
+    widest = largest_magnitude(dual.shift)
     low, high = 0.0, math.inf
     length = min(1.0 / max(widest, 1.0), longest)
     for _ in range(600):
         _place(limits, dual, entropic, length, trial)
-        left, curvature = 0.0, 0.0
+        left = 0.0
+        curvature = 0.0
         for i in range(len(shift)):
             left = plus(left, shift[i] * (trial[i] - weights[i]))
             curvature = plus(curvature, shift[i] * shift[i] * dual.response[i])

@@ -32,7 +32,8 @@ class Entropic(NamedTuple):
 
 def new_entropic(n_assets: int) -> Entropic:
     scores, residual, step, previous = np.zeros((4, n_assets))
-    hessian, work = np.zeros((n_assets, n_assets)), np.zeros((4, n_assets))
+    hessian = np.zeros((n_assets, n_assets))
+    work = np.zeros((4, n_assets))
     return Entropic(hessian, scores, residual, step, previous, work, new_scratch(n_assets))
 
 
@@ -86,12 +87,19 @@ def _evaluate(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: 
 @kernel
 def _advance(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: Floats, gap: float) -> float:
     """Take a Newton step, halved until it does not overshoot. Returns the new gap."""
-    step, scores, residual, previous = solver.step, solver.scores, solver.residual, solver.previous
+    step = solver.step
+    scores = solver.scores
+    residual = solver.residual
+    previous = solver.previous
     _newton_step(solver, eta, weights)
-    start, slope, length, mean = solver.work[0], solver.work[1], 1.0, dot(step, weights)
+    start = solver.work[0]
+    slope = solver.work[1]
+    length = 1.0
+    mean = dot(step, weights)
     for i in range(len(weights)):
         # The model cannot feel a tiny weight's curvature, so let it grow only to where it starts to.
-        room, rise = 1.0 + max(-eta * scores[i] - 3.0, 0.0), eta * (step[i] - mean)
+        room = 1.0 + max(-eta * scores[i] - 3.0, 0.0)
+        rise = eta * (step[i] - mean)
         if rise * length > room:
             length = room / rise
     copy(start, scores)
@@ -113,8 +121,12 @@ def _advance(solver: Entropic, table: Floats, rows: Ints, eta: float, weights: F
 @kernel
 def _newton_step(solver: Entropic, eta: float, weights: Floats) -> None:
     """Solve (I + eta H W) step = residual, W = diag(x) - xx', in the inner product of W."""
-    step, work = solver.step, solver.work
-    left, direction, weighted, product = work[0], work[1], work[2], work[3]
+    step = solver.step
+    work = solver.work
+    left = work[0]
+    direction = work[1]
+    weighted = work[2]
+    product = work[3]
     fill(step, 0.0)
     copy(left, solver.residual)
     copy(direction, left)
@@ -128,7 +140,8 @@ def _newton_step(solver: Entropic, eta: float, weights: Floats) -> None:
         length = norm / dot(product, weighted)
         add_scaled(step, length, direction)
         add_scaled(left, -length, product)
-        last, norm = norm, _weigh(left, weights, weighted)
+        last = norm
+        norm = _weigh(left, weights, weighted)
         for i in range(len(weights)):
             direction[i] = left[i] + direction[i] * norm / last
     for i in range(len(weights)):
@@ -139,7 +152,8 @@ def _newton_step(solver: Entropic, eta: float, weights: Floats) -> None:
 @kernel
 def _weigh(vector: Floats, weights: Floats, weighted: Floats) -> float:
     """Write W vector, and return vector' W vector."""
-    mean, form = dot(vector, weights), 0.0
+    mean = dot(vector, weights)
+    form = 0.0
     for i in range(len(weights)):
         weighted[i] = weights[i] * (vector[i] - mean)
         form += weighted[i] * (vector[i] - mean)

@@ -33,13 +33,15 @@ def new_growing_matrix(capacity: int) -> GrowingMatrix:
 def replaced(matrix: GrowingMatrix, size: int) -> None:
     """Call after writing a new matrix into `rows`."""
     for i in range(size):
-        matrix.diagonal[i], matrix.taken[i] = matrix.rows[i, i], 0
+        matrix.diagonal[i] = matrix.rows[i, i]
+        matrix.taken[i] = 0
     matrix.taken[-1] = 0
 
 
 @kernel
 def add_outer(matrix: GrowingMatrix, vector: Floats) -> None:
-    size, count = len(vector), matrix.taken[-1]
+    size = len(vector)
+    count = matrix.taken[-1]
     if count == len(matrix.waiting):
         for stop in range(_CHUNK, count + _CHUNK, _CHUNK):
             for i in range(size):

@@ -26,9 +26,11 @@ def log_gradient(
     scratch: Scratch, table: Floats, rows: Ints, weights: Floats, previous: Floats, gradient: Floats
 ) -> float:
     """Write sum (r / r.x - 1) over the rows. Returns the worst period's growth over that of `previous`."""
-    count, worst = 0, 1.0
+    count = 0
+    worst = 1.0
     for i in range(len(weights)):
-        scratch.held[count], gradient[i] = i, 0.0
+        scratch.held[count] = i
+        gradient[i] = 0.0
         count += (weights[i] > 0.0) | (previous[i] > 0.0)
     scratch.sweeps[0] += 1
     blocks = (len(rows) + BLOCK - 1) // BLOCK
@@ -36,7 +38,8 @@ def log_gradient(
         # Back and forth, so that a sweep starts on the rows that the last one left in the processor's cache.
         first = BLOCK * (number if scratch.sweeps[0] % 2 else blocks - 1 - number)
         block = rows[first : first + BLOCK]
-        factors, losses = scratch.growth[0, : len(block)], scratch.growth[1, : len(block)]
+        factors = scratch.growth[0, : len(block)]
+        losses = scratch.growth[1, : len(block)]
         _growth(table, block, scratch.held[:count], weights, previous, factors, losses)
         survived = 0
         for s in range(len(block)):
@@ -58,7 +61,9 @@ def _growth(
 ) -> None:
     if 4 * len(held) > len(weights):
         for s in range(len(block)):
-            ratios, growth, growth_before = table[block[s]], 0.0, 0.0
+            ratios = table[block[s]]
+            growth = 0.0
+            growth_before = 0.0
             for i in range(len(weights)):
                 growth = plus(growth, ratios[i] * weights[i])
                 growth_before = plus(growth_before, ratios[i] * previous[i])
@@ -67,7 +72,8 @@ def _growth(
     for s in range(len(block)):
         now[s] = before[s] = 0.0
     for asset in held:
-        weight, earlier = weights[asset], previous[asset]
+        weight = weights[asset]
+        earlier = previous[asset]
         for s in range(len(block)):
             ratio = table[np.uint64(block[s]), asset]  # unsigned, so that it is not checked for a sign
             now[s] += weight * ratio

@@ -78,9 +78,11 @@ def _evaluate(
 @large_kernel
 def _climb(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats, kept: float) -> None:
     """From the gradient at `weights`, and what `_evaluate` returned with it."""
-    gradient, previous = solver.gradient, solver.previous
+    gradient = solver.gradient
+    previous = solver.previous
     aim = tolerance(len(rows), ridge)
-    best, fresh = math.inf, False
+    best = math.inf
+    fresh = False
     for iteration in range(400):
         if iteration == 0 and (kept == 0.0 or largest(gradient) > 2.0 * len(rows)):
             # This start is all but ruined in some period; Newton would crawl away from it.
@@ -108,13 +110,15 @@ def _climb(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Flo
 @kernel
 def _build_hessian(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
     working_set.choose(solver, weights)
-    size, chosen = solver.size[0], solver.chosen
+    size = solver.size[0]
+    chosen = solver.chosen
     for first in range(0, len(rows), BLOCK):
         block = rows[first : first + BLOCK]
         factors = solver.scratch.growth[0, : len(block)]
         fill(factors, 0.0)
         for j in range(size):  # every asset that is held is chosen, so this sums to the growth
-            asset, weight = chosen[j], weights[chosen[j]]
+            asset = chosen[j]
+            weight = weights[chosen[j]]
             for s in range(len(block)):
                 solver.block[j, s] = ratio = table[np.uint64(block[s]), asset]
                 factors[s] += weight * ratio

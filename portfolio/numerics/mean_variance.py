@@ -14,7 +14,8 @@ from portfolio.numerics.working_set import ROUNDING_ALLOWANCE, TIE_RIDGE, Solver
 @kernel
 def solve(solver: Solver, ratios: Floats, risk_aversion: float, root: Floats, weights: Floats) -> None:
     """Write the optimum for the sample mean and covariance. `root` is scratch, of the ratios' shape."""
-    mean, best = solver.previous, math.inf
+    mean = solver.previous
+    best = math.inf
     riskiest = _standardise(ratios, risk_aversion, mean, root)
     copy(weights, solver.feasible.centre)
     for iteration in range(400):
@@ -45,7 +46,8 @@ def _standardise(ratios: Floats, risk_aversion: float, mean: Floats, root: Float
     for row in range(len(ratios)):
         for i in range(len(mean)):
             mean[i] += (ratios[row, i] - 1.0) / len(ratios)
-    size, riskiest = 1e-9, 0.0  # a smaller mean is mostly rounding
+    size = 1e-9  # a smaller mean is mostly rounding
+    riskiest = 0.0
     for i in range(len(mean)):
         size = max(size, abs(mean[i]))
     factor = math.sqrt(risk_aversion / (len(ratios) - 1) / size)

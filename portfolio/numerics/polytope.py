@@ -32,7 +32,8 @@ def new_small_system(rows: int) -> SmallSystem:
 @kernel
 def solve_small(system: SmallSystem, size: int) -> None:
     """By Cholesky's method, in place. A pivot that rounding has eaten is kept positive."""
-    matrix, solution = system.matrix, system.solution
+    matrix = system.matrix
+    solution = system.solution
     for j in range(size):
         for k in range(j):
             matrix[j, k] = (matrix[j, k] - dot(matrix[j, :k], matrix[k, :k])) / matrix[k, k]

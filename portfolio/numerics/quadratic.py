@@ -60,7 +60,8 @@ def scaled_identity(size: int, epsilon: float) -> Quadratic:
     np.fill_diagonal(problem.matrix.rows, epsilon)
     problem.matrix.diagonal[:] = epsilon
     np.fill_diagonal(problem.inverse.entries, 1 / epsilon)
-    problem.inverse.members[:], problem.inverse.size[0] = np.arange(size), size
+    problem.inverse.members[:] = np.arange(size)
+    problem.inverse.size[0] = size
     return problem
 
 
@@ -111,7 +112,9 @@ def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
 
     A variable leaves the support once it has been zero in more than `patience` answers running.
     """
-    slope, slack, refinements = problem.slope, problem.slack, 0
+    slope = problem.slope
+    slack = problem.slack
+    refinements = 0
     for i in range(len(point)):
         slack[i] = abs(slope[i]) + 1e-5 * problem.matrix.diagonal[i] * point[i]  # a weight has only 16 digits
     entering = _NOBODY
@@ -119,12 +122,16 @@ def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
         if entering != _NOBODY or problem.inverse.size[0] == 0:
             _admit(problem, point, entering)
         _descend(problem, point)
-        level, floor = 0.0, math.inf
+        level = 0.0
+        floor = math.inf
         for j in range(problem.inverse.size[0]):
             i = problem.inverse.members[j]
             if point[i] > 0.0 and slack[i] < floor:
-                level, floor = slope[i], slack[i]
-        unsettled, violated, entering = 0, 0, _NOBODY
+                level = slope[i]
+                floor = slack[i]
+        unsettled = 0
+        violated = 0
+        entering = _NOBODY
         for i in range(len(point)):
             slope[i] -= level
             allowed = problem.allowed[i] = TOLERANCE * (slack[i] + floor)
@@ -146,11 +153,19 @@ def minimise(problem: Quadratic, point: Floats, patience: np.int64) -> None:
 @kernel
 def _descend(problem: Quadratic, point: Floats) -> None:
     """Head for the minimum on the support, pinning each weight that reaches zero on the way."""
-    inverse, size, work = problem.inverse, problem.inverse.size[0], problem.work
-    weights, moved, direction, unpinned = work[0, :size], work[1, :size], work[2, :size], work[3, :size]
-    solved, row_sums = inverse.solved[:size], inverse.row_sums[:size]
+    inverse = problem.inverse
+    size = problem.inverse.size[0]
+    work = problem.work
+    weights = work[0, :size]
+    moved = work[1, :size]
+    direction = work[2, :size]
+    unpinned = work[3, :size]
+    solved = inverse.solved[:size]
+    row_sums = inverse.row_sums[:size]
     for j in range(size):
-        weights[j], moved[j], unpinned[j] = point[inverse.members[j]], 0.0, 1.0
+        weights[j] = point[inverse.members[j]]
+        moved[j] = 0.0
+        unpinned[j] = 1.0
     support_inverse.solve(
         inverse, problem.slope, problem.slope[inverse.members[position_of_largest(weights)]]
     )
@@ -161,13 +176,16 @@ def _descend(problem: Quadratic, point: Floats) -> None:
         for j in range(size):
             direction[j] = level * row_sums[j] - solved[j]
         direction[position_of_largest(weights)] -= total(direction)  # rounding must not leave the simplex
-        length, blocking, crossing = 1.0, -1, 0
+        length = 1.0
+        blocking = -1
+        crossing = 0
         for j in range(size):
             crossing += weights[j] + direction[j] < 0.0
         if crossing:
             for j in range(size):
                 if weights[j] + length * direction[j] < 0.0:
-                    length, blocking = -weights[j] / direction[j], j
+                    length = -weights[j] / direction[j]
+                    blocking = j
         add_scaled(moved, length, direction)
         for j in range(size):
             weights[j] = max(weights[j] + length * direction[j], 0.0)
@@ -178,7 +196,8 @@ def _descend(problem: Quadratic, point: Floats) -> None:
         if pinned == len(problem.pins) or not _pin(problem, pinned, blocking):
             break
     add_rows(problem.slope[: len(point)], moved, problem.matrix.rows, inverse.members)
-    roots, reach = work[2], 0.0
+    roots = work[2]
+    reach = 0.0
     for i in range(len(point)):
         roots[i] = math.sqrt(problem.matrix.diagonal[i])
     for j in range(size):
@@ -190,8 +209,10 @@ def _descend(problem: Quadratic, point: Floats) -> None:
 @kernel
 def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
     """Take a position out of the solved vectors, leaving the inverse itself alone."""
-    inverse, size = problem.inverse, problem.inverse.size[0]
-    pin, unpinned = problem.pins[pinned, :size], problem.work[3]
+    inverse = problem.inverse
+    size = problem.inverse.size[0]
+    pin = problem.pins[pinned, :size]
+    unpinned = problem.work[3]
     for j in range(size):
         pin[j] = inverse.entries[position, j]
     overlaps = problem.work[2, :pinned]
@@ -202,7 +223,8 @@ def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
     if not (pivot > 0.0 and support_inverse.can_drop(inverse, problem.matrix.rows, position)):
         return False
     unpinned[position] = 0.0
-    solved, row_sum = inverse.solved[position] / pivot, inverse.row_sums[position] / pivot
+    solved = inverse.solved[position] / pivot
+    row_sum = inverse.row_sums[position] / pivot
     for j in range(size):
         inverse.solved[j] = (inverse.solved[j] - solved * pin[j]) * unpinned[j]
         inverse.row_sums[j] = (inverse.row_sums[j] - row_sum * pin[j]) * unpinned[j]
@@ -212,7 +234,8 @@ def _pin(problem: Quadratic, pinned: int, position: int) -> bool:
 
 @kernel
 def _steepest(problem: Quadratic, size: int) -> int:
-    slope, steepest = problem.slope, _NOBODY
+    slope = problem.slope
+    steepest = _NOBODY
     for i in range(size):
         if slope[i] < -problem.allowed[i] and (steepest == _NOBODY or slope[i] < slope[steepest]):
             steepest = i
@@ -234,7 +257,8 @@ def _admit(problem: Quadratic, point: Floats, entering: int) -> None:
 
 @kernel
 def _release_idle(problem: Quadratic, point: Floats, patience: np.int64) -> None:
-    inverse, idle = problem.inverse, problem.idle
+    inverse = problem.inverse
+    idle = problem.idle
     for position in range(inverse.size[0] - 1, -1, -1):
         variable = inverse.members[position]
         idle[variable] = 0 if point[variable] > 0.0 else idle[variable] + 1

@@ -11,16 +11,19 @@ from portfolio.numerics.vectors import decay, fill, largest, plus, scale, total
 def project(point: Floats) -> None:
     """Move a point to the nearest one on the simplex, in place (Michelot's method, with no sort)."""
     top = largest(point)
-    level, kept = -1.0, len(point) + 1.0  # measured from the top, which keeps the digits of a huge step
+    level = -1.0  # measured from the top, which keeps the digits of a huge step
+    kept = len(point) + 1.0
     while True:
-        mass, count = 0.0, 0.0
+        mass = 0.0
+        count = 0.0
         for i in range(len(point)):
             above = point[i] - top > level
             mass = plus(mass, point[i] - top if above else 0.0)
             count = plus(count, 1.0 if above else 0.0)
         if count == 1.0 or count >= kept:
             break
-        level, kept = (mass - 1.0) / count, count
+        level = (mass - 1.0) / count
+        kept = count
     for i in range(len(point)):
         point[i] = 0.0 if point[i] - top <= level else point[i] - top - level
 

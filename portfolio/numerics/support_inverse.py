@@ -27,7 +27,8 @@ class SupportInverse(NamedTuple):
 
 
 def new_support_inverse(capacity: int) -> SupportInverse:
-    members, size = np.zeros(capacity, dtype=np.int64), np.zeros(1, dtype=np.int64)
+    members = np.zeros(capacity, dtype=np.int64)
+    size = np.zeros(1, dtype=np.int64)
     return SupportInverse(aligned_zeros(capacity, capacity), members, size, *np.zeros((4, capacity)))
 
 
@@ -42,15 +43,20 @@ def rank_one(matrix: Floats, size: int, factor: float, vector: Floats) -> None:
 @kernel
 def solve(inverse: SupportInverse, vector: Floats, offset: float) -> float:
     """Multiply vector - offset on the support, and ones, by the inverse. Returns the quadratic form."""
-    size, entries, packed, form = inverse.size[0], inverse.entries, inverse.packed, 0.0
+    size = inverse.size[0]
+    entries = inverse.entries
+    packed = inverse.packed
+    form = 0.0
     for j in range(size):
         packed[j] = vector[inverse.members[j]] - offset
     for j in range(size):
-        product, row_sum = 0.0, 0.0
+        product = 0.0
+        row_sum = 0.0
         for k in range(size):
             product = plus(product, entries[j, k] * packed[k])
             row_sum = plus(row_sum, entries[j, k])
-        inverse.solved[j], inverse.row_sums[j] = product, row_sum
+        inverse.solved[j] = product
+        inverse.row_sums[j] = row_sum
         form += product * packed[j]
     return form
 
@@ -68,8 +74,11 @@ def add_outer(inverse: SupportInverse, vector: Floats) -> None:
 @kernel
 def admit(inverse: SupportInverse, matrix: Floats, variable: int, residual: Floats) -> None:
     """Border the inverse with one more variable. `residual` is scratch space, one cell a variable."""
-    size, entries, members = inverse.size[0], inverse.entries, inverse.members
-    border, diagonal = inverse.border[:size], matrix[variable, variable]
+    size = inverse.size[0]
+    entries = inverse.entries
+    members = inverse.members
+    border = inverse.border[:size]
+    diagonal = matrix[variable, variable]
     fill(border, 0.0)
     copy(residual, matrix[variable, : len(residual)])
     for _ in range(4):  # without refinement, errors would grow with the square of the condition number
@@ -103,7 +112,9 @@ def can_drop(inverse: SupportInverse, matrix: Floats, position: int) -> bool:
 @kernel
 def release(inverse: SupportInverse, position: int) -> None:
     """Take one variable out, and move the last one into its place."""
-    last, entries, column = inverse.size[0] - 1, inverse.entries, inverse.solved
+    last = inverse.size[0] - 1
+    entries = inverse.entries
+    column = inverse.solved
     for j in range(last + 1):
         column[j] = entries[position, j]
     rank_one(entries, last + 1, -1.0 / column[position], column)

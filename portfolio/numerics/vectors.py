@@ -143,7 +143,9 @@ def decay(exponent: float) -> float:
     bounded = max(exponent, -700.0)
     twos = np.rint(bounded * 1.4426950408889634)
     rest = (bounded - twos * _LN2_HIGH) - twos * _LN2_LOW
-    square, even, odd = rest * rest, 0.0, 0.0
+    square = rest * rest
+    even = 0.0
+    odd = 0.0
     for term in _TAYLOR:  # two short chains of operations end sooner than one long one
         even, odd = even * square + term[0], odd * square + term[1]
     series = 1.0 + (rest + square * (even + odd * rest))

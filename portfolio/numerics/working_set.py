@@ -62,7 +62,9 @@ def covers(solver: Solver, asset: int) -> bool:
 @kernel
 def choose(solver: Solver, weights: Floats) -> None:
     """The assets held, and about as many again of those that would help most. Their Hessian starts at 0."""
-    gradient, chosen, size = solver.gradient, solver.chosen, 0
+    gradient = solver.gradient
+    chosen = solver.chosen
+    size = 0
     for i in range(len(weights)):
         if weights[i] > 0.0 or not solver.feasible.sparse:
             if size == len(chosen):
@@ -72,10 +74,12 @@ def choose(solver: Solver, weights: Floats) -> None:
     solver.size[0] = size
     level = dot(gradient, weights)
     for _ in range(min(size + 3, len(chosen) - size)):
-        entering, steepest = -1, level
+        entering = -1
+        steepest = level
         for i in range(len(weights)):
             if gradient[i] > steepest and weights[i] == 0.0 and not covers(solver, i):
-                entering, steepest = i, gradient[i]
+                entering = i
+                steepest = gradient[i]
         if entering < 0:
             break
         chosen[solver.size[0]] = entering
@@ -87,7 +91,8 @@ def choose(solver: Solver, weights: Floats) -> None:
 @kernel
 def add_block(solver: Solver, periods: int) -> None:
     """Add to the Hessian the outer products of the first columns of `solver.block`."""
-    block, matrix = solver.block, solver.step.matrix.rows
+    block = solver.block
+    matrix = solver.step.matrix.rows
     for j in range(solver.size[0]):
         for k in range(j + 1):
             matrix[j, k] += dot(block[j, :periods], block[k, :periods])
@@ -97,7 +102,9 @@ def add_block(solver: Solver, periods: int) -> None:
 def finish_hessian(solver: Solver, ridge: float, weights: Floats) -> None:
     # Flat directions (duplicate assets, few periods) need some curvature to be solvable at all.
     # One of them is the weights themselves; a constant added everywhere changes nothing on the simplex.
-    size, matrix, constant = solver.size[0], solver.step.matrix.rows, 0.0
+    size = solver.size[0]
+    matrix = solver.step.matrix.rows
+    constant = 0.0
     for j in range(size):
         constant += weights[solver.chosen[j]] * weights[solver.chosen[j]] * matrix[j, j]
     for j in range(size):

@@ -49,7 +49,8 @@ class Settings:
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """The values of the options that are not None."""
-        declared, parsed = cls.declared(), {}
+        declared = cls.declared()
+        parsed = {}
         for name, written in given.items():
             if name not in declared:
                 raise SettingError(f"There is no option '{name}'. {suggestion(name, declared)}")

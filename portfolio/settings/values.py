@@ -243,7 +243,8 @@ def yearly_rate() -> Value:
 
 def deposits() -> Value:
     """`500/month`, a plain amount, or a table of dated amounts."""
-    amount, dated = number("such as 500", -math.inf), side_table("deposits")
+    amount = number("such as 500", -math.inf)
+    dated = side_table("deposits")
 
     def parse(value: Any) -> Any:
         if isinstance(value, os.PathLike) or _is_table(value):

@@ -19,7 +19,8 @@ def rate(n_assets: int, gap: float) -> float:
 
 @kernel
 def _potential(scores: Floats, eta: float) -> float:
-    top, mass = largest(scores), 0.0
+    top = largest(scores)
+    mass = 0.0
     for i in range(len(scores)):
         mass = plus(mass, decay(eta * (scores[i] - top)))
     return top + math.log(mass / len(scores)) / eta
@@ -41,7 +42,9 @@ def _gaps(scores: Floats, gains: Floats, gap: float, gaps: Floats) -> None:
 
 
 def bounds(run: Trajectory) -> list[Bound]:
-    scores, gaps, entropy = np.zeros(run.n_assets), [np.zeros(1)], math.log(run.n_assets)
+    scores = np.zeros(run.n_assets)
+    gaps = [np.zeros(1)]
+    entropy = math.log(run.n_assets)
     for g, _ in run.blocks(0, len(run.ratios)):
         gaps.append(np.empty(len(g)))
         _gaps(scores, np.ascontiguousarray(g - 1), gaps[-2][-1], gaps[-1])

@@ -70,9 +70,14 @@ def _once[Answer](market: Market, key: Any, solve: Callable[[], Answer]) -> Answ
 
 
 def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: float = 0.0) -> Best:
-    table, n_assets, feasible = frozen(ratios), ratios.shape[1], feasible.fresh()
-    solver, weights = new_solver(feasible), np.zeros(n_assets)
-    rows, log_wealth, done = np.arange(dates[-1]), np.empty(len(dates)), 0
+    table = frozen(ratios)
+    n_assets = ratios.shape[1]
+    feasible = feasible.fresh()
+    solver = new_solver(feasible)
+    weights = np.zeros(n_assets)
+    rows = np.arange(dates[-1])
+    log_wealth = np.empty(len(dates))
+    done = 0
     with progress.task("Best portfolio in hindsight", len(dates)) as advance:
         for position, stop in enumerate(dates):
             parallel.checkpoint()

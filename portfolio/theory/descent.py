@@ -18,7 +18,8 @@ def step_sizes(n_assets: int, eta: float | None, ridge: float | None, spread: fl
 
 def bounds(run: Trajectory, eta: float | None, ridge: float | None, spread: float) -> list[Bound]:
     first_rate, power = step_sizes(run.n_assets, eta, ridge, spread)
-    lipschitz, rates = spread * math.sqrt(run.n_assets), first_rate / run.periods**power
+    lipschitz = spread * math.sqrt(run.n_assets)
+    rates = first_rate / run.periods**power
     realised = run.summed(rates * run.each(lambda g, x: squared_norm(centred(g - (ridge or 0) * x))) / 2)
     if ridge:
         worst = (lipschitz + ridge) ** 2 * (1 + np.log(run.dates)) / (2 * ridge)

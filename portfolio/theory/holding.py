@@ -10,7 +10,9 @@ def bounds(run: Trajectory, bought: Floats) -> list[Bound]:
     """There is none unless it bought some of every asset, and could hold them all throughout."""
     if not (run.complete and bought.all()):
         return []
-    totals, values, start = np.zeros(run.n_assets), [], 0
+    totals = np.zeros(run.n_assets)
+    values = []
+    start = 0
     for stop in run.dates:
         for _, g in run.gradients(start, stop):
             totals += (g - 1 - np.log(g)).sum(axis=0)

@@ -14,7 +14,9 @@ def tuned_rate(n_assets: int, horizon: int) -> float:
 
 
 def bounds(run: Trajectory, horizon: int) -> list[Bound]:
-    n, eta, dates = run.n_assets, tuned_rate(run.n_assets, horizon), run.dates
+    n = run.n_assets
+    eta = tuned_rate(run.n_assets, horizon)
+    dates = run.dates
     size = n * math.log(horizon)
     worst = np.full(len(dates), 2 * math.sqrt(horizon * size) + size + 2)
     outrun = Failure(horizon + 1, f"the run outlasted the horizon of {horizon:,} periods")

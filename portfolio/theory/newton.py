@@ -24,12 +24,14 @@ def largest_gamma(excess: Floats | float) -> Floats:
 
 def tuned_constants(n_assets: int, horizon: int, spread: float) -> tuple[float, float]:
     """The gamma and epsilon that minimise the worst case at this horizon."""
-    gamma, total = float(largest_gamma(spread - 1)), horizon * _curvature(n_assets, spread)
+    gamma = float(largest_gamma(spread - 1))
+    total = horizon * _curvature(n_assets, spread)
     return gamma, 2 * n_assets / gamma**2 / (1 + math.sqrt(1 + 4 * n_assets / (total * gamma**2)))
 
 
 def bounds(run: Trajectory, gamma: float, epsilon: float, spread: float) -> list[Bound]:
-    n, allowed = run.n_assets, float(largest_gamma(spread - 1))
+    n = run.n_assets
+    allowed = float(largest_gamma(spread - 1))
     start = gamma * epsilon * (1 - 1 / n) / 2
     values = (n - 1) * np.log1p(run.dates * _curvature(n, spread) / epsilon) / (2 * gamma) + start
     too_bold = Failure(0, f"it needs gamma <= {allowed:.4g} (set by spread)")
@@ -49,7 +51,9 @@ def _curvature(n_assets: int, spread: float) -> float:
 
 def _log_determinants(run: Trajectory, epsilon: float) -> Floats:
     """ln det(A / epsilon) at each date, with centred gradients."""
-    matrix, logs, start = np.eye(run.n_assets), [], 0
+    matrix = np.eye(run.n_assets)
+    logs = []
+    start = 0
     for stop in run.dates:
         for gradients, _ in run.blocks(start, stop):
             scaled = centred(gradients) / math.sqrt(epsilon)

@@ -12,10 +12,14 @@ def first_rate(n_assets: int) -> float:
 
 
 def bounds(run: Trajectory) -> list[Bound]:
-    n, log_n, after = run.n_assets, math.log(run.n_assets), run.dates + 1
+    n = run.n_assets
+    log_n = math.log(run.n_assets)
+    after = run.dates + 1
     worst = 2 * np.sqrt(2 * after * n * log_n) + (n / 2 + log_n) * np.log(after) + log_n
     rates = first_rate(n) / np.sqrt(run.periods)
-    by_asset, largest, seen = np.zeros(n), [], 0
+    by_asset = np.zeros(n)
+    largest = []
+    seen = 0
     for stop in run.dates:
         for gradients, _ in run.blocks(seen, stop):
             rate = rates[seen : seen + len(gradients), None]

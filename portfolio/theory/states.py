@@ -41,6 +41,8 @@ def _parts(run: Trajectory) -> Iterator[tuple[Ints, Trajectory, Ints]]:
         counts = periods.searchsorted(run.dates)
         dates = np.unique(counts[counts > 0])
         if len(dates):
-            ratios, growth, weights = run.ratios[periods], run.growth[periods], run.weights[periods]
+            ratios = run.ratios[periods]
+            growth = run.growth[periods]
+            weights = run.weights[periods]
             part = Trajectory(ratios, growth, dates, weights.view, run.complete)
             yield periods, part, dates.searchsorted(counts, side="right")

@@ -27,7 +27,8 @@ def best_log_wealth(market: Market, dates: Ints, switches: int) -> Floats:
 
     def solve() -> Floats:
         best = np.tile(np.where(market.status[0] == UNLISTED, -np.inf, 0.0), (switches + 1, 1))
-        richest, step = np.empty(market.periods), max(_BLOCK_STEPS // best.size, 1)
+        richest = np.empty(market.periods)
+        step = max(_BLOCK_STEPS // best.size, 1)
         for start in range(0, market.periods, step):
             parallel.checkpoint()
             rows = slice(start, start + step)
@@ -63,7 +64,8 @@ def bounds(run: Trajectory, gamma: float) -> list[Bound]:
     if not 0 < gamma < 1:
         failure = Failure(0, "it needs gamma above 0 and below 1")
         return [Bound("worst_case", np.zeros(len(run.dates)), failure, "switching_regret")]
-    staying, moving = -math.log1p(-gamma), math.log(max(run.n_assets - 1, 1) / gamma)
+    staying = -math.log1p(-gamma)
+    moving = math.log(max(run.n_assets - 1, 1) / gamma)
     # It is linear in the number of switches, so the worst is none or all of them.
     switching = np.minimum(run.switches, run.dates - 1) * max(moving - staying, 0.0)
     worst = math.log(run.n_assets) + (run.dates - 1) * staying + switching

@@ -16,7 +16,8 @@ def bounds(run: Trajectory, prior: str, points: int, rule: Rule | None) -> list[
     """`rule` is the quadrature that stood in for the integral; None if it was sampled."""
     n = run.n_assets
     if prior == "uniform":
-        worst, least_density = (n - 1) * np.log(run.dates + 1.0), 0.0
+        worst = (n - 1) * np.log(run.dates + 1.0)
+        least_density = 0.0
     else:
         worst = (n - 1) / 2 * np.log(run.dates + 1.0) + math.log(2)
         least_density = n / 2 * math.log(n / math.pi) + math.lgamma(n / 2) - math.lgamma(n)
@@ -48,7 +49,9 @@ def _unresolved(run: Trajectory, points: int, rule: Rule) -> Failure | None:
 
 def _log_integrals(run: Trajectory, dates: Ints, points: Floats, masses: Floats) -> Floats:
     """A rule's log wealth at each date, less the run's."""
-    log_wealth, integrals, start = np.log(masses), [], 0
+    log_wealth = np.log(masses)
+    integrals = []
+    start = 0
     for stop in dates:
         for _, gradients in run.gradients(start, stop):
             for rows in np.array_split(gradients, len(gradients) // 16 + 1):

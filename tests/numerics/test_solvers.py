@@ -49,7 +49,8 @@ def test_largest_orders_signs_and_infinities():
 def test_the_compiled_solver_equals_cvxpy(periods, n_assets, volatility):
     ratios = walk(periods, n_assets, 2, volatility)
     market = portfolio.Market.from_ratios(ratios)
-    compiled, solved = portfolio.compare(market, ["crp"])["bcrp"], portfolio.backtest(market, "bcrp")
+    compiled = portfolio.compare(market, ["crp"])["bcrp"]
+    solved = portfolio.backtest(market, "bcrp")
     plain = np.log(ratios @ literal.best_constant(ratios)).sum()
     assert compiled.log_wealth.iloc[-1] == pytest.approx(solved.log_wealth.iloc[-1], abs=1e-7)
     assert compiled.log_wealth.iloc[-1] == pytest.approx(plain, abs=1e-6)
@@ -64,14 +65,16 @@ def test_a_cap_binds():
 
 
 def test_every_point_of_a_regret_curve_is_solved_exactly():
-    ratios, dates = walk(60, 5, 4, 0.1), np.array([1, 2, 7, 30, 60])
+    ratios = walk(60, 5, 4, 0.1)
+    dates = np.array([1, 2, 7, 30, 60])
     expected = [np.log(ratios[:date] @ literal.best_constant(ratios[:date])).sum() for date in dates]
     found = comparators.best_constant(portfolio.Market.from_ratios(ratios), Simplex.of(5), dates).log_wealth
     np.testing.assert_allclose(found, expected, atol=1e-7)
 
 
 def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
-    ratios, weights = walk(20, 3), np.full(3, 1 / 3)
+    ratios = walk(20, 3)
+    weights = np.full(3, 1 / 3)
     monkeypatch.setattr(ConvexSolver, "_maximise", lambda *_: weights)
     with pytest.raises(portfolio.SolverError, match="short of the best"):
         ConvexSolver(Simplex.of(3)).log_optimal(ratios)
@@ -81,7 +84,8 @@ def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
 
 
 def test_ons_steps_stay_exact_while_many_weights_sit_at_zero():
-    ratios, gamma = walk(300, 60, 5, 0.05), 0.3
+    ratios = walk(300, 60, 5, 0.05)
+    gamma = 0.3
     weights = targets(f"ons:gamma={gamma}", ratios)
     gradients = ratios / (ratios * weights[:-1]).sum(axis=1, keepdims=True)
     assert (weights[-1] == 0).sum() > 5
@@ -140,11 +144,13 @@ def test_the_leader_stays_optimal_as_its_gradient_is_carried_forward():
 def test_refits_on_more_assets_than_periods_with_a_spike_and_a_twin(rule, cap):
     ratios = walk(24, 40, 9)
     ratios[:, 0] *= 1.03
-    ratios[:, 1], ratios[15, 2] = ratios[:, 0], 300
+    ratios[:, 1] = ratios[:, 0]
+    ratios[15, 2] = 300
     market = portfolio.Market.from_ratios(ratios, allow_jumps=True)
     weights = portfolio.backtest(market, f"{rule}:window=12,refit=6,max_weight={cap}").decisions.targets
     for t in (12, 18, 24):
-        past, held = ratios[t - 12 : t], weights[t]
+        past = ratios[t - 12 : t]
+        held = weights[t]
         if rule == "kelly":
             gradient = (1 / (past @ held)) @ past
         else:

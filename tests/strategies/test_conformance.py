@@ -42,7 +42,8 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
     """Compiled loops choose between a vector and a scalar version by how close their arrays are."""
 
     def run(gap, direction):
-        memory, places = np.zeros(100_000), itertools.count(50_000, direction * (n_assets + gap))
+        memory = np.zeros(100_000)
+        places = itertools.count(50_000, direction * (n_assets + gap))
 
         def moved(part):
             if isinstance(part, tuple):
@@ -54,7 +55,8 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
             return part
 
         runner = runners.start_learner(spec, as_strategy(spec).bind(Context.of(n_assets)))
-        runner.holdings[:], weights = runner.weights, np.empty((30, n_assets))
+        runner.holdings[:] = runner.weights
+        weights = np.empty((30, n_assets))
         runner.weights, runner.state = moved((runner.weights, runner.state))
         runner.advance(Feed(frozen(walk(30, n_assets)), np.zeros((1, n_assets), np.int8)), 1, weights)
         return weights.tolist()
@@ -83,10 +85,8 @@ def test_next_weights_of_a_cut_market_are_the_full_runs_target(spec, cut):
 
 @pytest.mark.parametrize("spec", [spec for spec in ONLINE if spec != "bah"])
 def test_works_with_tune_and_orders(spec):
-    market, strategy = (
-        portfolio.Market.from_prices(walk_prices(70, ragged=True)),
-        portfolio.strategies.REGISTRY[spec],
-    )
+    market = portfolio.Market.from_prices(walk_prices(70, ragged=True))
+    strategy = portfolio.strategies.REGISTRY[spec]
     orders = portfolio.orders(market, spec, deposit=1000)
     wanted = portfolio.backtest(market, spec).next_weights
     np.testing.assert_allclose(
@@ -125,7 +125,8 @@ def test_awkward_markets_give_numbers(spec):
     "strategy", [strategy for strategy in EVERY if strategy.declared()], ids=lambda s: s.key
 )
 def test_extreme_parameters_give_a_portfolio_or_a_clean_error(strategy):
-    market, ran = portfolio.Market.from_ratios(walk(25, 3)), 0
+    market = portfolio.Market.from_ratios(walk(25, 3))
+    ran = 0
     for name, value in itertools.product(
         strategy.declared(), ["0", "1e-15", "1e-6", "2", "1e15", "1e308", "nan"]
     ):

@@ -9,7 +9,8 @@ from tests import literal
 from tests.markets import alternating, final, targets, walk
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-EXACT, BY_CVXPY = 1e-8, 1e-4
+EXACT = 1e-8
+BY_CVXPY = 1e-4
 R = walk(40, 5, seed=1, volatility=0.15)
 
 RULES = {
@@ -132,7 +133,8 @@ def test_ties_go_to_the_portfolio_nearest_uniform():
 @pytest.mark.parametrize("n_assets", [2, 3, 5])
 def test_up_is_the_mean_of_all_constant_portfolios(prior, concentration, n_assets):
     """Exactly, from the prior's moments: the wealth of a constant portfolio is a polynomial."""
-    ratios, terms = R[:9, :n_assets], {(0,) * n_assets: 1.0}
+    ratios = R[:9, :n_assets]
+    terms = {(0,) * n_assets: 1.0}
     for t, row in enumerate(ratios):
         grown = {}
         for powers, value in terms.items():

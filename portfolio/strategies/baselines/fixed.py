@@ -61,7 +61,8 @@ class _Allocation(Strategy):
         return weights[None]
 
     def _require_listed(self, market: Market, asset: int, first: int, buys_again: bool) -> None:
-        listed, name = market.status[:, asset] != UNLISTED, market.assets[asset]
+        listed = market.status[:, asset] != UNLISTED
+        name = market.assets[asset]
         if listed[first:].all():
             return
         if not listed[first] and listed[first:].any():

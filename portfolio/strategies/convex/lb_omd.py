@@ -37,7 +37,8 @@ class LBOMD(Strategy):
     @kernel
     def update(state: tuple[Floats, float], ratios: Floats, weights: Floats) -> None:
         duals, eta = state
-        factor, shift = eta * inverse_growth(ratios, weights), 0.0
+        factor = eta * inverse_growth(ratios, weights)
+        shift = 0.0
         for i in range(len(weights)):
             duals[i] = 1.0 / weights[i] - factor * ratios[i]
         for _ in range(100):  # Newton's method on 1 / sum, which is concave: it rises to the root

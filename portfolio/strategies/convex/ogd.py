@@ -53,7 +53,8 @@ class OGD(Strategy):
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
         state.seen[0] += 1
-        rate, factor = state.first_rate / state.seen[0] ** state.power, inverse_growth(ratios, weights)
+        rate = state.first_rate / state.seen[0] ** state.power
+        factor = inverse_growth(ratios, weights)
         for i in range(len(weights)):
             weights[i] += rate * (ratios[i] * factor - 1.0 - state.ridge * weights[i])
         state.feasible.project(weights)

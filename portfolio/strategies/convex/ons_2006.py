@@ -40,15 +40,18 @@ class ONS2006(Strategy):
     eta: float = number(0.0, "share mixed with uniform weights", least=0, most=1)
 
     def init(self, n_assets: int) -> State:
-        feasible, step = self.feasible, self.delta * (1 + 1 / self.beta)
-        curvature, leader = scaled_identity(n_assets, 1.0), feasible.centre.copy()
+        feasible = self.feasible
+        step = self.delta * (1 + 1 / self.beta)
+        curvature = scaled_identity(n_assets, 1.0)
+        leader = feasible.centre.copy()
         curvature.slope[:] = leader - leader.min()  # that of z'z / 2, up to a constant
         return State(np.zeros(n_assets), curvature, leader, step, self.eta, feasible)
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        g, leader = state.g, state.leader
+        g = state.g
+        leader = state.leader
         gradient(g, ratios, weights)
         add_outer(state.curvature, g)
         # The slope at z gains g (g.z - step), and `gradient` leaves 1 out of each entry.

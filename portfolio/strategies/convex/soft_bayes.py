@@ -32,8 +32,10 @@ class SoftBayes(Strategy):
     def update(state: tuple[Ints, float], ratios: Floats, weights: Floats) -> None:
         seen, first_rate = state
         seen[0] += 1
-        rate, kept = first_rate / math.sqrt(seen[0]), math.sqrt(seen[0] / (seen[0] + 1))
-        factor, mixed_in = inverse_growth(ratios, weights), (1.0 - kept) / len(weights)
+        rate = first_rate / math.sqrt(seen[0])
+        kept = math.sqrt(seen[0] / (seen[0] + 1))
+        factor = inverse_growth(ratios, weights)
+        mixed_in = (1.0 - kept) / len(weights)
         for i in range(len(weights)):
             weights[i] = kept * weights[i] * (1.0 - rate + rate * ratios[i] * factor) + mixed_in
         scale(weights, 1.0 / total(weights))

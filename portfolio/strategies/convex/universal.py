@@ -63,19 +63,23 @@ class UP(Strategy):
         points, masses = self._rule(n_assets, self.points)
         padding = -len(masses) % _BLOCK
         blocks = np.pad(points, ((0, padding), (0, 0))).reshape(-1, _BLOCK, n_assets).transpose(0, 2, 1)
-        aligned, wealth = aligned_zeros(len(blocks) * n_assets, _BLOCK), aligned_zeros(len(blocks), _BLOCK)
-        aligned[:], wealth.flat[: len(masses)] = blocks.reshape(-1, _BLOCK), masses
+        aligned = aligned_zeros(len(blocks) * n_assets, _BLOCK)
+        wealth = aligned_zeros(len(blocks), _BLOCK)
+        aligned[:] = blocks.reshape(-1, _BLOCK)
+        wealth.flat[: len(masses)] = masses
         return State(aligned.reshape(blocks.shape), wealth, aligned_zeros(1, _BLOCK)[0], np.arange(n_assets))
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        factor, growth = inverse_growth(ratios, weights), state.growth
+        factor = inverse_growth(ratios, weights)
+        growth = state.growth
         if factor == 0.0:
             return
         fill(weights, 0.0)
         for block in range(len(state.points)):
-            points, wealth = state.points[block], state.wealth[block]
+            points = state.points[block]
+            wealth = state.wealth[block]
             fill(growth, 0.0)
             add_rows(growth, ratios, points, state.assets)
             for k in range(len(wealth)):

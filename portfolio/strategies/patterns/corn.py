@@ -19,7 +19,9 @@ from portfolio.strategies.winners.mix import held_together
 @kernel
 def _correlated(past: Floats, latest: Floats, latest_norm: float, rho: float) -> bool:
     """`latest` is centred, and has this squared norm. A constant window matches nothing."""
-    mass, squares, product = 0.0, 0.0, 0.0
+    mass = 0.0
+    squares = 0.0
+    product = 0.0
     for i in range(len(past)):
         away = past[i] - past[0]
         mass = plus(mass, away)
@@ -78,7 +80,8 @@ class CORN(matching.PatternMatcher):
     @kernel_with(allocates=True)
     def update(state: tuple[Solver, int, float], history: Floats, weights: Floats) -> None:
         solver, window, rho = state
-        cells, n = history.reshape(-1), history.shape[1]
+        cells = history.reshape(-1)
+        n = history.shape[1]
         matches = np.zeros(max(len(history) - window, 0), dtype=np.bool_)
         latest = cells[max(len(cells) - window * n, 0) :].copy()
         latest_norm = centre(latest)

@@ -25,7 +25,8 @@ class PatternMatcher(Strategy):
 @kernel_with(allocates=True)
 def hold_best(solver: Solver, history: Floats, window: int, matches: Flags, weights: Floats) -> None:
     """`matches` has a flag for each period that has a whole window before it. `weights` are a guess."""
-    rows, count = np.empty(len(matches), dtype=np.int64), 0
+    rows = np.empty(len(matches), dtype=np.int64)
+    count = 0
     for first in range(len(matches)):
         rows[count] = first + window
         count += matches[first]

@@ -53,10 +53,13 @@ def with_all_history(panels: Sequence[Strategy]) -> Ensemble:
 @kernel_with(allocates=True)
 def squared_distances(history: Floats, window: int) -> Floats:
     """From the latest window to the one before each period that has a whole window before it."""
-    cells, n = history.reshape(-1), history.shape[1]
-    latest, distances = cells[len(cells) - window * n :], np.empty(max(len(history) - window, 0))
+    cells = history.reshape(-1)
+    n = history.shape[1]
+    latest = cells[len(cells) - window * n :]
+    distances = np.empty(max(len(history) - window, 0))
     for first in range(len(distances)):
-        past, distance = cells[first * n : (first + window) * n], 0.0
+        past = cells[first * n : (first + window) * n]
+        distance = 0.0
         for i in range(len(past)):
             distance = plus(distance, (past[i] - latest[i]) * (past[i] - latest[i]))
         distances[first] = distance
@@ -74,7 +77,8 @@ def count_within(distances: Floats, radius: float) -> int:
 @kernel_with(allocates=True)
 def hold_nearest(panel: Panel, history: Floats, distances: Floats, counts: Ints, weights: Floats) -> None:
     """Each expert holds the best portfolio for its count of nearest windows. Blend them by their wealth."""
-    proposals, shares = panel.proposals, panel.shares
+    proposals = panel.proposals
+    shares = panel.shares
     for expert in range(len(counts)):
         shares[expert] = dot(proposals[expert], history[-1])
     add_logs(panel.log_wealth, shares)
@@ -93,17 +97,22 @@ def hold_nearest(panel: Panel, history: Floats, distances: Floats, counts: Ints,
 @kernel
 def _mark_nearest(distances: Floats, wanted: int, matches: Flags) -> None:
     """The earliest on ties. Bisects on the bits of the radius, as counting is far quicker than sorting."""
-    inside, outside, found = np.int64(-1), np.float64(math.inf).view(np.int64) + 1, 0
+    inside = np.int64(-1)
+    outside = np.float64(math.inf).view(np.int64) + 1
+    found = 0
     while found < wanted and outside - inside > 1:
         middle = inside + (outside - inside) // 2
         count = count_within(distances, np.int64(middle).view(np.float64))
         if count <= wanted:
-            inside, found = middle, count
+            inside = middle
+            found = count
         else:
             outside = middle
-    radius, tied = np.int64(inside).view(np.float64), np.int64(outside).view(np.float64)
+    radius = np.int64(inside).view(np.float64)
+    tied = np.int64(outside).view(np.float64)
     for first in range(len(distances)):
         matches[first] = distances[first] <= radius  # never, while `inside` is still -1, which is a NaN
     for first in range(len(distances) if found < wanted else 0):
         if found < wanted and distances[first] == tied:
-            matches[first], found = True, found + 1
+            matches[first] = True
+            found = found + 1

@@ -39,13 +39,15 @@ class State(NamedTuple):
 @kernel
 def _leader(growth: Floats) -> int:
     """The trend whose worst period was best. Rounding must not decide a tie."""
-    leader, highest = 0, -1.0
+    leader = 0
+    highest = -1.0
     for trend in range(TRENDS):
         worst = math.inf
         for slot in range(growth.shape[1]):
             worst = min(worst, growth[trend, slot])
         if worst > highest * (1 + 1e-12):
-            leader, highest = trend, worst
+            leader = trend
+            highest = worst
     return leader
 
 
@@ -65,20 +67,25 @@ class AICTR(Strategy):
     window: int = window_parameter()
 
     def init(self, n_assets: int) -> State:
-        means, peaks = new_window(self.window, n_assets), new_window(self.window, n_assets)
-        ones, growth = np.ones((TRENDS, n_assets)), np.full((TRENDS, self.window), np.inf)
+        means = new_window(self.window, n_assets)
+        peaks = new_window(self.window, n_assets)
+        ones = np.ones((TRENDS, n_assets))
+        growth = np.full((TRENDS, self.window), np.inf)
         return State(means, peaks, ones, ones / n_assets, growth, self.variance, self.eps, self.feasible)
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        forecasts, portfolios, blend = state.forecasts, state.portfolios, state.means.forecast
+        forecasts = state.forecasts
+        portfolios = state.portfolios
+        blend = state.means.forecast
         slot = state.means.seen[0] % state.growth.shape[1]
         moving_average(state.means, ratios)
         peak(state.peaks, ratios)
         for i in range(len(ratios)):
             forecasts[0, i] = smoothed(forecasts[0, i], ratios[i], 0.5)
-            forecasts[1, i], forecasts[2, i] = state.means.forecast[i], state.peaks.forecast[i]
+            forecasts[1, i] = state.means.forecast[i]
+            forecasts[2, i] = state.peaks.forecast[i]
         for trend in range(TRENDS):
             state.growth[trend, slot] = dot(portfolios[trend], ratios)
             copy(portfolios[trend], forecasts[trend])

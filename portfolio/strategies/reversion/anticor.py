@@ -27,7 +27,9 @@ class State(NamedTuple):
 
 @kernel
 def _summarise_window(state: State, now: int, window: int) -> None:
-    logs, mean, scale = state.logs, state.means[now % (window + 1)], state.scales[now % (window + 1)]
+    logs = state.logs
+    mean = state.means[now % (window + 1)]
+    scale = state.scales[now % (window + 1)]
     fill(mean, 0.0)
     fill(scale, 0.0)
     first = (now - window + 1) % len(logs)
@@ -45,14 +47,18 @@ def _summarise_window(state: State, now: int, window: int) -> None:
 
 @kernel
 def _roll_products(state: State, now: int, window: int) -> None:
-    logs, products, ring = state.logs, state.products, len(state.logs)
+    logs = state.logs
+    products = state.products
+    ring = len(state.logs)
     if now % (8 * window) == 0:  # summed afresh now and then, so that rounding cannot build up
         for i in range(len(products)):
             fill(products[i], 0.0)
             for back in range(window):
                 add_scaled(products[i], logs[(now - window - back) % ring, i], logs[(now - back) % ring])
         return
-    newest, middle, oldest = logs[now % ring], logs[(now - window) % ring], logs[(now - 2 * window) % ring]
+    newest = logs[now % ring]
+    middle = logs[(now - window) % ring]
+    oldest = logs[(now - 2 * window) % ring]
     for i in range(len(products)):
         entering, leaving = middle[i], oldest[i]
         for j in range(len(products)):
@@ -62,9 +68,13 @@ def _roll_products(state: State, now: int, window: int) -> None:
 @kernel
 def _transfer(state: State, now: int, window: int, weights: Floats) -> None:
     later, earlier = now % (window + 1), (now - window) % (window + 1)
-    mean, scale = state.means[later], state.scales[later]
-    earlier_mean, earlier_scale = state.means[earlier], state.scales[earlier]
-    reverting, claims, before = state.work[0], state.work[1], state.work[2]
+    mean = state.means[later]
+    scale = state.scales[later]
+    earlier_mean = state.means[earlier]
+    earlier_scale = state.scales[earlier]
+    reverting = state.work[0]
+    claims = state.work[1]
+    before = state.work[2]
     for i in range(len(weights)):
         own = (state.products[i, i] - window * earlier_mean[i] * mean[i]) * earlier_scale[i] * scale[i]
         reverting[i] = max(-own, 0.0)
@@ -73,7 +83,10 @@ def _transfer(state: State, now: int, window: int, weights: Floats) -> None:
     for i in range(len(weights)):
         if before[i] == 0.0:
             continue
-        offset, factor, level, own = window * earlier_mean[i], earlier_scale[i], mean[i], reverting[i]
+        offset = window * earlier_mean[i]
+        factor = earlier_scale[i]
+        level = mean[i]
+        own = reverting[i]
         for j in range(len(weights)):
             correlation = (state.products[i, j] - offset * mean[j]) * factor * scale[j]
             valid = (correlation > _NOISE) & (level >= mean[j] - 1e-15)
@@ -112,14 +125,16 @@ class Anticor(Strategy):
 
     def init(self, n_assets: int) -> State:
         means, scales = np.zeros((2, self.window + 1, n_assets))
-        logs, products = np.zeros((2 * self.window + 1, n_assets)), np.zeros((n_assets, n_assets))
+        logs = np.zeros((2 * self.window + 1, n_assets))
+        products = np.zeros((n_assets, n_assets))
         return State(logs, means, scales, products, np.zeros((3, n_assets)), np.zeros(1, dtype=np.int64))
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
         state.seen[0] += 1
-        now, window = state.seen[0], len(state.means) - 1
+        now = state.seen[0]
+        window = len(state.means) - 1
         latest = state.logs[now % len(state.logs)]
         for i in range(len(ratios)):
             latest[i] = math.log(ratios[i]) if ratios[i] > 0.0 else 0.0

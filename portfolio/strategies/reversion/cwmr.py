@@ -56,9 +56,12 @@ class CWMR(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        variances, phi = state.variances, state.phi
-        mean, margin = dot(variances, ratios) / total(variances), state.eps - dot(weights, ratios)
-        variance, spread = 0.0, 0.0
+        variances = state.variances
+        phi = state.phi
+        mean = dot(variances, ratios) / total(variances)
+        margin = state.eps - dot(weights, ratios)
+        variance = 0.0
+        spread = 0.0
         for i in range(len(ratios)):
             state.direction[i] = variances[i] * (mean - ratios[i])
         for i in range(len(ratios)):

@@ -25,7 +25,8 @@ class Window(NamedTuple):
 
 
 def new_window(length: int, n_assets: int) -> Window:
-    inverses, seen = np.ones((length, n_assets)), np.zeros(1, dtype=np.int64)
+    inverses = np.ones((length, n_assets))
+    seen = np.zeros(1, dtype=np.int64)
     return Window(inverses, seen, np.ones(n_assets), np.full(length, 1 / length))
 
 
@@ -57,10 +58,12 @@ def slot(window: Window) -> int:
 @kernel
 def weighted_prices(window: Window, shares: Floats) -> None:
     """Forecast the sum of shares[age] times the price of that age, over the latest price."""
-    forecast, latest = window.forecast, slot(window)
+    forecast = window.forecast
+    latest = slot(window)
     fill(forecast, shares[-1])
     for age in range(len(shares) - 2, -1, -1):  # Horner's rule
-        inverses, share = window.inverses[latest - age], shares[age]
+        inverses = window.inverses[latest - age]
+        share = shares[age]
         for i in range(len(forecast)):
             forecast[i] = min(share + forecast[i] * inverses[i], EXTREME)
 
@@ -76,7 +79,8 @@ def moving_average(window: Window, ratios: Floats) -> None:
 def peak(window: Window, ratios: Floats) -> None:
     """Forecast the highest of the window's prices over the latest."""
     if observe(window, ratios):
-        forecast, latest = window.forecast, slot(window)
+        forecast = window.forecast
+        latest = slot(window)
         fill(forecast, 1.0)
         for age in range(len(window.inverses) - 2, -1, -1):
             inverses = window.inverses[latest - age]

@@ -51,7 +51,9 @@ class GWR(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        window, seen, forecast = state.window, state.window.seen, state.window.forecast
+        window = state.window
+        seen = state.window.seen
+        forecast = state.window.forecast
         observe(window, ratios)
         shares = state.bell[: seen[0]]
         weighted_prices(window, shares)

@@ -79,7 +79,8 @@ class WMAMR(PAMR):
     window: int = whole(5, "ratios in the mean", most=limits.WINDOW)
 
     def init(self, n_assets: int) -> Averaging:
-        recent, seen = np.zeros((self.window, n_assets)), np.zeros(1, dtype=np.int64)
+        recent = np.zeros((self.window, n_assets))
+        seen = np.zeros(1, dtype=np.int64)
         return Averaging(super().init(n_assets), recent, seen, np.zeros(n_assets))
 
     @staticmethod

@@ -53,7 +53,8 @@ def _geometric_median(points: Floats, pull: Floats, median: Floats) -> None:
     """Vardi and Zhang's iteration from `median`, as the paper runs it: at most 200 steps."""
     for _ in range(200):
         fill(pull, 0.0)
-        nearness, on_a_point = 0.0, 0.0
+        nearness = 0.0
+        on_a_point = 0.0
         for row in range(len(points)):
             squared = 0.0
             for i in range(len(median)):
@@ -65,7 +66,9 @@ def _geometric_median(points: Floats, pull: Floats, median: Floats) -> None:
                     pull[i] += closeness * (points[row, i] - median[i])
             else:
                 on_a_point = 1.0
-        strength, moved, size = 0.0, 0.0, 0.0
+        strength = 0.0
+        moved = 0.0
+        size = 0.0
         for i in range(len(median)):
             strength = plus(strength, pull[i] ** 2)
             moved = plus(moved, abs(pull[i]))
@@ -100,7 +103,9 @@ class RMR(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        window, latest, forecast = state.window, state.latest, state.window.forecast
+        window = state.window
+        latest = state.latest
+        forecast = state.window.forecast
         if window.seen[0] > 0:
             for i in range(len(ratios)):
                 latest[i] = min(

@@ -50,7 +50,8 @@ class RPRT(Strategy):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
-        forecast, direction = state.forecast, state.direction
+        forecast = state.forecast
+        direction = state.direction
         for i in range(len(ratios)):
             share = state.theta * ratios[i] / (state.theta * ratios[i] + forecast[i])
             direction[i] = forecast[i] = smoothed(forecast[i], ratios[i], share)

@@ -42,25 +42,32 @@ class SSPO(Strategy):
     window: int = window_parameter()
 
     def init(self, n_assets: int) -> State:
-        window, stiffness = new_window(self.window, n_assets), self.lambda_ / self.gamma
+        window = new_window(self.window, n_assets)
+        stiffness = self.lambda_ / self.gamma
         return State(window, np.zeros(n_assets), stiffness, self.gamma, self.eta, self.zeta, self.feasible)
 
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats) -> None:
         peak(state.window, ratios)
-        scores, sparse, stiffness, eta = state.window.forecast, state.sparse, state.stiffness, state.eta
+        scores = state.window.forecast
+        sparse = state.sparse
+        stiffness = state.stiffness
+        eta = state.eta
         for i in range(len(ratios)):
             scores[i] = (1.0 + 1.1 * math.log(max(scores[i], 1e-300))) / stiffness
         copy(sparse, weights)
-        n, score_sum, multiplier = len(ratios), total(scores), 0.0
+        n = len(ratios)
+        score_sum = total(scores)
+        multiplier = 0.0
         for _ in range(10_000):
             # (k I + eta 11') y = b is solved in closed form: first the sum of y, then y.
             mass = (stiffness * (total(sparse) + score_sum) + n * (eta - multiplier)) / (stiffness + n * eta)
             shift = (eta * (1.0 - mass) - multiplier) / stiffness
             for i in range(n):
                 weight = sparse[i] + scores[i] + shift
-                weights[i], sparse[i] = weight, shrink(weight, state.gamma)
+                weights[i] = weight
+                sparse[i] = shrink(weight, state.gamma)
             multiplier += eta * (mass - 1.0)
             if abs(mass - 1.0) < 1e-4:
                 break
