@@ -21,10 +21,9 @@ from portfolio.market.overview import describe_market
 from portfolio.settings import Report, Trading
 from portfolio.settings.values import Reference
 from portfolio.storage import FORMAT_VERSION
-from portfolio.strategies import BAH, CRP, BestStock, Strategy
-from portfolio.strategies.baselines.hindsight import Comparator
+from portfolio.strategies import BAH, BCRP, CRP, BestStock, Strategy
 
-BENCHMARKS = (BAH(), CRP(), BestStock(), Comparator())
+BENCHMARKS = (BAH(), CRP(), BestStock(), BCRP(by_cvxpy=False))
 
 
 class Entry(NamedTuple):

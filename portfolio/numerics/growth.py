@@ -4,23 +4,30 @@ from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import dot
 
+RUIN = 1e-150  # a growth no larger than this counts as a total loss
+
+
+@kernel
+def reciprocal(growth: float) -> float:
+    """1 / growth, or 0 after ruin, which has no gradient."""
+    return 1.0 / growth if growth > RUIN else 0.0
+
 
 @kernel
 def inverse_growth(ratios: Floats, weights: Floats) -> float:
-    """The factor that turns ratios into minus the loss's gradient; 0 after ruin, which has none."""
-    growth = dot(ratios, weights)
-    return 1.0 / growth if growth > 1e-150 else 0.0
+    """The factor that turns ratios into minus the loss's gradient."""
+    return reciprocal(dot(ratios, weights))
 
 
 @kernel
-def gradient(g: Floats, ratios: Floats, weights: Floats) -> None:
+def gradient(target: Floats, ratios: Floats, weights: Floats) -> None:
     """Write the gradient of ln(r.x), less 1.
 
     The weights sum to 1, so a constant changes no step, and without it the entries keep their digits.
     """
     factor = inverse_growth(ratios, weights)
     for i in range(len(ratios)):
-        g[i] = ratios[i] * factor - 1.0
+        target[i] = ratios[i] * factor - 1.0
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics.compiler import kernel, large_kernel
+from portfolio.numerics.growth import reciprocal
 from portfolio.numerics.vectors import add_rows, largest, plus, total
 
 BLOCK = 64  # periods at a time
@@ -43,8 +44,8 @@ def log_gradient(
         _growth(table, block, scratch.held[:count], weights, previous, factors, losses)
         survived = 0
         for s in range(len(block)):
-            survived += factors[s] > 1e-150
-            factors[s] = 1.0 / factors[s] if factors[s] > 1e-150 else 0.0
+            factors[s] = reciprocal(factors[s])
+            survived += factors[s] > 0.0
             losses[s] *= factors[s]
         if survived < len(block) and _is_needless_ruin(table, block, factors):
             return 0.0

@@ -13,7 +13,7 @@ from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.numerics import quadratic, working_set
 from portfolio.numerics.compiler import kernel, large_kernel
-from portfolio.numerics.growth import add_gradient, inverse_growth
+from portfolio.numerics.growth import inverse_growth, reciprocal
 from portfolio.numerics.log_gradient import BLOCK, log_gradient
 from portfolio.numerics.vectors import add_scaled, copy, fill, largest, position_of_largest
 from portfolio.numerics.working_set import ROUNDING_ALLOWANCE, Solver, tolerance
@@ -26,30 +26,46 @@ def forget_hessian(solver: Solver) -> None:
 
 
 @kernel
-def extend_hessian(solver: Solver, ratios: Floats, weights: Floats) -> None:
-    """Add one period to the kept Hessian."""
+def extend_hessian(solver: Solver, ratios: Floats, weights: Floats) -> float:
+    """Add one period to the kept Hessian. Returns that period's `inverse_growth`."""
     factor = inverse_growth(ratios, weights)
     for j in range(solver.size[0]):
         solver.local[j] = ratios[solver.chosen[j]] * factor - 1.0
     if solver.size[0]:
         quadratic.add_outer(solver.step, solver.local[: solver.size[0]])
+    return factor
 
 
 @kernel
-def start_afresh(solver: Solver, table: Floats, rows: Ints, weights: Floats) -> None:
-    """A start for a new sample: one promising corner, so that the working set stays small."""
+def solve(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
+    """Move `weights` to the optimum over the given rows of the table, with the Hessian that is kept."""
+    kept = _evaluate(solver, table, rows, ridge, weights, weights)
+    _climb(solver, table, rows, ridge, weights, kept)
+
+
+@kernel
+def solve_afresh(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
+    """`solve` for a new sample, from one promising corner, so that the working set stays small."""
     copy(weights, solver.feasible.centre)
     log_gradient(solver.scratch, table, rows, weights, weights, solver.gradient)
     if largest(solver.gradient) > tolerance(len(rows), 0.0):
         solver.feasible.maximise(solver.gradient, weights)
     forget_hessian(solver)
+    solve(solver, table, rows, ridge, weights)
 
 
 @kernel
-def solve(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
-    """Move `weights` to the optimum over the given rows of the table."""
-    kept = _evaluate(solver, table, rows, ridge, weights, weights)
-    _climb(solver, table, rows, ridge, weights, kept)
+def solve_from_guess(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
+    """`solve` for a new sample, where `weights` are the answer for a similar one."""
+    held = 0
+    for i in range(len(weights)):
+        held += weights[i] > 0.0
+    may_tie = len(rows) < 4 * len(weights)  # among few periods; the answer must not depend on the guess
+    if may_tie or 2 * held > len(weights):
+        solve_afresh(solver, table, rows, ridge, weights)
+    else:
+        forget_hessian(solver)
+        solve(solver, table, rows, ridge, weights)
 
 
 @kernel
@@ -58,11 +74,12 @@ def follow(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Flo
     latest = table[rows[-1]]
     if len(rows) % max(32, 16 * solver.size[0] * solver.size[0] // len(weights)) == 0:
         forget_hessian(solver)  # a stale one costs more steps; this often, a new one costs little
-    extend_hessian(solver, latest, weights)
-    if len(rows) == 1 or inverse_growth(latest, weights) == 0.0:
+    factor = extend_hessian(solver, latest, weights)
+    if len(rows) == 1 or factor == 0.0:
         solve(solver, table, rows, ridge, weights)
     else:
-        add_gradient(solver.gradient, 1.0, latest, weights)
+        for i in range(len(weights)):
+            solver.gradient[i] += latest[i] * factor - 1.0
         _climb(solver, table, rows, ridge, weights, np.float64(1.0))
 
 
@@ -123,7 +140,7 @@ def _build_hessian(solver: Solver, table: Floats, rows: Ints, ridge: float, weig
                 solver.block[j, s] = ratio = table[np.uint64(block[s]), asset]
                 factors[s] += weight * ratio
         for s in range(len(block)):
-            factors[s] = 1.0 / factors[s] if factors[s] > 1e-150 else 0.0
+            factors[s] = reciprocal(factors[s])
         for j in range(size):
             for s in range(len(block)):
                 solver.block[j, s] = solver.block[j, s] * factors[s] - 1.0

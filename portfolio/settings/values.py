@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from portfolio.messages import Flag
 from portfolio.settings.option import Value
 from portfolio.settings.tables import Unread
 
@@ -218,7 +219,7 @@ def cost_table() -> Value:
 
     def parse(value: Any) -> Any:
         if isinstance(value, str) and _RATE.fullmatch(value.strip().lower()):
-            raise ValueError(f"takes a table of asset,cost. For one rate, use --cost {value}.")
+            raise ValueError(t"takes a table of asset,cost. For one rate, use {Flag('--cost', value)}.")
         return table.parse(value)
 
     return table._replace(parse=parse)

@@ -3,6 +3,7 @@
 import dataclasses
 import numbers
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 SMALLEST, LARGEST = 1e-15, 1e15
@@ -35,7 +36,7 @@ def whole(default: int | None, meaning: str, *, least: int = 1, most: int = 10**
 
     def convert(value: Any) -> int:
         real = to_float(value)
-        if not (least <= real <= most and real.is_integer()):
+        if "%" in str(value) or not (least <= real <= most and real.is_integer()):
             raise ValueError
         return int(real)
 
@@ -54,8 +55,12 @@ def choice(meaning: str, default: str, *others: str) -> Any:
 
 
 def to_float(value: Any) -> float:
+    """A number, or its text. `60%` is 0.6."""
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
         raise TypeError
+    if isinstance(value, str) and value.rstrip().endswith("%"):
+        percent = float(value.rstrip().removesuffix("%"))
+        return float(Decimal(repr(percent)) / 100)  # in decimal, so that 1.1% is exactly what 0.011 is
     return float(value)
 
 

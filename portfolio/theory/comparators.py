@@ -1,9 +1,6 @@
 """The comparators of regret, solved once for each market and shared by all its runs."""
 
-import threading
-import weakref
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +13,6 @@ from portfolio.numerics import log_optimal
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.theory.bound import centred, squared_norm
-
-_answers: weakref.WeakKeyDictionary[Market, dict[Any, Any]] = weakref.WeakKeyDictionary()
-_lock = threading.RLock()
 
 
 class Best(NamedTuple):
@@ -34,8 +28,8 @@ def best_constant(
 ) -> Best:
     """At the given numbers of periods, by default the last; each period's loss gains penalty |x|^2 / 2."""
     stops = np.array([market.periods]) if dates is None else dates
-    key = "constant", feasible.identity, stops.tobytes(), penalty
-    return _once(market, key, lambda: solve_each(market.table, feasible, stops, penalty))
+    key = "best constant", feasible.identity, stops.tobytes(), penalty
+    return market.remembered(key, lambda: solve_each(market.table, feasible, stops, penalty))
 
 
 def penalties(weights: Floats, penalty: float) -> Floats:
@@ -50,23 +44,13 @@ def asset_log_wealth(market: Market, dates: Ints) -> Floats:
         stretches = [_log_multiples(stretch) for stretch in np.split(market.table, dates)[:-1]]
         return np.where(market.status[0] == UNLISTED, -np.inf, np.cumsum(stretches, axis=0))
 
-    return _once(market, ("assets", dates.tobytes()), solve)
+    return market.remembered(("asset log wealth", dates.tobytes()), solve)
 
 
 def _log_multiples(ratios: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         blocks = np.array_split(ratios, ratios.size // 2**17 + 1)
         return np.sum([np.log(block).sum(axis=0) for block in blocks], axis=0)
-
-
-def _once[Answer](market: Market, key: Any, solve: Callable[[], Answer]) -> Answer:
-    with _lock:
-        known = _answers.setdefault(market, {})
-        market_lock = known.setdefault("lock", threading.Lock())
-    with market_lock:
-        if key not in known:
-            known[key] = solve()
-        return known[key]
 
 
 def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: float = 0.0) -> Best:
@@ -82,10 +66,10 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
         for position, stop in enumerate(dates):
             parallel.checkpoint()
             ridge = max(penalty * stop, TIE_RIDGE)
-            if done and not feasible.sparse:  # the Hessian is over every asset, and too costly to build anew
-                _extend_hessian(solver, table[done:stop], weights)
-            else:
+            if done and feasible.sparse:
                 log_optimal.forget_hessian(solver)
+            elif done:  # the Hessian is over every asset, and too costly to build anew
+                _extend_hessian(solver, table[done:stop], weights)
             _solve(solver, table, rows[:stop], done == 0, ridge, weights)
             held = np.flatnonzero(weights)
             growth = (
@@ -103,8 +87,9 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
 @compiled
 def _solve(solver: Solver, table: Floats, rows: Ints, afresh: bool, ridge: float, weights: Floats) -> None:
     if afresh:
-        log_optimal.start_afresh(solver, table, rows, weights)
-    log_optimal.solve(solver, table, rows, ridge, weights)
+        log_optimal.solve_afresh(solver, table, rows, ridge, weights)
+    else:
+        log_optimal.solve(solver, table, rows, ridge, weights)
 
 
 @compiled

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import portfolio
-from portfolio.feasible import Simplex
-from portfolio.feasible.convex import ConvexSolver
+from portfolio.feasible import Simplex, convex
 from portfolio.numerics import growing_matrix, log_optimal, working_set
 from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import decay, largest
@@ -75,9 +74,9 @@ def test_every_point_of_a_regret_curve_is_solved_exactly():
 def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
     ratios = walk(20, 3)
     weights = np.full(3, 1 / 3)
-    monkeypatch.setattr(ConvexSolver, "_maximise", lambda *_: weights)
+    monkeypatch.setattr(convex, "_maximise", lambda *_: weights)
     with pytest.raises(portfolio.SolverError, match="short of the best"):
-        ConvexSolver(Simplex.of(3)).log_optimal(ratios)
+        convex.log_optimal(Simplex.of(3), ratios)
     monkeypatch.setattr(log_optimal.quadratic, "minimise", lambda *_: None)
     with pytest.raises(portfolio.SolverError, match="did not converge"):
         log_optimal.solve(working_set.new_solver(Simplex.of(3)), ratios, np.arange(20), 1e-8, weights)

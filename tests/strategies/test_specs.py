@@ -22,6 +22,8 @@ from tests.markets import final, prices
         ("eg:eta=1,eta=2", "eta is given twice"),
         ("eg:eta=1,horizon=5", "eta or horizon, not both"),
         ("olmar:window=2.5", "window must be a whole number"),
+        ("olmar:window=500%", "window must be a whole number"),
+        ("bcrp:max_weight=130%", "max_weight must be a number from .* not '130%'"),
         ("ftrl:regularizer=l1", "one of entropy, l2"),
         ("mix:of=ons+bcrp", "bcrp uses hindsight"),
         ("mix:of=", "no strategy ''"),
@@ -47,6 +49,11 @@ def test_text_and_objects_are_the_same_strategy():
 def test_weights_by_name():
     assert final(prices(B=[100, 110, 121]), "crp:B=0.25,A=0.75") == pytest.approx(1.025**2)
     assert final(prices(B=[100, 110, 121]), "bah:B=0.25,A=0.75") == pytest.approx(0.75 + 0.25 * 1.21)
+
+
+def test_a_share_may_be_typed_as_a_percentage():
+    assert as_strategy("crp:A=60%,B=40 %") == CRP(weights={"A": 0.6, "B": 0.4})
+    assert as_strategy("kelly:max_weight=1.1%") == as_strategy("kelly:max_weight=0.011")
 
 
 WORDS = [

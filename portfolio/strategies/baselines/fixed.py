@@ -10,6 +10,7 @@ from portfolio.errors import SettingError, suggestion
 from portfolio.feasible import Polytope, nearest
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
+from portfolio.messages import Flag
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import drift
 from portfolio.strategies.base import Preset, Strategy
@@ -25,7 +26,7 @@ def _named_weights(weights: Any) -> dict[str, float]:
 class _Allocation(Strategy):
     weights: Mapping[str, float] | None = parameter(
         None,
-        "by asset name, as in crp:AAPL=0.6,MSFT=0.4; uniform if not given",
+        "by asset name, as in crp:AAPL=60%,MSFT=40%; uniform if not given",
         "a number for each asset name",
         _named_weights,
     )
@@ -65,10 +66,12 @@ class _Allocation(Strategy):
         name = market.assets[asset]
         if listed[first:].all():
             return
+        remedy: Flag | str
         if not listed[first] and listed[first:].any():
             opening = market.label(first + int(listed[first:].argmax()))
             state = "is not a listed member until" if market.has_universe else "is first quoted on"
-            problem, remedy = f"{state} {opening}", f"--start {opening}"
+            problem = f"{state} {opening}"
+            remedy = Flag("--start", opening)
         else:
             gone = first + int(listed[first:].argmin())
             last = int(np.flatnonzero(listed[:gone])[-1])
@@ -76,7 +79,8 @@ class _Allocation(Strategy):
             if lost and (gone == market.periods or not buys_again):
                 return  # a total loss is a real result, as long as no money is meant for the asset afterwards
             state = "stops being a listed member after" if market.has_universe else "has no quote after"
-            problem, remedy = f"{state} {market.label(last)}", f"--end {market.label(last)}"
+            problem = f"{state} {market.label(last)}"
+            remedy = Flag("--end", market.label(last))
         if not market.dated:
             remedy = "only the rows in which it is quoted"
         raise SettingError(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.feasible.convex import ConvexSolver
+from portfolio.feasible import convex
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_asset
@@ -34,7 +34,8 @@ def _borrowed_history(market: Market, asset: int) -> str | None:
         return None
     about = describe_asset(market, asset)
     if market.has_universe:
-        when, own = "while it is not a listed member", "its own multiple as a member"
+        when = "while it is not a listed member"
+        own = "its own multiple as a member"
     else:
         when = " and ".join(np.array(["before its listing", "after its delisting"])[absent[[0, -1]]])
         own = "its own multiple"
@@ -67,16 +68,9 @@ class BCRP(Hindsight, Capped):
     key = "bcrp"
     paper = "Cover 1991"
     work = "a few passes over the table"
+    by_cvxpy: bool = True  # the row that a comparison adds takes regret's comparator, and so loads no cvxpy
 
     def choose(self, market: Market) -> Floats:
-        return ConvexSolver(self.feasible).log_optimal(market.table)
-
-
-class Comparator(Hindsight):
-    """The `bcrp` row of a comparison: regret's own comparator, so that cvxpy need not load."""
-
-    key = "bcrp"
-    under_mandate = "native"
-
-    def choose(self, market: Market) -> Floats:
+        if self.by_cvxpy:
+            return convex.log_optimal(self.feasible, market.table)
         return comparators.best_constant(market, self.feasible).weights

@@ -54,7 +54,8 @@ class FTRL(Regularised):
     """Follow the regularised leader.
 
     Minimise R(x) plus the true past losses, to a duality gap of 1e-10. R is sum x ln x / eta for the
-    entropy, or |x|^2 / (2 eta) for l2. Under a mandate, l2 minimises within the limits.
+    entropy, or |x|^2 / (2 eta) for l2. Under a mandate only the entropy is projected: l2 is native, and
+    minimises within the limits.
     """
 
     key = "ftrl"

@@ -81,11 +81,11 @@ class CORN(matching.PatternMatcher):
     def update(state: tuple[Solver, int, float], history: Floats, weights: Floats) -> None:
         solver, window, rho = state
         cells = history.reshape(-1)
-        n = history.shape[1]
+        n_assets = history.shape[1]
         matches = np.zeros(max(len(history) - window, 0), dtype=np.bool_)
-        latest = cells[max(len(cells) - window * n, 0) :].copy()
+        latest = cells[max(len(cells) - window * n_assets, 0) :].copy()
         latest_norm = centre(latest)
         for first in range(len(matches)):
-            past = cells[first * n : (first + window) * n]
+            past = cells[first * n_assets : (first + window) * n_assets]
             matches[first] = _correlated(past, latest, latest_norm, rho)
         matching.hold_best(solver, history, window, matches, weights)

@@ -33,8 +33,4 @@ def hold_best(solver: Solver, history: Floats, window: int, matches: Flags, weig
     if count == 0 or len(history) <= window + 1:
         fill(weights, 1.0 / len(weights))
         return
-    # With few periods many portfolios may tie, and the answer must not depend on the guess.
-    if count < 4 * len(weights) or 2 * np.count_nonzero(weights) > len(weights):
-        log_optimal.start_afresh(solver, history, rows[:count], weights)
-    log_optimal.forget_hessian(solver)
-    log_optimal.solve(solver, history, rows[:count], TIE_RIDGE, weights)
+    log_optimal.solve_from_guess(solver, history, rows[:count], TIE_RIDGE, weights)

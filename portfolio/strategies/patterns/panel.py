@@ -54,11 +54,11 @@ def with_all_history(panels: Sequence[Strategy]) -> Ensemble:
 def squared_distances(history: Floats, window: int) -> Floats:
     """From the latest window to the one before each period that has a whole window before it."""
     cells = history.reshape(-1)
-    n = history.shape[1]
-    latest = cells[len(cells) - window * n :]
+    n_assets = history.shape[1]
+    latest = cells[len(cells) - window * n_assets :]
     distances = np.empty(max(len(history) - window, 0))
     for first in range(len(distances)):
-        past = cells[first * n : (first + window) * n]
+        past = cells[first * n_assets : (first + window) * n_assets]
         distance = 0.0
         for i in range(len(past)):
             distance = plus(distance, (past[i] - latest[i]) * (past[i] - latest[i]))

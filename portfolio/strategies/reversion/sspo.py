@@ -57,14 +57,15 @@ class SSPO(Strategy):
         for i in range(len(ratios)):
             scores[i] = (1.0 + 1.1 * math.log(max(scores[i], 1e-300))) / stiffness
         copy(sparse, weights)
-        n = len(ratios)
+        n_assets = len(ratios)
         score_sum = total(scores)
         multiplier = 0.0
         for _ in range(10_000):
             # (k I + eta 11') y = b is solved in closed form: first the sum of y, then y.
-            mass = (stiffness * (total(sparse) + score_sum) + n * (eta - multiplier)) / (stiffness + n * eta)
+            pull = stiffness * (total(sparse) + score_sum) + n_assets * (eta - multiplier)
+            mass = pull / (stiffness + n_assets * eta)
             shift = (eta * (1.0 - mass) - multiplier) / stiffness
-            for i in range(n):
+            for i in range(n_assets):
                 weight = sparse[i] + scores[i] + shift
                 weights[i] = weight
                 sparse[i] = shrink(weight, state.gamma)

@@ -8,6 +8,7 @@ from portfolio import limits
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics import log_optimal, mean_variance
 from portfolio.numerics.compiler import kernel
+from portfolio.numerics.read_only import read_only
 from portfolio.numerics.vectors import copy
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.strategies.capped import Capped
@@ -78,5 +79,4 @@ class Kelly(_Refitted):
     def update(state: tuple[Sample, Solver, Ints], ratios: Floats, weights: Floats) -> None:
         sample, solver, rows = state
         if _take_in(sample, ratios):
-            log_optimal.start_afresh(solver, sample.ratios, rows, weights)
-            log_optimal.solve(solver, sample.ratios, rows, TIE_RIDGE, weights)
+            log_optimal.solve_afresh(solver, read_only(sample.ratios), rows, TIE_RIDGE, weights)
