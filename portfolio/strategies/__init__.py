@@ -1,5 +1,11 @@
 """The strategies. A new one is a file, and its class in `CLASSES`."""
 
+from portfolio.strategies.allocators.inverse_vol import InverseVol
+from portfolio.strategies.allocators.kelly import Kelly
+from portfolio.strategies.allocators.markowitz import Markowitz
+from portfolio.strategies.allocators.min_variance import MinVariance
+from portfolio.strategies.allocators.momentum import Momentum
+from portfolio.strategies.allocators.risk_parity import RiskParity
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.baselines.fixed import BAH, CRP
 from portfolio.strategies.baselines.hindsight import BCRP, BestStock
@@ -34,14 +40,14 @@ from portfolio.strategies.reversion.sspo import SSPO
 from portfolio.strategies.reversion.tco import TCO
 from portfolio.strategies.winners.best_so_far import BestSoFar
 from portfolio.strategies.winners.mix import Mix
-from portfolio.strategies.winners.refitted import Kelly, Markowitz
 from portfolio.strategies.winners.switching import Switching
 
 CLASSES: tuple[type[Strategy], ...] = (
     *(ONS, ONS2006, OGD, EG, FTRL, OMD, FTL, Hedge, UP, SoftBayes, LBOMD),
     *(AdaHedge, ByState, WAEG, CWOGD, OLU),
     *(CRP, BAH, BestStock, BCRP),
-    *(BestSoFar, Switching, Markowitz, Kelly, Mix),
+    *(BestSoFar, Switching, Mix),
+    *(Markowitz, Kelly, InverseVol, MinVariance, RiskParity, Momentum),
     *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO, AICTR, GWR),
     *(BK, BNN, CORN),
 )

@@ -1,0 +1,1 @@
+"""Weights that are fitted again, now and then, on a trailing window."""
