@@ -3,6 +3,7 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 PEER := .venv-peer/$(SCRIPTS)
 VECTORBT := .venv-vectorbt/$(SCRIPTS)
+SKFOLIO := .venv-skfolio/$(SCRIPTS)
 
 .PHONY: run test bench bench-scale reproduce docs
 
@@ -16,10 +17,11 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest -n auto
 
-bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed
+bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed .venv-skfolio/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
 	$(BIN)/python -m benchmarks.mandates
 	$(BIN)/python -m benchmarks.accounts $(VECTORBT)/python
+	$(SKFOLIO)/python -m benchmarks.allocators
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scaling
@@ -48,4 +50,10 @@ docs: .venv/installed
 .venv-vectorbt/installed:
 	$(PYTHON) -m venv .venv-vectorbt
 	$(VECTORBT)/python -m pip install --quiet vectorbt==1.2.0
+	touch $@
+
+# With this package too, since one of its estimators runs here as a strategy.
+.venv-skfolio/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-skfolio
+	$(SKFOLIO)/python -m pip install --quiet skfolio==1.15.10 -e .
 	touch $@

@@ -143,6 +143,43 @@ def mean_variance(R, aversion, cap):
     )
 
 
+def inverse_vol(R):
+    inverses = 1 / R.std(axis=0, ddof=1)
+    return inverses / inverses.sum()
+
+
+def ledoit_wolf(R):
+    """As in the paper's section 3.2, which scikit-learn follows: S is divided by T."""
+    T, n = R.shape
+    X = R - R.mean(axis=0)
+    S = X.T @ X / T
+    target = np.trace(S) / n * np.eye(n)
+    d2 = ((S - target) ** 2).sum()
+    b2 = min(sum(((np.outer(x, x) - S) ** 2).sum() for x in X) / T**2, d2)
+    return b2 / d2 * target + (1 - b2 / d2) * S
+
+
+def min_variance(R, cap=1.0):
+    S = ledoit_wolf(R)
+    return argmin(R.shape[1], lambda x: cp.quad_form(x, cp.psd_wrap(S / S.max())), cap)
+
+
+def risk_parity(R):
+    """Each y_i in turn solves y_i (S y)_i = 1."""
+    S = np.cov(R.T)
+    y = uniform(R)
+    for _ in range(500):
+        for i in range(len(y)):
+            others = S[i] @ y - S[i, i] * y[i]
+            y[i] = (np.sqrt(others**2 + 4 * S[i, i]) - others) / (2 * S[i, i])
+    return y / y.sum()
+
+
+def momentum(R, top, skip):
+    best = np.argsort(-R[: len(R) - skip].prod(axis=0), kind="stable")[:top]
+    return np.isin(np.arange(R.shape[1]), best) / len(best)
+
+
 def pamr(R, eps=0.5, variant=0, C=500, window=1):
     x = uniform(R)
     for t in range(1, len(R) + 1):

@@ -1,6 +1,7 @@
 """Known results on the classic data sets."""
 
 import csv
+import itertools
 import os
 from pathlib import Path
 
@@ -14,6 +15,9 @@ COMPUTED = (
     list(csv.reader(Path(ROOT, "reference", "computed.csv").read_text().splitlines()))[1:] if ROOT else []
 )
 ADDED = list(csv.DictReader(Path(ROOT, "reference", "added.csv").read_text().splitlines())) if ROOT else []
+AFTER_COSTS = (
+    list(csv.DictReader(Path(ROOT, "reference", "after-costs.csv").read_text().splitlines())) if ROOT else []
+)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +71,16 @@ def test_reference_figures_under_a_cap(classic, row):
 def test_reference_figures_of_recent_rules(classic, row):
     tolerance = 1e-3 if row["strategy"] in ("aictr", "gwr") else 1e-5
     assert final(classic(row["data"]), row["strategy"]) == pytest.approx(float(row["wealth"]), rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in AFTER_COSTS if "refit=" in row["strategy"]], ids=lambda row: " ".join(row.values())
+)
+def test_reference_figures_of_the_allocators(classic, row):
+    words = row["options"].split()
+    terms = {flag.removeprefix("--"): value for flag, value in itertools.batched(words, 2, strict=True)}
+    wealth = final(classic(row["data"]), row["strategy"], **terms)
+    assert wealth == pytest.approx(float(row["wealth"]), rel=1e-5)
 
 
 def test_covers_portfolio(classic):

@@ -26,6 +26,8 @@ VARIANTS = [
     ),
     *("pamr:variant=1", "pamr:variant=2", "olmar:average=ema", "cwmr:variant=stdev", "tco:forecast=sma"),
     *("anticor:window=3", "corn:variant=top", "kelly:window=5,refit=7", "markowitz:window=5,refit=7"),
+    *(f"{rule}:window=5,refit=7" for rule in ("inverse-vol", "min-variance", "risk-parity")),
+    "momentum:window=5,refit=7,top=2,skip=1",
 ]
 
 

@@ -50,6 +50,13 @@ RULES = {
         lambda: literal.refitted(R, 12, 7, lambda past: literal.mean_variance(past, 3, 0.6)),
         BY_CVXPY,
     ),
+    "inverse-vol:window=12,refit=7": (lambda: literal.refitted(R, 12, 7, literal.inverse_vol), EXACT),
+    "min-variance:window=25,refit=3": (lambda: literal.refitted(R, 25, 3, literal.min_variance), BY_CVXPY),
+    "risk-parity:window=12,refit=7": (lambda: literal.refitted(R, 12, 7, literal.risk_parity), 1e-7),
+    "momentum:window=12,refit=5,top=2,skip=3": (
+        lambda: literal.refitted(R, 12, 5, lambda past: literal.momentum(past, 2, 3)),
+        EXACT,
+    ),
     "pamr:eps=0.98": (lambda: literal.pamr(R, 0.98), EXACT),
     "pamr:variant=1,C=2": (lambda: literal.pamr(R, variant=1, C=2), EXACT),
     "pamr:variant=2,C=2": (lambda: literal.pamr(R, variant=2, C=2), EXACT),

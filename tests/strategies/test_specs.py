@@ -24,6 +24,7 @@ from tests.markets import final, prices
         ("olmar:window=2.5", "window must be a whole number"),
         ("olmar:window=500%", "window must be a whole number"),
         ("bcrp:max_weight=130%", "max_weight must be a number from .* not '130%'"),
+        ("momentum:window=20,skip=20", "skip=20 leaves nothing of window=20"),
         ("ftrl:regularizer=l1", "one of entropy, l2"),
         ("mix:of=ons+bcrp", "bcrp uses hindsight"),
         ("mix:of=", "no strategy ''"),
