@@ -16,7 +16,7 @@ class Sample(NamedTuple):
     periods: Floats  # a ring of the latest ones
     seen: Ints
     refit: int
-    absent_until: Ints  # the last close at which each asset was not listed, or -1
+    absent_until: Ints  # the last close at which each asset was noted as not listed, or -1
 
 
 class Refitted(Strategy):
@@ -38,12 +38,11 @@ def take_in(sample: Sample, period: Floats) -> bool:
 
 
 @kernel
-def take_in_listed(sample: Sample, period: Floats, listed: Flags) -> bool:
-    """`take_in`, for a rule that asks `has_whole_window`. The flags are those of the period's last close."""
-    for i in range(len(listed)):
-        if not listed[i]:
+def note_unlisted(sample: Sample, ratios: Floats, tradable: Flags) -> None:
+    """Call before `take_in`. An asset with no quote stands still if it is only in a gap."""
+    for i in range(len(ratios)):
+        if not tradable[i] and ratios[i] != 1.0:
             sample.absent_until[i] = sample.seen[0] + 1
-    return take_in(sample, period)
 
 
 @kernel
