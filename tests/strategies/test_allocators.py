@@ -29,7 +29,7 @@ def fit(spec, ratios, **terms):
 @pytest.mark.parametrize("rule", FITS)
 def test_only_assets_that_were_listed_throughout_the_window_are_fitted(rule):
     prices = walk_prices(80, 5, ragged=True)
-    listed = prices.ffill(limit_area="inside").notna().to_numpy()
+    listed = prices.ffill(limit_area="inside").notna().to_numpy(copy=True)
     listed[60, 3] = True  # its first close with no quote, which might yet be a gap
     market = portfolio.Market.from_prices(prices)
     found = portfolio.backtest(market, f"{rule}window=10,refit=1").decisions.targets
