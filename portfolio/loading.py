@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from portfolio.data import gate
-from portfolio.data.files import read_quotes
-from portfolio.data.named import named_quotes
+from portfolio.data.prices import gate
+from portfolio.data.prices.files import read_quotes
+from portfolio.data.prices.named import named_quotes
+from portfolio.data.prices.resampling import resampled
 from portfolio.data.quotes import Quotes
-from portfolio.data.resampling import resampled
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.market.closes import parse_moment, span
 from portfolio.market.market import Market, Origin
+from portfolio.messages import Flag, Text
 from portfolio.settings.data import FILE_OPTIONS, NAMED_SETS, SAMPLE, Data
 
 type Source = str | os.PathLike[str]
@@ -51,9 +52,9 @@ def load_market(data: Data) -> Market:
 
 
 def _download(symbols: list[str], data: Data) -> Quotes:
-    from portfolio.data.yahoo import fetch_quotes
+    from portfolio.data.prices.yahoo import fetch_quotes
 
-    _refuse(data, ("source", *FILE_OPTIONS), "--tickers")
+    _refuse(data, ("source", *FILE_OPTIONS), t"{Flag('--tickers')}")
     start, end = parse_moment(data.start, "start"), parse_moment(data.end, "end")
     return fetch_quotes(
         symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
@@ -61,7 +62,7 @@ def _download(symbols: list[str], data: Data) -> Quotes:
 
 
 def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
-    _refuse(data, ("currency", "refresh"), "files or named sets; it goes with --tickers")
+    _refuse(data, ("currency", "refresh"), t"files or named sets; it goes with {Flag('--tickers')}")
     paths = [source for source in sources if isinstance(source, Path)]
     if names := [source for source in sources if isinstance(source, str)]:
         if len(sources) > 1:
@@ -99,7 +100,7 @@ def _names(names: str | Sequence[str]) -> list[str]:
     return [part for part in parts if part]
 
 
-def _refuse(data: Data, options: Iterable[str], context: str) -> None:
+def _refuse(data: Data, options: Iterable[str], context: Text) -> None:
     for name in options:
         if getattr(data, name):
-            raise SettingError(t"{Data.declared()[name].flags[-1]} does not apply to {context}.")
+            raise SettingError(t"{Flag(Data.declared()[name].flags[-1])} does not apply to {context}.")

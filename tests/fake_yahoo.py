@@ -21,7 +21,7 @@ import pandas as pd
 import pytest
 import requests
 
-from portfolio.data.yahoo import download, history
+from portfolio.data.prices.yahoo import download, history
 
 OPENING = pd.Timedelta(hours=9, minutes=30)
 BELL = pd.Timedelta(hours=16)

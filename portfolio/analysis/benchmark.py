@@ -12,7 +12,7 @@ from portfolio.analysis import metrics
 from portfolio.analysis.copies import by_close
 from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Floats, frozen
-from portfolio.data.frames import indexed_by_date
+from portfolio.data.prices.frames import indexed_by_date
 from portfolio.data.quotes import label
 from portfolio.engine.run import Run, run
 from portfolio.engine.simulator import traded_market

@@ -1,1 +1,1 @@
-"""Files, Yahoo, named sets and frames, each read as Quotes; and the gate on moves."""
+"""What users give us, read: prices as Quotes, the other tables of a run, and holdings."""

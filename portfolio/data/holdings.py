@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from portfolio import limits
 from portfolio.data import text
-from portfolio.data.files import words
-from portfolio.data.files.delimited import HEAD_LINES, sniff
-from portfolio.data.files.grid import Grid
-from portfolio.data.files.numbers import read_numbers
-from portfolio.data.files.sources import open_content
+from portfolio.data.cells import words
+from portfolio.data.cells.delimited import HEAD_LINES, sniff
+from portfolio.data.cells.grid import Grid
+from portfolio.data.cells.numbers import read_numbers
+from portfolio.data.cells.sources import open_content
 from portfolio.errors import DataError, listing
 
 # Within a role, the heading that comes first is preferred.

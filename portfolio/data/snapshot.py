@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from portfolio import limits
 from portfolio.data.quotes import Mismatch, Quotes
 from portfolio.errors import DataError
+from portfolio.messages import Caution, Kind
 from portfolio.storage import FORMAT_VERSION
 
 _KEY = b"online-portfolio"
@@ -26,6 +27,7 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
         "kind": quotes.kind,
         "dated": quotes.dated,
         "notes": quotes.notes,
+        "cautions": {note: note.kind for note in quotes.notes if isinstance(note, Caution)},
         "periods_per_year": quotes.periods_per_year,
         "adjusted": sorted(quotes.adjusted),
         "currencies": dict(quotes.currencies),
@@ -82,10 +84,11 @@ def read_snapshot(path: Path) -> Quotes | None:
 
 def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str, Any]) -> Quotes:
     mismatches = [Mismatch(*each) for each in about.get("mismatches", ())]
+    kinds = about.get("cautions", {})
     return Quotes(
         table,
         about["kind"],
-        tuple(about["notes"]),
+        tuple(Caution(Kind(kinds[note]), note) if note in kinds else note for note in about["notes"]),
         about["periods_per_year"],
         adjusted=frozenset(about.get("adjusted", ())),
         currencies=about.get("currencies", {}),

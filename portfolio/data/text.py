@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from portfolio import limits
+from portfolio.data.errors import ReadingOptionError
 from portfolio.errors import DataError, LimitError, PortfolioError, SettingError
 from portfolio.messages import Flag
 
 # Almost any bytes pass as Windows-1252, but its languages have no such runs, and other scripts do.
 OTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){2}")
 REMEDY = (
-    "Save it as UTF-8, or for prices and holdings name its encoding, "
-    "as in --encoding shift_jis. Others are gbk, cp1251 and cp1252."
+    t"Save it as UTF-8, or for prices and holdings name its encoding, "
+    t"as in {Flag('--encoding', 'shift_jis')}. Others are gbk, cp1251 and cp1252."
 )
 
 
@@ -51,9 +52,11 @@ def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
     text = UnicodeDammit(content, user_encodings=[*wanted, "cp437"])
     found, marked = text.original_encoding, text.detector.sniffed_encoding
     if text.unicode_markup is None or found not in ([marked] if marked else wanted):
-        raise DataError(f"This is not text in {marked or encoding or 'UTF-8 or Windows-1252'}. {REMEDY}")
+        raise ReadingOptionError(
+            t"This is not text in {marked or encoding or 'UTF-8 or Windows-1252'}. {REMEDY}"
+        )
     if found == "cp1252" and not encoding and OTHER_SCRIPT.search(content, 0, 1 << 20):
-        raise DataError(f"This text is not UTF-8, and makes no sense in Windows-1252. {REMEDY}")
+        raise ReadingOptionError(t"This text is not UTF-8, and makes no sense in Windows-1252. {REMEDY}")
     return content if found == "utf-8" and not marked else text.unicode_markup.encode(errors="replace")
 
 

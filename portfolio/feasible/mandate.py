@@ -10,11 +10,12 @@ import numpy as np
 from portfolio import limits as size_limits
 from portfolio.arrays import Flags, Floats, Ints
 from portfolio.data.quotes import find_asset
-from portfolio.errors import DataError, SettingError, listing
+from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.feasible.polytope import Polytope, try_projection
 from portfolio.market.aligning import positions_named
 from portfolio.market.listings import UNLISTED
-from portfolio.market.market import Market
+from portfolio.market.market import ADD_CASH, CASH, Market
+from portfolio.messages import Flag, Text
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.dual_projection import new_dual
 from portfolio.numerics.polytope import Constraints
@@ -119,12 +120,11 @@ def _groups(source: SideTable | None, assets: Sequence[str], known: Sequence[str
 
 
 def _named(name: str, is_cap: bool, bound: float, assets: Sequence[str], groups: dict[str, Ints]) -> Limit:
+    names = [*assets, *(group for group in groups if group not in assets)]
     try:
-        found = find_asset(name, [*assets, *(group for group in groups if group not in assets)])
-    except DataError as error:
-        hint = (
-            "Add --cash 0%, or its yearly rate." if name.lower() == "cash" else str(error).partition("'. ")[2]
-        )
+        found = find_asset(name, names)
+    except DataError:
+        hint = ADD_CASH if name.lower() == CASH else suggestion(name, names)
         raise SettingError(t"There is no asset or group named '{name}' to limit. {hint}") from None
     if found not in assets:
         return Limit(found, is_cap, bound, groups[found], True)
@@ -159,16 +159,20 @@ def _centre(limits: Sequence[Limit], listed: Flags) -> Floats | None:
     return point if _try_projection(bounds, new_dual(bounds), point) else None
 
 
-def _contradiction(limits: Sequence[Limit], listed: Flags, when: str) -> str:
+def _contradiction(limits: Sequence[Limit], listed: Flags, when: str) -> Text:
     needed = list(_essential(limits, listed))
-    flags = dict.fromkeys("--max-weight" if limit.is_cap else "--min-weight" for limit in needed)
-    remedy = f"Ease {' or '.join(flags)}"
+    caps = Flag("--max-weight")
+    floors = Flag("--min-weight")
     if all(limit.is_cap for limit in needed):
-        remedy += ", or add --cash 0% to hold the rest"
+        remedy = t"Ease {caps}, or add {Flag('--cash', '0%')} to hold the rest"
+    elif any(limit.is_cap for limit in needed):
+        remedy = t"Ease {caps} or {floors}"
+    else:
+        remedy = t"Ease {floors}"
     if when:
-        remedy += ", or choose other dates with --start and --end"
+        remedy += t", or choose other dates with {Flag('--start')} and {Flag('--end')}"
     count = f"{int(listed.sum()):,} assets{' listed' if when else ''}"
-    return f"No portfolio of the {count}{when} can have {listing(needed, 12)}. {remedy}."
+    return t"No portfolio of the {count}{when} can have {listing(needed, 12)}. {remedy}."
 
 
 def _essential(limits: Sequence[Limit], listed: Flags) -> Iterator[Limit]:

@@ -8,6 +8,7 @@ import pandas as pd
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import find_asset, label
 from portfolio.errors import DataError, SettingError, listing
+from portfolio.messages import Flag
 from portfolio.settings import SideTable
 
 _REST_OF_THE_DAY = pd.Timedelta(days=1) - pd.Timedelta(microseconds=1)
@@ -33,7 +34,7 @@ def opening_rates(source: SideTable, closes: pd.Index) -> Floats:
     rates = latest_values(source, closes)[:, 0]
     if np.isnan(rates[0]):
         covered = closes[:-1][~np.isnan(rates[:-1])]
-        remedy = f", or use --start {label(covered[0])}" if len(covered) else ""
+        remedy = t", or use {Flag('--start', label(covered[0]))}" if len(covered) else ""
         raise DataError(t"{source} has no rate on or before {label(closes[0])}. Add earlier rates{remedy}.")
     return rates[:-1]
 

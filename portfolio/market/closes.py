@@ -18,7 +18,9 @@ def parse_moment(moment: Moment, option: str) -> pd.Timestamp | None:
     """`end` as its last instant and any other option as its first, so that all are inclusive."""
     if moment is None:
         return None
-    wrong = SettingError(f"--{option} '{moment}' is not a date. Write it as 2020-01-31, 2020-01 or 2020.")
+    wrong = SettingError(
+        t"{Flag(f'--{option}')} '{moment}' is not a date. Write it as 2020-01-31, 2020-01 or 2020."
+    )
     if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([ T][\d:.]+)?)?)?", moment):
         raise wrong
     try:

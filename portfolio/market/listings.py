@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Flags, Floats
+from portfolio.data.errors import ReadingOptionError
 from portfolio.data.quotes import Kind, label
 from portfolio.errors import DataError
+from portfolio.messages import Flag
 
 QUOTED, GAP, UNLISTED = 0, 1, 2
 COMPLETE, SOME_UNLISTED, DISRUPTED = 0, 1, 2  # of a close, over all the assets
@@ -85,14 +87,15 @@ def _refuse_impossible(window: Floats, closes: pd.Index, assets: Sequence[str], 
     impossible = (window < 0) | np.isinf(window)
     if impossible.any():
         row, asset = np.argwhere(impossible)[0]
-        remedy = "Correct or blank that cell" + (
-            "; if these numbers are returns, pass --kind returns or --kind percent."
-            if kind == "prices"
-            else ", or check --kind: nothing loses more than 100%."
-        )
-        raise DataError(
+        if kind == "prices":
+            remedy = (
+                t"; if these are returns, pass {Flag('--kind', 'returns')} or {Flag('--kind', 'percent')}"
+            )
+        else:
+            remedy = t", or check {Flag('--kind')}: nothing loses more than 100%"
+        raise ReadingOptionError(
             t"{assets[asset]} has a {kind[:-1]} of {window[row, asset]:g} on {label(closes[row])}, which is "
-            t"impossible. {remedy}"
+            t"impossible. Correct or blank that cell{remedy}."
         )
 
 

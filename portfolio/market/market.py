@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Floats, Ints, frozen
-from portfolio.data import gate, jumps
-from portfolio.data.frames import quotes_from_frame
+from portfolio.data.prices import gate, jumps
+from portfolio.data.prices.frames import quotes_from_frame
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
@@ -22,6 +22,7 @@ from portfolio.messages import Flag
 from portfolio.settings import Data, SideTable
 
 CASH = "cash"
+ADD_CASH = t"Add {Flag('--cash', '0%')}, or its yearly rate."
 YEAR = pd.Timedelta(days=365.25)
 
 

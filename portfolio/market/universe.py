@@ -11,6 +11,7 @@ from portfolio.data.quotes import find_asset, label
 from portfolio.data.tables.by_asset import last_instants
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.market.listings import GAP, UNLISTED
+from portfolio.messages import Flag
 from portfolio.settings import SideTable
 
 
@@ -83,7 +84,11 @@ def _require_members(universe: SideTable, closes: pd.Index, occupied: Flags, lis
             "Correct its dates, or use prices that cover them."
         )
     empty = int(occupied.argmin())
-    remedy = f"--end {label(closes[empty])}" if empty else f"--start {label(closes[listed.any(axis=1)][0])}"
+    remedy = (
+        Flag("--end", label(closes[empty]))
+        if empty
+        else Flag("--start", label(closes[listed.any(axis=1)][0]))
+    )
     raise DataError(
         t"{universe} has no member to hold on {label(closes[empty])}. Add a spell, or use {remedy}."
     )

@@ -7,7 +7,8 @@ from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import find_asset, label
 from portfolio.errors import DataError, SettingError
 from portfolio.market.listings import UNLISTED
-from portfolio.market.market import CASH, Market
+from portfolio.market.market import ADD_CASH, CASH, Market
+from portfolio.messages import Flag
 from portfolio.settings import SideTable
 from portfolio.strategies.base import Preset, Strategy
 
@@ -52,7 +53,7 @@ class WeightsTable(Strategy):
             try:
                 rows[:, market.assets.index(find_asset(name, market.assets))] += weights.to_numpy()
             except DataError as error:
-                remedy = "Add --cash 0%, or its yearly rate." if name.lower() == CASH else error
+                remedy = ADD_CASH if name.lower() == CASH else error
                 raise DataError(t"{self} holds {name} on {label(weights.idxmax())}. {remedy}") from None
         return rows
 
@@ -65,7 +66,7 @@ class WeightsTable(Strategy):
             off &= ~spare
         if off.any():
             row = int(off.argmax())
-            remedy = ", or add --cash 0% to keep the rest in cash" if shortfall[row] > 0 else ""
+            remedy = t", or add {Flag('--cash', '0%')} to keep the rest in cash" if shortfall[row] > 0 else ""
             raise DataError(
                 t"The weights of {self} on {label(dates[row])} sum to {1 - shortfall[row]:.2%}. Make them "
                 t"sum to 100%{remedy}."

@@ -11,7 +11,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
-from portfolio.data.files import read_quotes
+from portfolio.data.prices.files import read_quotes
 from portfolio.errors import DataError, SettingError
 
 DAYS = ["2024-03-12", "2024-03-13", "2024-03-14"]

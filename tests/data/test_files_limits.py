@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from portfolio import limits
-from portfolio.data.files import read_quotes
 from portfolio.data.holdings import read_holdings
+from portfolio.data.prices.files import read_quotes
 from portfolio.errors import LimitError, PortfolioError
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import portfolio
-from portfolio.data.files import read_quotes
+from portfolio.data.prices.files import read_quotes
 from portfolio.errors import DataError
 from tests.markets import final
 

@@ -11,7 +11,7 @@ import xlwt
 from scipy.io import savemat
 
 from portfolio import limits
-from portfolio.data.files import read_quotes
+from portfolio.data.prices.files import read_quotes
 from portfolio.errors import DataError, LimitError, SettingError
 
 DAYS = [datetime(2024, 3, 13), datetime(2024, 3, 14)]

@@ -8,7 +8,7 @@ import pytest
 
 import portfolio
 from portfolio import Market
-from portfolio.data import gate
+from portfolio.data.prices import gate
 from portfolio.data.quotes import Mismatch, Quotes
 from portfolio.errors import DataError
 from portfolio.market.market import Origin

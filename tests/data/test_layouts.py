@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import portfolio
-from portfolio.data.files import read_quotes
-from portfolio.data.frames import quotes_from_frame
+from portfolio.data.prices.files import read_quotes
+from portfolio.data.prices.frames import quotes_from_frame
 from portfolio.errors import DataError, PortfolioError, SettingError
 
 DAYS = ["2023-05-15", "2023-05-16", "2023-05-17"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import portfolio
-from portfolio.data import named
+from portfolio.data.prices import named
 
 
 @pytest.fixture

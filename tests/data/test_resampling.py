@@ -10,8 +10,8 @@ from numpy import nan
 from numpy.testing import assert_allclose
 
 import portfolio
+from portfolio.data.prices.resampling import resampled
 from portfolio.data.quotes import Quotes
-from portfolio.data.resampling import resampled
 from portfolio.errors import DataError, SettingError
 from portfolio.market.market import Market, Origin
 

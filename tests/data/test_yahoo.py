@@ -10,7 +10,8 @@ import pytest
 import requests
 
 import portfolio
-from portfolio.data.yahoo import OutageError, RateLimitError, UnknownTickerError, download, fetch_quotes
+from portfolio.data.prices.yahoo import download, fetch_quotes
+from portfolio.data.yahoo import OutageError, RateLimitError, UnknownTickerError
 from portfolio.errors import DataError, SettingError
 from tests.fake_yahoo import DROPPED, RATE_LIMIT, SERVER_ERROR, chart_error
 
@@ -239,7 +240,7 @@ def test_a_cached_run_does_not_import_yfinance(yahoo):
     yahoo.add("AAA")
     fetch_quotes(["AAA"])
     script = (
-        "import sys; from portfolio.data.yahoo import fetch_quotes;"
+        "import sys; from portfolio.data.prices.yahoo import fetch_quotes;"
         "print(len(fetch_quotes(['AAA'], offline=True).table), 'yfinance' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["262", "False"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from portfolio.data.yahoo import fetch_quotes
+from portfolio.data.prices.yahoo import fetch_quotes
 
 ROW = 40
 DATES = pd.bdate_range("2020-01-01", periods=80)

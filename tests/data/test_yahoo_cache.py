@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import portfolio
-from portfolio.data.yahoo import OutageError, cache, fetch_quotes
+from portfolio.data.prices.yahoo import cache, fetch_quotes
+from portfolio.data.yahoo import OutageError
 from portfolio.errors import DataError
 from tests.fake_yahoo import SERVER_ERROR
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from portfolio.data.yahoo import fetch_quotes
+from portfolio.data.prices.yahoo import fetch_quotes
 from portfolio.errors import DataError
 
 REFERENCE = os.environ.get("PORTFOLIO_REFERENCE_DIR", "")

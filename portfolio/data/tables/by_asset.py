@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from portfolio.data import text
-from portfolio.data.files import dates, words
-from portfolio.data.files.grid import Grid, as_text, matches
+from portfolio.data.cells import dates, words
+from portfolio.data.cells.grid import Grid, as_text, matches
 from portfolio.data.holdings import Row, read_rows
 from portfolio.errors import DataError, SettingError, printable
 from portfolio.settings import SideTable
@@ -147,7 +147,7 @@ def _dates(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     given = ~(blank | (is_end & matches(cells, STILL_A_MEMBER)))
     moments = np.full(len(cells), np.datetime64("NaT", "us"))
     if given.any():
-        both = Grid(["start or end"], [cells], np.tile(grid.lines, 2), takes_flags=False).rows(given)
+        both = Grid(["start or end"], [cells], np.tile(grid.lines, 2), takes_options=False).rows(given)
         distinct, places, _ = dates.read_dates(both, 0, None, [])
         firsts = distinct[places]
         moments[given] = np.where(is_end[given], dates.at_period_ends(both, 0, firsts), firsts)

@@ -9,14 +9,14 @@ import pandas as pd
 
 from portfolio import limits
 from portfolio.data import text
-from portfolio.data.files import words
-from portfolio.data.files.dated import read_dated
-from portfolio.data.files.grid import Grid, as_text, matches
-from portfolio.data.files.long import pivot
-from portfolio.data.files.numbers import decimal_mark, read_numbers
-from portfolio.data.files.timeline import Timeline, mostly
-from portfolio.data.frame_csv import frame_as_csv
+from portfolio.data.cells import words
+from portfolio.data.cells.grid import Grid, as_text, matches
+from portfolio.data.cells.numbers import decimal_mark, read_numbers
+from portfolio.data.cells.pivot import pivot
+from portfolio.data.cells.timeline import Timeline, mostly
 from portfolio.data.quotes import Quotes, label
+from portfolio.data.tables.dated_cells import read_dated
+from portfolio.data.tables.frame_csv import frame_as_csv
 from portfolio.errors import DataError, SettingError, listing, printable
 from portfolio.settings import SideTable
 

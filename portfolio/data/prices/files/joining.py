@@ -1,0 +1,130 @@
+"""Several files as one table."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from portfolio import limits
+from portfolio.data.errors import ReadingOptionError
+from portfolio.data.prices.resampling import FREQUENCIES, LONGEST_STEPS, spacing
+from portfolio.data.quotes import Quotes
+from portfolio.errors import DataError, listing, printable
+from portfolio.messages import Flag, Text
+
+
+def join(
+    files: Mapping[Path, Quotes], offsets: Mapping[Path, frozenset[pd.Timedelta]], *, resampling: bool
+) -> Quotes:
+    """The files' assets side by side on all their dates. An asset may go on from one file to another."""
+    if len(files) == 1:
+        return next(iter(files.values()))
+    _require_alike(files)
+    if not resampling:
+        _require_one_calendar(files)
+        _require_one_zone(
+            {path: offsets[path] for path in files if not files[path].table.index.is_normalized}
+        )
+    tables = [quotes.table for quotes in files.values()]
+    dates = pd.DatetimeIndex(np.unique(np.concatenate([table.index for table in tables])))
+    pieces: dict[str, dict[Path, pd.Series]] = {}
+    noted: dict[str, list[str]] = {}
+    for path, quotes in files.items():
+        for asset, series in quotes.table.items():
+            pieces.setdefault(asset, {})[path] = series
+        for note in quotes.notes:
+            noted.setdefault(note, []).append(printable(path.name))
+    limits.require_table(len(dates), len(pieces))
+    notes = [f"{listing(names, 3)}: {note}" for note, names in noted.items()]
+    notes.append(f"{len(files)} files were joined on their dates.")
+    if shared := [asset for asset, parts in pieces.items() if len(parts) > 1]:
+        notes.append(f"Quotes from several files were put together for {listing(shared)}.")
+    kind = next(iter(files.values())).kind
+    if resampling and kind == "ratios":
+        for asset in shared:  # or else one move would be compounded twice
+            remedy = f"Both hold returns of {asset}: keep them in one file only."
+            _require_one_calendar({path: files[path] for path in pieces[asset]}, remedy)
+    table = pd.DataFrame({asset: _splice(asset, parts).reindex(dates) for asset, parts in pieces.items()})
+    parts = files.values()
+    unadjusted = {asset for quotes in parts for asset in quotes.table if asset not in quotes.adjusted}
+    closes = [quotes.traded for quotes in parts if quotes.traded is not None]
+    return Quotes(
+        table,
+        kind,
+        tuple(notes),
+        adjusted=frozenset(pieces) - unadjusted,
+        currencies=_currencies(files),
+        traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
+        from_returns=any(quotes.from_returns for quotes in parts),
+        roles=tuple(role for quotes in parts for role in quotes.roles),
+    )
+
+
+def differ_in_month_ends(files: Iterable[Quotes]) -> bool:
+    """Whether all are monthly, and one ends a month on its last trading day, say, and one on its last day."""
+    indexes = [quotes.table.index for quotes in files]
+    if not all(isinstance(index, pd.DatetimeIndex) and len(index) > 1 for index in indexes):
+        return False
+    if any(index[:-1].day.min() < 24 or spacing(index) != "monthly" for index in indexes):
+        return False
+    return len(indexes) > 1 and reduce(pd.Index.union, indexes).to_period("M").has_duplicates
+
+
+def _currencies(files: Mapping[Path, Quotes]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for path, quotes in files.items():
+        for asset, currency in quotes.currencies.items():
+            if found.setdefault(asset, currency) != currency:
+                raise DataError(f"{path} has {asset} in {currency}, another in {found[asset]}. Use one.")
+    return found
+
+
+def _splice(asset: str, parts: Mapping[Path, pd.Series]) -> pd.Series:
+    try:
+        return Quotes(pd.concat(parts.values()).to_frame(asset), "prices").in_order().table[asset]
+    except DataError as error:
+        raise DataError(t"{listing(parts, 3)} each hold an asset named {asset}. {error}") from None
+
+
+def _require_alike(files: Mapping[Path, Quotes]) -> None:
+    for path, quotes in files.items():
+        if not quotes.dated:
+            raise DataError(
+                f"{path} has no dates, so it cannot be joined with other files. Add a date column."
+            )
+    kinds = {quotes.kind: path for path, quotes in files.items()}
+    if len(kinds) > 1:
+        raise ReadingOptionError(
+            t"{kinds['prices']} holds prices and {kinds['ratios']} holds ratios or returns. Join files of "
+            t"one kind, or pass {Flag('--kind')} if one was misjudged."
+        )
+
+
+def _require_one_calendar(files: Mapping[Path, Quotes], remedy: Text | None = None) -> None:
+    indexes = {path: quotes.table.index for path, quotes in files.items() if len(quotes.table) > 1}
+    spacings = {spacing(index): path for path, index in indexes.items()}
+    remedy = remedy or _calendar_remedy(spacings)
+    if len(spacings) > 1:
+        found = " and ".join(f"{path} is {often}" for often, path in spacings.items())
+        raise DataError(t"{found}. {remedy}")
+    for (path, index), (other_path, other) in pairwise(indexes.items()):
+        overlap = index[(index > other[0]) & (index < other[-1])]
+        if len(overlap) > 1 and not index.isin(other).any():
+            raise DataError(t"{path} and {other_path} cover the same time but share no date. {remedy}")
+
+
+def _calendar_remedy(spacings: Iterable[str]) -> Text:
+    coarsest = max(["daily", *spacings], key=lambda often: LONGEST_STEPS.get(often, 0))
+    if coarsest in FREQUENCIES:
+        return t"Pass {Flag('--resample', coarsest)}, or give the files the same dates."
+    return t"Give the files the same dates: {Flag('--resample')} goes no further than monthly."
+
+
+def _require_one_zone(intraday: Mapping[Path, frozenset[pd.Timedelta]]) -> None:
+    stated = [(path, offsets) for path, offsets in intraday.items() if offsets]
+    for (path, offsets), (other_path, others) in pairwise(stated):
+        if offsets.isdisjoint(others):
+            raise DataError(f"{path} and {other_path} give times in different zones. Convert them to one.")

@@ -1,0 +1,115 @@
+"""The one gate on moves: it stops at a jump unless that is allowed, or repairs it if asked to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Floats
+from portfolio.data.errors import DoubtfulMoveError
+from portfolio.data.prices.jumps import Jump, find_jumps
+from portfolio.data.quotes import Quotes, label
+from portfolio.errors import listing
+from portfolio.messages import Caution, Flag, Kind, Text
+
+_MOST_NOTES = 5
+
+
+def check_moves(quotes: Quotes, movers: Iterable[str], closes: pd.Index, *, allow_jumps: bool) -> list[str]:
+    """Stop at a jump between these closes; if jumps are allowed, return notes on them instead.
+
+    `movers` are the assets with a move large enough to be one.
+    """
+    if quotes.exempt:
+        return []
+    assets = dict.fromkeys([*movers, *(mismatch.asset for mismatch in quotes.mismatches)])
+    found = [
+        (asset, jump)
+        for asset in assets
+        if asset in quotes.table
+        for jump in _jumps(quotes, asset)
+        if not quotes.dated or closes[0] < quotes.table.index[jump.row] <= closes[-1]
+    ]
+    if found and not allow_jumps:
+        raise DoubtfulMoveError(_refusal(quotes, found))
+    notes = [f"{_describe(quotes, *each)}; it was kept as a real move." for each in found[:_MOST_NOTES]]
+    if rest := found[_MOST_NOTES:]:
+        names = listing(dict.fromkeys(asset for asset, _ in rest))
+        notes.append(f"{len(rest):,} more such moves were kept as real, in {names}.")
+    return [Caution(Kind.DOUBTFUL_MOVE, note) for note in notes]
+
+
+def repaired(quotes: Quotes) -> Quotes:
+    """With spikes blanked, and splits and changes of unit divided out; a note lists each change."""
+    quotes = quotes.in_order()
+    values, notes = quotes.table.to_numpy(copy=True), []
+    for asset, column in zip(quotes.table.columns, values.T, strict=True):
+        for jump in _jumps(quotes, asset):
+            if jump.repairable:
+                notes.append(f"{_describe(quotes, asset, jump)}; {_mend(column, jump, quotes.kind)}.")
+    table = pd.DataFrame(values, quotes.table.index, quotes.table.columns, copy=False)
+    return replace(quotes, table=table, notes=(*quotes.notes, *notes), mismatches=())
+
+
+def _jumps(quotes: Quotes, asset: str) -> list[Jump]:
+    """What the source's own dividends and splits say of a move counts before what it looks like."""
+    by_row = {jump.row: jump for jump in find_jumps(quotes, asset)}
+    for jump in _mismatches(quotes, asset):
+        known = by_row.get(jump.row)
+        by_row[jump.row] = jump if known is None or known.divisor != 1 else known
+    return [jump for _, jump in sorted(by_row.items())]
+
+
+def _mismatches(quotes: Quotes, asset: str) -> Iterator[Jump]:
+    for mismatch in quotes.mismatches:
+        if mismatch.asset == asset:
+            prices = quotes.table[asset].dropna()
+            after = prices.index.searchsorted(mismatch.date)
+            if 0 < after < len(prices):
+                row = quotes.table.index.get_loc(prices.index[after])
+                factor = prices.iloc[after] / prices.iloc[after - 1]
+                yield Jump(row, factor, f"a wrong adjustment: {mismatch.reason}", divisor=mismatch.factor)
+
+
+def _mend(column: Floats, jump: Jump, kind: str) -> str:
+    if jump.blank:
+        rows = list(jump.blank)
+        following = rows[-1] + 1 + np.flatnonzero(column[rows[-1] + 1 :] > 0)[:1]
+        if kind == "ratios" and jump.looks_like == "a spike":  # the way back lands on the next quote
+            column[following] *= column[rows].prod()
+        column[rows] = np.nan
+        return "that was blanked"
+    if kind == "prices":  # the latest prices stay as they are, since orders are counted at them
+        column[: jump.row] *= jump.divisor
+    else:
+        column[jump.row] /= jump.divisor
+    return f"a factor of {jump.divisor:.6g} was divided out"
+
+
+def _refusal(quotes: Quotes, found: list[tuple[str, Jump]]) -> Text:
+    asset, jump = next((each for each in found if not each[1].repairable), found[0])
+    others = [f"{name} on {_when(quotes, other.row)}" for name, other in found if other is not jump]
+    likewise = f" Other such moves: {listing(others, 3)}." if others else ""
+    mend = (
+        t"{Flag('--repair', True)} to mend it"
+        if jump.repairable
+        else t"{Flag('--assets')} to leave that asset out"
+    )
+    allow = Flag("--allow-jumps", True)
+    return t"{_describe(quotes, asset, jump)}.{likewise} Pass {mend}, or {allow} if the move is real."
+
+
+def _describe(quotes: Quotes, asset: str, jump: Jump) -> str:
+    column = quotes.table[asset].to_numpy()
+    if quotes.kind == "prices":
+        before = int(np.flatnonzero(column[: jump.row] > 0)[-1])
+        move = f"goes from {column[before]:.6g} on {_when(quotes, before)} to {column[jump.row]:.6g}"
+    else:
+        move = f"moves by a factor of {jump.factor:.6g}"
+    return f"{asset} {move} on {_when(quotes, jump.row)}, which looks like {jump.looks_like}"
+
+
+def _when(quotes: Quotes, row: int) -> str:
+    counts_from_one = quotes.kind == "ratios" and not quotes.dated
+    return label(row + 1 if counts_from_one else quotes.table.index[row])
