@@ -63,9 +63,8 @@ def _cost(versus: Mapping[str, Any], trading: Trading) -> str:
         return f"It has no lead {'at' if ahead else 'even at'} a cost rate of zero"
     if math.isinf(cost):
         return f"A cost rate of {HIGHEST_COST:.0%}{where} would still leave it a lead"
-    return (
-        f"{'The lead is gone at' if ahead else 'It leads only below'} a cost of {cost * 1e4:,.1f} bp{where}"
-    )
+    opening = "The lead is gone at" if ahead else "It leads only below"
+    return f"{opening} a cost of {cost * 1e4:,.1f} bp{where}"
 
 
 def _delay(versus: Mapping[str, Any]) -> str:

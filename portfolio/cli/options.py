@@ -46,7 +46,8 @@ def _repeating(name: str, settings: type[Settings], key: str, help: str) -> Call
 
 def _click_option(declared: Option) -> click.Option:
     """It passes text on as it was typed: the library parses it."""
-    value, text = declared.value, declared.help
+    value = declared.value
+    text = declared.help
     if value.metavar is None:
         return click.Option([*declared.flags, declared.name], is_flag=True, help=text)
     if declared.default:

@@ -50,7 +50,8 @@ def orders(
     with output.working("Replaying the history"):
         from portfolio.data.holdings import read_holdings
 
-        decimal, encoding = data.get("decimal"), data.get("encoding")
+        decimal = data.get("decimal")
+        encoding = data.get("encoding")
         held = read_holdings(holdings, decimal=decimal, encoding=encoding) if holdings else None
         strategy = options.only_strategy(strategies) if strategies or not config else None
         market = None if config else portfolio.load(**data)

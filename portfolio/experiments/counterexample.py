@@ -19,7 +19,8 @@ _SWITCHES = 2
 
 def require_sound_bounds(trial: Trial) -> None:
     """Try the classic hard markets, then mutate the one that came nearest."""
-    random, periods = np.random.default_rng(0), min(_PERIODS, len(trial.signals) - 1)
+    random = np.random.default_rng(0)
+    periods = min(_PERIODS, len(trial.signals) - 1)
     sizes = [len(trial.assets)] if trial.named else [2, len(trial.assets)]
     if not _regret(trial, np.ones((periods, sizes[0]))).checked:
         return
@@ -28,7 +29,8 @@ def require_sound_bounds(trial: Trial) -> None:
         ((_nearness(trial, market), market) for market in markets), key=lambda pair: pair[0]
     )
     for _ in range(_MUTATIONS):
-        changed, start = ratios.copy(), random.integers(periods)
+        changed = ratios.copy()
+        start = random.integers(periods)
         changed[start : start + random.integers(1, periods + 1)] = np.exp(random.normal(size=ratios.shape[1]))
         if (nearness := _nearness(trial, changed)) > nearest:
             nearest, ratios = nearness, changed
@@ -49,7 +51,8 @@ def _regret(trial: Trial, ratios: Floats) -> Regret:
 
 def _nearness(trial: Trial, ratios: Floats) -> float:
     """The largest share of a bound that regret reaches. If it passes one, that is the error."""
-    regret, shares = _regret(trial, ratios), [0.0]
+    regret = _regret(trial, ratios)
+    shares = [0.0]
     for bound in regret.checked:
         if bound.failure and bound.failure.broken:
             rows = ratios[: bound.failure.period]

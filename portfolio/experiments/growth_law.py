@@ -8,7 +8,8 @@ from portfolio.arrays import Floats, Ints
 
 LAWS = {"ln T": np.log, "sqrt T": np.sqrt, "T": np.positive}
 LAW_EXPONENTS = {"ln T": 0.0, "sqrt T": 0.5, "T": 1.0}
-NOT_GROWING, UNDETERMINED = "not growing", "undetermined"
+NOT_GROWING = "not growing"
+UNDETERMINED = "undetermined"
 TOLERANCE = 0.1  # of an exponent, around a law's own
 FEWEST_PATHS = 4  # for an interval
 _RESAMPLES = 1000

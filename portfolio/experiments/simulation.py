@@ -35,7 +35,8 @@ def simulate(
     require_distinct_names(entries)
     paths = generator.settings.paths or {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
     limits.require_within(paths, limits.CANDIDATES, "paths", "Use fewer.")
-    horizons, everyone = _horizons(generator.settings.periods), list(range(len(entries)))
+    horizons = _horizons(generator.settings.periods)
+    everyone = list(range(len(entries)))
     # Strategies share a path's hindsight where they can, and spread over the cores where not.
     groups = [[entry] for entry in everyone] if generator.adaptive or paths == 1 else [everyone]
     tasks = [(path, group) for path in range(paths) for group in groups]
@@ -44,7 +45,8 @@ def simulate(
     with progress.task("Paths", len(tasks)) as advance:
         for position, curves in parallel.each_answer(_run_path, setup, tasks, jobs, scheduler):
             path, group = tasks[position]
-            regrets[group, path], bounds[group, path] = curves[..., 0], curves[..., 1]
+            regrets[group, path] = curves[..., 0]
+            bounds[group, path] = curves[..., 1]
             advance(1)
     return SimulationResult(generator, tuple(entries), paths, tuple(horizons.tolist()), regrets, bounds)
 
@@ -82,7 +84,8 @@ class SimulationResult:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         results = []
-        random, n_assets = self.generator.kind != "alternating", len(self.generator.assets)
+        random = self.generator.kind != "alternating"
+        n_assets = len(self.generator.assets)
         for (name, table), regret in zip(self.regret.items(), self._regret, strict=True):
             bound = table["regret_bound"].to_numpy()
             growth = fit_growth(np.array(self.horizons), regret, bound, n_assets, random=random)

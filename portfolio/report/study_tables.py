@@ -77,11 +77,9 @@ def _latex(table: Table) -> str:
     """A bare tabular, which needs no package."""
 
     def number(text: str, best: bool) -> str:
-        text = (
-            "--"
-            if text == formats.MISSING
-            else text.replace("%", r"\%").replace("-", "$-$").replace("<", "$<$")
-        )
+        if text == formats.MISSING:
+            return "--"
+        text = text.replace("%", r"\%").replace("-", "$-$").replace("<", "$<$")
         return rf"\textbf{{{text}}}" if best else text
 
     def line(row: list[str]) -> str:

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import portfolio
-from tests.markets import final, prices, walk, walk_prices
+from portfolio.engine import simulator
+from tests.markets import alternating, final, prices, walk, walk_prices
 
 
 @pytest.fixture(scope="module")
@@ -170,3 +171,71 @@ def test_verdicts():
     short = portfolio.backtest(prices(B=[1, 1.1, 1.2]), "crp:B=1", cost="1bp").verdict
     assert "after costs; under 30 periods are too few" in short
     assert "lost everything" in portfolio.backtest(prices(B=[1, 0.9, 0, 0]), "crp:B=1").verdict
+
+
+def test_the_verdict_goes_by_the_adjusted_p_value():
+    ratios = pd.DataFrame(walk(400, 12, 3, 0.01), columns=list("ABCDEFGHIJKL"))
+    ratios["L"] = 1.0
+    logs = np.log(ratios["A"])
+    ratios["A"] = np.exp(logs - logs.mean() + 2.4 * logs.std() / np.sqrt(400))
+    market = portfolio.Market.from_ratios(ratios)
+    result = portfolio.compare(market, [f"crp:{asset}=1" for asset in "ABCDEFGHIJK"], benchmark="L")[0]
+    assert result.versus["p_value"] < 0.025 < 0.05 < result.versus["p_adjusted"]
+    assert f"luck can explain that (p = {result.versus['p_adjusted']:.3f}," in result.verdict
+
+
+def test_the_verdict_says_which_side_a_delay_leaves_it_on():
+    market = portfolio.Market.from_ratios(alternating(60) ** 0.1)
+    for strategy, side in (("pamr", "behind"), ("crp:0=0.5,1=0.5", "ahead")):
+        late = final(market, strategy, lag=1) / final(market, "bah")
+        assert (late > 1) == (side == "ahead")
+        verdict = portfolio.backtest(market, strategy, benchmark="bah").verdict
+        assert " is ahead of bah " in verdict
+        assert verdict.endswith(f"% {side}.")
+
+
+def test_a_sweep_of_costs_puts_its_rate_on_every_asset(table):
+    bouncing = table * np.where(np.arange(len(table))[:, None] % 2 == np.arange(4) % 2, 1.0, 1.04)
+    market = portfolio.Market.from_prices(bouncing)
+    by_asset = portfolio.compare(
+        market, ["olmar"], costs={"S0": "1bp", "S1": "9bp", "S2": "5bp", "S3": "5bp"}
+    )
+    plain = portfolio.compare(market, ["olmar"], cost="5bp")
+    cost = by_asset[0].versus["break_even_cost"]
+    assert 0 < cost < 0.1
+    assert cost == plain[0].versus["break_even_cost"]
+    assert by_asset.details()["cost_curve"] == plain.details()["cost_curve"]
+    assert f"a cost of {cost * 1e4:,.1f} bp on every asset" in by_asset[0].verdict
+
+
+@pytest.mark.parametrize(
+    "shape", [pd.Series.copy, pd.Series.to_frame, pd.Series.reset_index, lambda series: series.rename(None)]
+)
+def test_a_series_is_prices(market, index, tmp_path, shape):
+    from_file = portfolio.backtest(market, "eg", benchmark=saved(index, tmp_path))
+    result = portfolio.backtest(market, "eg", benchmark=shape(index))
+    assert result.benchmark.kind == "prices"
+    assert result.benchmark.name in ("World", "benchmark")
+    np.testing.assert_allclose(result.benchmark.log_wealth, from_file.benchmark.log_wealth, atol=1e-12)
+
+
+def test_one_column_named_as_an_asset_is_weights_only_if_it_could_be(market, table):
+    weights = pd.DataFrame({"S0": [1.0]}, table.index[:1])
+    assert portfolio.backtest(market, "eg", benchmark=weights).benchmark.kind == "strategy"
+    assert portfolio.backtest(market, "eg", benchmark=table[["S0"]]).benchmark.kind == "prices"
+
+
+@pytest.mark.parametrize("asked", [["eg"], ["eg", "crp"]])
+def test_the_default_benchmark_is_run_once(market, monkeypatch, asked):
+    started = []
+    start = simulator.start
+    monkeypatch.setattr(
+        simulator, "start", lambda rule, *rest: started.append(str(rule)) or start(rule, *rest)
+    )
+    assert portfolio.compare(market, asked).benchmark.name == "crp"
+    assert started.count("crp") == 1
+
+
+def test_a_result_alone_has_the_benchmark_that_it_has_in_a_comparison(market):
+    capped = "ons-2006:max_weight=0.4"
+    assert portfolio.backtest(market, capped).versus == portfolio.compare(market, [capped])[0].versus

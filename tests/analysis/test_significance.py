@@ -44,3 +44,21 @@ def test_copies_of_one_strategy_cost_nothing_and_others_do():
     assert among.pop("rule 9").p_adjusted is None
     assert all(each.p_adjusted >= each.p_value for each in among.values())
     assert any(each.p_adjusted > 2 * each.p_value for each in among.values())
+
+
+def test_the_interval_allows_for_leads_that_persist():
+    """Each shock lasts four periods, which doubles the standard error of the mean."""
+    lead = np.convolve(np.random.default_rng(0).normal(0, 0.01, 8003), np.ones(4), "valid")
+    found = significance.weigh({"rule": lead}, ["rule"])["rule"]
+    assert found.high - found.low == pytest.approx(2 * 1.96 * 2 * lead.std() / np.sqrt(8000), rel=0.15)
+
+
+def test_series_are_resampled_on_their_own_dates():
+    whole = leads(2, 600, 1)["rule 0"]
+    whole = whole - whole.mean() + 0.07 * whole.std()
+    tried = {"early": whole[:560], "whole": whole}
+    lined_up = significance.weigh(tried, tried, {"early": 0, "whole": 0})
+    shifted = significance.weigh(tried, tried, {"early": 40, "whole": 0})
+    assert min(each.p_adjusted for each in lined_up.values()) < 0.8 * min(
+        each.p_adjusted for each in shifted.values()
+    )

@@ -67,3 +67,19 @@ def test_the_benchmark_is_bought_at_the_first_test_close(cli, tmp_path, prices):
     late = portfolio.Market.from_prices(walk_prices(200, 4, 3).iloc[60:])
     expected = portfolio.backtest(late, "crp", cost="20bp").log_wealth.to_numpy()
     assert pd.read_csv(tmp_path / "t" / "log_wealth.csv")["benchmark"].to_numpy() == pytest.approx(expected)
+
+
+def test_a_file_named_only_in_a_grid_is_kept(cli_json, tmp_path, prices):
+    rule = (
+        "class Steady:\n    def update(self, state, ratios, weights):\n        return [0.7, 0.1, 0.1, 0.1]\n"
+    )
+    (tmp_path / "rule.py").write_text(rule)
+    grid = "of=rule.py:Steady+eg,crp+eg"
+    first = cli_json(
+        "tune", "-s", "mix", "--grid", grid, "--train", 60, "--test", 40, "-d", "p.csv", "--out", "saved"
+    )
+    (tmp_path / "rule.py").unlink()
+    again = cli_json("tune", "saved/run.toml", "--no-save")
+    assert first["failures"] == []
+    assert first["grid"] == {"of": ["rule.py:Steady+eg", "crp+eg"]}
+    assert {**again, "data": None} == {**first, "data": None}

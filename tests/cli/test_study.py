@@ -67,9 +67,8 @@ def test_targets_are_decided_once_and_a_quick_metric_measures_no_regret():
 
 def test_every_metric_has_figures():
     study = portfolio.study("sample", ["eg", "ons", "olmar"], full=True, capital=1000, data={"start": "2015"})
-    assert [
-        name for name, metric in METRICS.items() if metric.better and study.table(name).isna().all(axis=None)
-    ] == []
+    ranked = [name for name, metric in METRICS.items() if metric.better]
+    assert [name for name in ranked if study.table(name).isna().all(axis=None)] == []
 
 
 @pytest.mark.parametrize(("metric", "best"), [("wealth", max), ("turnover", min)])
@@ -148,3 +147,16 @@ def test_a_cluster_gives_the_same_rows():
     with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
         remote = portfolio.study(**asked, scheduler=cluster.scheduler_address)
     assert json.dumps(remote.rows) == json.dumps(portfolio.study(**asked).rows)
+
+
+def test_a_table_of_costs_is_one_column_and_goes_with_no_sweep(cli, tmp_path):
+    walk_prices().to_csv("p.csv")
+    (tmp_path / "costs.csv").write_text("asset,cost\nS0,50bp\nS1,5bp\n")
+    asked = ("study", "-d", "p.csv", "-s", "eg", "--costs", "costs.csv")
+    assert "--cost on every asset" in cli(*asked, "--cost", "0", fails=True).stderr
+    printed = cli(*asked, "--out", "saved").stdout
+    assert "by asset" in printed
+    assert "0bp" not in printed
+    expected = portfolio.backtest("p.csv", "eg", costs="costs.csv").wealth.iloc[-1]
+    assert portfolio.study(config="saved/run.toml").table().iloc[0, 0] == pytest.approx(expected)
+    cli("plot", "saved")

@@ -38,7 +38,7 @@ def test_every_chart_draws_a_result_that_is_ruined_at_once(tmp_path, others):
     folder = portfolio.compare(prices(A=[10, 0, 0, 0], **others), strategies).save(tmp_path / "run")
     figures = {chart: draw(Curves.saved_in(folder), chart) for chart in charts.CHARTS.keys() - {"value"}}
     assert lines(figures["regret"])["crp:A=1 (ruined)"].empty
-    assert figures["weights"].axes[6].get_title("left") == "crp:A=1: ends ruined"
+    assert figures["weights"].axes[6].get_title("left") == "crp:A=1: ends with nothing"
 
 
 @pytest.mark.parametrize("names", [NAMES, ["1", "01"]])

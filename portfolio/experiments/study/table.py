@@ -35,7 +35,8 @@ class Table:
         names = [data["name"] for data in summary["data"]]
         columns = pd.MultiIndex.from_product([names, costs], names=["data", "cost"])
         index = pd.Index(summary["strategies"], name="strategy")
-        scores, failed = pd.DataFrame(np.nan, index, columns), pd.DataFrame(False, index, columns)
+        scores = pd.DataFrame(np.nan, index, columns)
+        failed = pd.DataFrame(False, index, columns)
         for row in rows:
             score = _score(row, name)
             cost = row["trading"]["cost"] if len(costs) > 1 else costs[0]

@@ -30,15 +30,14 @@ def overfitting_probability(block_scores: Floats) -> float | None:
     halves = np.array(list(itertools.combinations(range(blocks), blocks // 2)))
     chosen = np.zeros((len(halves), blocks))
     np.put_along_axis(chosen, halves, 1.0, axis=1)
-    totals, failures = scores.sum(axis=1), 0
+    totals = scores.sum(axis=1)
+    failures = 0
     for part in np.array_split(chosen, len(chosen) * count // 2**17 + 1):
         inside = part @ scores.T
         outside = totals - inside
         picked = np.take_along_axis(outside, inside.argmax(axis=1)[:, None], axis=1)
-        beaten, beaten_by = (
-            np.count_nonzero(outside < picked, axis=1),
-            np.count_nonzero(outside > picked, axis=1),
-        )
+        beaten = np.count_nonzero(outside < picked, axis=1)
+        beaten_by = np.count_nonzero(outside > picked, axis=1)
         failures += int((beaten <= beaten_by).sum())
     return failures / len(halves)
 
@@ -57,7 +56,9 @@ def deflated_sharpe(growth: Floats, sharpe: float | None, tried: Floats) -> floa
     tried = tried[np.isfinite(tried)]
     if sharpe is None or len(tried) < 2:
         return None
-    normal, count, euler = NormalDist(), len(tried), np.euler_gamma
+    normal = NormalDist()
+    count = len(tried)
+    euler = np.euler_gamma
     expected_best = (1 - euler) * normal.inv_cdf(1 - 1 / count) + euler * normal.inv_cdf(
         1 - 1 / (count * math.e)
     )

@@ -27,16 +27,18 @@ def walk_forward_windows(market: Market, lengths: Windows, lag: int, not_before:
 
     A pick is a decision like any other, so it is traded `lag` closes after the close that chose it.
     """
-    training, testing = _length(market, lengths.train, "train"), _length(market, lengths.test, "test")
+    training = _length(market, lengths.train, "train")
+    testing = _length(market, lengths.test, "test")
     first = choice = max(_shifted(market, 0, training, 1), not_before - lag)
     last = market.periods - lag
     if first >= last:
-        with_lag = f" with --lag {lag}" if lag else ""
+        with_lag = t" with {Flag('--lag', lag)}" if lag else ""
         raise SettingError(
-            t"{Flag('--train', f'{lengths.train}{with_lag}')} leaves nothing to test on: the data has "
+            t"{Flag('--train', lengths.train)}{with_lag} leaves nothing to test on: the data has "
             t"{market.periods:,} periods. Shorten it."
         )
-    windows, steps = [], 0
+    windows = []
+    steps = 0
     while choice < last:
         steps += 1
         following = min(_shifted(market, first, testing, steps), last)
@@ -53,7 +55,8 @@ def _length(market: Market, text: str, option: str) -> int | pd.DateOffset:
         raise SettingError(
             f"--{option} '{text}' is not a length. Write 3y, 6m, 4w, 90d or a number of periods."
         )
-    count, unit = int(match[1]), match[2]
+    count = int(match[1])
+    unit = match[2]
     if not unit:
         return count
     name, in_a_year = _UNITS[unit]

@@ -35,7 +35,9 @@ _BENCHMARKS: dict[str, dict[str, Any]] = {
     "best-stock": {"color": "#999999"},
     "bcrp": {"color": "#222222"},
 }
-WIDTH, DPI, MOST_POINTS = 10.0, 110, 1500
+WIDTH = 10.0
+DPI = 110
+MOST_POINTS = 1500
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is not a formula
     "text.usetex": False,
@@ -65,7 +67,8 @@ def render(drawing: Drawing, file_format: str = "png") -> bytes:
     """A figure as the content of a file. No window system is involved."""
     parallel.checkpoint()
     with styled():
-        figure, content = Figure(dpi=DPI), io.BytesIO()
+        figure = Figure(dpi=DPI)
+        content = io.BytesIO()
         drawing(figure)
         figure.savefig(content, format=file_format)
     del figure

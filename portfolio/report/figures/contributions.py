@@ -11,14 +11,16 @@ from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 
-_MOST_ASSETS, _BAR = 7, 0.2
+_MOST_ASSETS = 7
+_BAR = 0.2
 
 
 def contributions(figure: Figure, curves: Curves) -> None:
     known = curves.details()["contributions"]
     bars = {name: _bars(known[name]) for name in curves.requested}
     columns = 3 if len(bars) == 3 or len(bars) > 4 else min(len(bars), 2)
-    width, height = canvas.WIDTH / columns, _BAR * max(map(len, bars.values()))
+    width = canvas.WIDTH / columns
+    height = _BAR * max(map(len, bars.values()))
     figure.set_size_inches(canvas.WIDTH, math.ceil(len(bars) / columns) * (height + 0.55) + 0.1)
     for position, name in enumerate(bars):
         row, column = divmod(position, columns)

@@ -15,7 +15,9 @@ from portfolio.report import formats
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 
-TOP, BOTTOM, LEFT = 0.45, 0.55, 0.85
+TOP = 0.45
+BOTTOM = 0.55
+LEFT = 0.85
 MOST_CROSSING = 4  # more lines that cross all the time get a panel each
 
 
@@ -60,7 +62,8 @@ def line_chart(
     labels = [legend_label(curves, name, values[name]) for name in order]
     axes = beside_legend(figure, labels, below)
     convert: Callable[[Any], Any] = canvas.log_axis(axes, values.to_numpy()) if logs else np.asarray
-    styles, handles = styles_of(curves), []
+    styles = styles_of(curves)
+    handles = []
     for name in order:
         dates, points = canvas.thinned(values[name])
         handles.append(canvas.draw_line(axes, dates, convert(points), styles[name]))

@@ -37,10 +37,8 @@ def regret(figure: Figure, curves: Curves) -> None:
     lines.line_chart(figure, curves, values.replace(np.inf, np.nan), title, logs=False, below=below)
     if not bounded:
         return
-    top, styles = (
-        figure.get_figheight() - below,
-        lines.styles_of(curves),
-    )
+    top = figure.get_figheight() - below
+    styles = lines.styles_of(curves)
     width = (canvas.WIDTH - 0.2) / columns
     for position, name in enumerate(bounded):
         row, column = divmod(position, columns)
@@ -74,7 +72,8 @@ def _bounds(table: pd.DataFrame) -> dict[str, str]:
 def _under_bounds(axes: Axes, name: str, table: pd.DataFrame, colour: str) -> None:
     bounds = _bounds(table)
     quantity = next(iter(bounds.values())).partition("_on_")[2]
-    measured, dates = _column(table, quantity if quantity in table else "regret"), table.index.to_numpy()
+    measured = _column(table, quantity if quantity in table else "regret")
+    dates = table.index.to_numpy()
     canvas.draw_line(axes, dates, measured.replace(np.inf, np.nan), {"color": colour})
     for kind, column in bounds.items():
         canvas.draw_line(axes, dates, table[column], _BOUND_STYLES[kind])

@@ -25,7 +25,8 @@ class RegretCurves(NamedTuple):
 
     @classmethod
     def of(cls, summary: Mapping[str, Any]) -> RegretCurves:
-        tables, fits = {}, {}
+        tables = {}
+        fits = {}
         for result in summary["results"]:
             quantiles = {key: result[key] for key in ("low", "median", "high")}
             table = pd.DataFrame(quantiles, index=summary["horizons"], dtype=float)
@@ -47,12 +48,17 @@ def _label(name: str, fit: Growth | None) -> str:
 
 
 def growth(figure: Figure, study: RegretCurves) -> None:
-    tables, horizons = study.tables, study.horizons
+    tables = study.tables
+    horizons = study.horizons
     legend_rows = -(-(len(tables) + 1) // 2)
     figure.set_size_inches(canvas.WIDTH, 5.0 + 0.2 * legend_rows)
     left, right = (canvas.panel(figure, start, 0.85, 3.85, 3.4) for start in (0.95, 5.75))
-    styles, handles, labels = canvas.line_styles(list(tables), set()), [], []
-    slow, fitted, late = [], [], horizons[fitted_horizons(horizons)]
+    styles = canvas.line_styles(list(tables), set())
+    handles = []
+    labels = []
+    slow = []
+    fitted = []
+    late = horizons[fitted_horizons(horizons)]
     for name, table in tables.items():
         fit = study.fits.get(name)
         for axes in (left, right):

@@ -12,7 +12,9 @@ def ranks(figure: Figure, table: Table) -> None:
     places = np.column_stack([table.ranks, table.mean_rank])
     rows, columns = places.shape
     names = [canvas.short(label) for label in study_tables.labels(table)]
-    left, width, height = canvas.legend_width(names), 0.95 * columns, 0.32 * rows
+    left = canvas.legend_width(names)
+    width = 0.95 * columns
+    height = 0.32 * rows
     figure.set_size_inches(max(left + width + 0.3, 7), height + 1.1)
     axes = canvas.panel(figure, left, 0.5, width, height)
     # The scale runs past both ends, which keeps every shade light enough for black text.

@@ -66,7 +66,8 @@ def grid(figure: Figure, scores: Scores) -> None:
 def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals: pd.Series) -> None:
     ((name, values),) = drawn.items()
     places = np.array(values, dtype=float) if is_numeric(values) else np.arange(len(values))
-    convert, order = canvas.log_axis(axes, np.append(logs, finals)), np.argsort(places)
+    convert = canvas.log_axis(axes, np.append(logs, finals))
+    order = np.argsort(places)
     if not is_numeric(values):
         axes.set_xticks(places, [canvas.short(spell(value), 14) for value in values])
     elif places.min() > 0 and places.max() > 30 * places.min():

@@ -16,7 +16,8 @@ def value(figure: Figure, curves: Curves) -> None:
     names = [name for name in curves.names if name in curves.accounts]
     # On a linear scale a hindsight benchmark would flatten the rest.
     names = [name for name in names if name in curves.requested or name not in curves.hindsight] or names
-    values, deposited = curves.money("value")[names], curves.money("deposited")[names]
+    values = curves.money("value")[names]
+    deposited = curves.money("deposited")[names]
     styles = lines.styles_of(curves)
     order = values.iloc[-1].sort_values(ascending=False, kind="stable").index
     drawn = [(lines.legend_label(curves, name, values[name]), values[name], styles[name]) for name in order]

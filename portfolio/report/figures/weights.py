@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from portfolio.report.curves import Curves
 from portfolio.report.figures import canvas
 
-_BINS, _ROW = 240, 2.25
+_BINS = 240
+_ROW = 2.25
 
 
 def weights(figure: Figure, curves: Curves) -> None:
     columns = 1 if len(curves.requested) <= 3 else 2
-    rows, width = -(-len(curves.requested) // columns), canvas.WIDTH / columns
+    rows = -(-len(curves.requested) // columns)
+    width = canvas.WIDTH / columns
     figure.set_size_inches(canvas.WIDTH, rows * _ROW + 0.1)
     for position, name in enumerate(curves.requested):
         row, column = divmod(position, columns)
@@ -36,11 +38,13 @@ def _stack(axes: Axes, name: str, held: pd.DataFrame) -> None:
         for asset in np.argsort(-prominence, kind="stable")[: len(canvas.COLOURS)]
         if prominence[asset] > 0
     ]
-    bands, labels = list(means[:, main].T), [canvas.short(str(held.columns[asset]), 12) for asset in main]
+    bands = list(means[:, main].T)
+    labels = [canvas.short(str(held.columns[asset]), 12) for asset in main]
     if (others := int((prominence > 0).sum()) - len(main)) > 0:
         bands.append(means.sum(axis=1) - means[:, main].sum(axis=1))
         labels.append(f"{others} more")
-    dates, colours = held.index.to_numpy()[starts], [*canvas.COLOURS[: len(main)], "#dddddd"]
+    dates = held.index.to_numpy()[starts]
+    colours = [*canvas.COLOURS[: len(main)], "#dddddd"]
     handles = axes.stackplot(dates, bands, colors=colours, linewidth=0)
     line = axes.plot(dates, largest, color="black", linewidth=1.0)
     axes.legend(
@@ -61,6 +65,6 @@ def _stack(axes: Axes, name: str, held: pd.DataFrame) -> None:
     ending = (
         f"ends {values[-1, top]:.1%} in {canvas.short(str(held.columns[top]), 14)}"
         if values[-1, top]
-        else "ends ruined"
+        else "ends with nothing"
     )
     axes.set_title(f"{canvas.short(name)}: {ending}", fontsize=10)
