@@ -1,5 +1,6 @@
 """From a plan to orders, as docs/accounts.md has it: small orders, fees and whole shares, all in money."""
 
+import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ class Broker:
     forced: set
     withdrawing: bool
     wealth: float
+    caps: list  # of the mandate: some assets, and the most that their tradable part may be worth
     events: Counter
 
     def sizes(self, aims):
@@ -65,7 +67,7 @@ class Broker:
             dropped |= self.too_small(after)
         budget = sum(self.held.values()) + money - sum(waiting.values())  # with what was left over
         if self.terms.whole_shares:
-            after = self.in_whole_shares(after, budget)
+            after = self.in_whole_shares(aims, after, budget)
         fee = min(self.fee(after), max(budget - sum(after.values()), 0))
         left_over = budget - sum(after.values()) - fee
         if CASH in after and left_over > DUST * self.wealth:
@@ -89,7 +91,59 @@ class Broker:
             lack = max(planned + self.fee(after) - budget, 0)
         return after, earmarked
 
-    def in_whole_shares(self, aims, budget):
+    def in_whole_shares(self, planned, exact, budget):
+        unchanged = {asset: self.held[asset] for asset in planned if asset != CASH}
+        must_sell = self.withdrawing or any(self.held[asset] for asset in self.forced)
+        over = [(self.held[a] - planned[a]) / self.prices[a] + 1e-6 for a in unchanged]
+        sales = [math.floor(shares) * self.prices[a] for a, shares in zip(unchanged, over, strict=True)]
+        if (
+            must_sell
+            or any(sale > 0 and sale >= self.terms.min_trade for sale in sales)
+            or self.further_purchase(planned, unchanged, budget)
+        ):
+            after = self.rounded(exact, budget)
+            while more := self.further_purchase(planned, after, budget):
+                self.events["money that is left buys further shares"] += 1
+                after = more
+        else:
+            self.events["the holdings are within a share of their targets"] += 1
+            after = unchanged
+        return after | {CASH: 0.0} if CASH in planned else after
+
+    def further_purchase(self, planned, after, budget):
+        """What is held after one, or None if there can be none."""
+        whole = sum(planned.values())
+        targets = {
+            asset: aim * (1 - self.fee(after) / whole) if whole else 0 for asset, aim in planned.items()
+        }
+
+        def plus(asset, shares):
+            return after | {asset: after[asset] + shares * self.prices[asset]}
+
+        def is_too_small(asset, shares):
+            size = abs(plus(asset, shares)[asset] - self.held[asset])
+            return not self.withdrawing and 1e-6 * self.prices[asset] < size < self.terms.min_trade
+
+        def can_buy(asset, shares):
+            bought = plus(asset, shares)
+            spent = sum(bought.values()) + self.fee(bought) + targets.get(CASH, 0)
+            capped = [(members, most) for members, most in self.caps if asset in members]
+            return spent <= budget + DUST * self.wealth and all(
+                sum(bought.get(member, 0) for member in members) <= most + DUST * self.wealth
+                for members, most in capped
+            )
+
+        for asset in sorted(
+            after, key=lambda asset: round((after[asset] - targets[asset]) / self.wealth, 11)
+        ):
+            lacking = math.ceil((targets[asset] - after[asset]) / self.prices[asset] - 1e-6)
+            fewest = next(shares for shares in itertools.count(1) if not is_too_small(asset, shares))
+            if fewest <= lacking and can_buy(asset, fewest):
+                most = max(shares for shares in range(fewest, lacking + 1) if can_buy(asset, shares))
+                return plus(asset, fewest if is_too_small(asset, most) else most)
+        return None
+
+    def rounded(self, aims, budget):
         prices = self.prices
         exact = {
             asset: (aim - self.held[asset]) / prices[asset] for asset, aim in aims.items() if asset != CASH
@@ -104,6 +158,6 @@ class Broker:
                 continue
             givers = [a for a in counts if counts[a] > 0 or (self.withdrawing and counts[a] > -owned[a])]
             if not givers or sum(after.values()) + self.fee(after) <= budget + DUST * self.wealth:
-                return after | {CASH: 0.0} if CASH in aims else after
+                return after
             self.events["a share is given up"] += 1
             counts[max(givers, key=lambda asset: (counts[asset] - 0.5 - exact[asset]) * prices[asset])] -= 1

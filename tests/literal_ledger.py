@@ -81,8 +81,11 @@ def deposits(deposit, exchange, opening):
     if isinstance(deposit, str):
         amount, period = deposit.split("/")
         for close in range(opening + 1, len(dates)):
-            if on_calendar(period + "ly", dates, close, opening):
-                due[close] = float(amount)
+            days = pd.date_range(dates[close - 1].date(), dates[close].date()).to_pydatetime()
+            begun = len({period_of(day, period + "ly") for day in days}) - 1
+            if begun > 1:
+                exchange.events["several deposits arrive at one close"] += 1
+            due[close] = float(amount) * begun
     elif deposit:
         for date, amount in deposit.items():
             if date.date() >= dates[opening].date() and exchange.first_close_from(date) >= opening:
@@ -93,23 +96,48 @@ def deposits(deposit, exchange, opening):
 class Now(NamedTuple):
     holdings: np.ndarray
     tradable: np.ndarray
+    wealth: float
 
 
 class RulePlan:
-    """The targets of a rule, which has `initial_weights(n)` and `update(state, ratios, weights, now)`."""
+    """The targets of a rule, which has `update(state, ratios, weights, now)`."""
 
     def __init__(self, rule, exchange, terms):
-        self.rule, self.exchange, self.terms = rule, exchange, terms
+        self.rule = rule
+        self.exchange = exchange
+        self.terms = terms
         self.start = exchange.first_close_from(terms.trade_from or exchange.dates[0])
         self.first_purchase = self.start
-        self.targets = [list(rule.initial_weights(len(exchange.assets)))]
+        n = len(exchange.assets)
+        if hasattr(rule, "initial_weights"):
+            self.targets = [list(rule.initial_weights(n))]
+        else:
+            exchange.events["a rule is asked for its first purchase"] += 1
+            self.targets = [list(rule.update((), np.ones(n), np.full(n, 1 / n), self.now(0, [0.0] * n, 1.0)))]
 
-    def observe(self, close, holdings):
+    def now(self, close, holdings, wealth):
+        tradable = [asset in self.exchange.having(close, "quoted") for asset in self.exchange.assets]
+        return Now(np.array(holdings), np.array(tradable), wealth)
+
+    def observe(self, close, holdings, wealth):
+        now = self.now(close, self.after_waiting_trades(close, holdings), wealth)
+        ratios = np.array(self.exchange.ratios(close))
+        self.targets.append(list(self.rule.update((), ratios, np.array(self.targets[-1]), now)))
+
+    def after_waiting_trades(self, close, holdings):
         exchange = self.exchange
-        tradable = [asset in exchange.having(close, "quoted") for asset in exchange.assets]
-        now = Now(np.array(holdings), np.array(tradable))
-        ratios, weights = np.array(exchange.ratios(close)), np.array(self.targets[-1])
-        self.targets.append(list(self.rule.update((), ratios, weights, now)))
+        terms = self.terms
+        holdings = np.array(holdings)
+        for later in range(close, min(close + terms.lag, len(exchange.dates) - 1)):
+            wanted = exchange.on_listed(self.target(later), close)
+            move = np.array([wanted.get(asset, 0.0) for asset in exchange.assets]) - holdings
+            if later == self.first_purchase:
+                holdings = holdings + move
+            elif self.is_scheduled(later) and not terms.no_sell and np.abs(move).max() > terms.band:
+                exchange.events["a rule is shown a trade that waits"] += 1
+                turnover = (np.abs(move).sum() + abs(move.sum())) / 2
+                holdings = holdings + move * min(1, (terms.max_turnover or 1) / turnover)
+        return holdings
 
     def target(self, close):
         return dict(zip(self.exchange.assets, self.targets[max(close - self.terms.lag, 0)], strict=True))
@@ -134,7 +162,7 @@ class TablePlan:
         if self.first_purchase > self.start:
             exchange.events["money is idle until the first row is due"] += 1
 
-    def observe(self, close, holdings):
+    def observe(self, close, holdings, wealth):
         """A table learns nothing."""
 
     def target(self, close):
@@ -151,7 +179,10 @@ class Account:
     """Shares, and money that is not yet invested. `close` is the close that it stands at."""
 
     def __init__(self, exchange, terms, plan, first_purchase, events, pro_rata):
-        self.exchange, self.terms, self.plan, self.events = exchange, terms, plan, events
+        self.exchange = exchange
+        self.terms = terms
+        self.plan = plan
+        self.events = events
         self.pro_rata = pro_rata  # how `bah` moves money
         self.first_purchase = first_purchase
         self.close = 0
@@ -200,7 +231,12 @@ class Account:
     def broker(self):
         held = self.values("quoted") | self.for_sale()
         prices = {asset: self.exchange.price(asset, self.close) for asset in held}
-        return Broker(self.terms, held, prices, set(self.for_sale()), self.flow < 0, self.wealth, self.events)
+        forced = set(self.for_sale())
+        caps = [
+            (members, most * self.wealth - sum(self.values("gap").get(asset, 0) for asset in members))
+            for members, _, most in (self.mandate.limits(self.exchange.assets) if self.mandate else [])
+        ]
+        return Broker(self.terms, held, prices, forced, self.flow < 0, self.wealth, caps, self.events)
 
     def receive(self, amount):
         """Take in a deposit, or pay out a withdrawal that this close's trade must then raise."""
@@ -466,14 +502,15 @@ def backtest(prices, strategy, terms, pro_rata=False):
     growth = 1.0  # before fees
     for close in range(last + 1):
         account.close = paper.close = close
+        if close > plan.start and value[-1]:
+            growth *= account.wealth / value[-1]
         if close > 0:
-            plan.observe(close, paper.weights if close <= plan.start else account.weights)
+            held = paper.weights if close <= plan.start else account.weights
+            plan.observe(close, held, growth * account.kept)
         if close < plan.start:
             if isinstance(plan, RulePlan):
                 paper.trade_if_due()
             continue
-        if close > plan.start and value[-1]:
-            growth *= account.wealth / value[-1]
         wealth.append(growth * account.kept)
         if close < last:
             account.receive(due[close])

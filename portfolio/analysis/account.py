@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.ledger.account import Statement
-from portfolio.ledger.position import cost_rates
+from portfolio.ledger import Statement
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 
@@ -19,7 +18,7 @@ def flows(statement: Statement, trading: Trading) -> Floats:
     return paid_in
 
 
-def trade_list(statement: Statement, market: Market, trading: Trading) -> pd.DataFrame:
+def trade_list(statement: Statement, market: Market) -> pd.DataFrame:
     """A row for each order, and for each change in the cash asset."""
     is_traded = statement.shares != 0
     counts = np.count_nonzero(is_traded, axis=1)
@@ -29,34 +28,21 @@ def trade_list(statement: Statement, market: Market, trading: Trading) -> pd.Dat
         "date": market.index.repeat(counts),
         "asset": pd.Categorical.from_codes(assets, list(market.assets), validate=False),
         "shares": statement.shares[is_traded],
-        "price": market.prices[is_traded],
-        "cost": order_costs(statement, market, market.prices, trading)[is_traded],
+        "price": statement.prices[is_traded],
+        "cost": statement.fees[is_traded],
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def order_costs(statement: Statement, market: Market, prices: Floats, trading: Trading) -> Floats:
-    """In money, by close and asset."""
-    costs = np.abs(statement.shares)
-    costs *= prices
-    costs *= cost_rates(market, trading)
-    risky = slice(len(market.assets) - market.has_cash)
-    np.add(
-        costs[:, risky],
-        statement.commissions[:, None],
-        out=costs[:, risky],
-        where=statement.shares[:, risky] != 0,
-    )
-    return costs
-
-
 def describe_account(statement: Statement, market: Market, trading: Trading) -> dict[str, Any]:
-    paid_in, value, years = flows(statement, trading), float(statement.value[-1]), market.elapsed_years
+    paid_in = flows(statement, trading)
+    value = float(statement.value[-1])
+    years = market.elapsed_years
     return {
         "value": value,
         "deposited": float(paid_in.sum()),
         "irr": None if years is None else money_weighted_return(paid_in, years[-1] - years, value),
-        "fees": float(order_costs(statement, market, market.prices, trading).sum()),
+        "fees": float(statement.fees.sum()),
         "orders": int(np.count_nonzero(statement.shares[:, : len(market.assets) - market.has_cash])),
         "ran_dry": market.label(int((statement.value == 0).argmax())) if value == 0 else None,
     }
@@ -64,8 +50,9 @@ def describe_account(statement: Statement, market: Market, trading: Trading) -> 
 
 def money_weighted_return(paid_in: Floats, years_left: Floats, value: float) -> float:
     """The yearly rate at which the flows grow to the value, by bisection on its logarithm."""
-    amounts, years = np.append(paid_in[paid_in != 0], -value), np.append(years_left[paid_in != 0], 0.0)
-    amounts, years = amounts[amounts != 0], years[amounts != 0]
+    amounts = np.append(paid_in, -value)
+    years = np.append(years_left, 0.0)[amounts != 0]
+    amounts = amounts[amounts != 0]
     if (amounts > 0).all():
         return -1.0
 
@@ -74,7 +61,8 @@ def money_weighted_return(paid_in: Floats, years_left: Floats, value: float) -> 
         return float(amounts @ np.exp(exponents - exponents.max()))
 
     # Outwards from 0, so that of several roots a near one is found.
-    near, far = 0.0, -0.01 if surplus(0.0) > 0 else 0.01
+    near = 0.0
+    far = -0.01 if surplus(0.0) > 0 else 0.01
     while surplus(far) * surplus(0.0) > 0 and abs(far) < 1e6:
         near, far = far, 2 * far
     for _ in range(80):

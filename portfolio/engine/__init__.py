@@ -1,1 +1,5 @@
-"""The loop: at each close a strategy observes and decides, the ledger trades, and prices drift."""
+"""Strategies in, targets out.
+
+`run.py` is the door. It starts a `Simulator`, which takes a runner (`runners.py`) and a ledger through the
+closes in the one loop (`loop.py`), and keeps the `Decisions` that came of it.
+"""

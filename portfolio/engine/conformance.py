@@ -11,7 +11,7 @@ from portfolio.arrays import Floats
 from portfolio.data.terms import trading_of
 from portfolio.engine import simulator
 from portfolio.engine.observation import Feed
-from portfolio.engine.runners import StrategyFailure, bind, start_learner
+from portfolio.engine.runners import Learner, StrategyFailure, bind, require_online
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import StrategyError
 from portfolio.market.market import Market
@@ -22,12 +22,13 @@ from portfolio.strategies.specs import as_strategy
 
 def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signals: Sequence[str]) -> Trial:
     """Raise StrategyError, naming the check, unless the strategy conforms."""
-    strategy, random = as_strategy(strategy), np.random.default_rng(0)
+    strategy = as_strategy(strategy)
+    random = np.random.default_rng(0)
     names = Context.of(assets or 4).assets
     ordinary = np.exp(random.normal(0, 0.03, (periods, len(names))))
     dates = pd.bdate_range("2020-01-01", periods=periods + 1)
     made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))
-    made_up.iloc[0] = np.nan  # stepping by hand shows none at the first close
+    made_up.iloc[0] = np.nan  # a signal may begin after the prices do
     trial = Trial(
         strategy, names, bool(assets), made_up, trading_of({"signals": made_up if signals else None})
     )
@@ -83,7 +84,7 @@ class Trial:
     def targets(self, ratios: Floats, situation: str) -> Floats:
         """Those that follow each period."""
         running = simulator.start(self.strategy, self.market(ratios), self.trading)
-        simulator.require_online(self.strategy, running.strategy, "be checked")
+        require_online(self.strategy, running.strategy, "be checked")
         try:
             running.advance(len(ratios) + 1)
         except StrategyFailure as failure:
@@ -91,7 +92,8 @@ class Trial:
         return running.decisions.intended(1)
 
     def stepped(self, ratios: Floats, *, interpret: bool) -> Floats:
-        stepper = Stepper(self.strategy, self.assets, interpret=interpret)
+        opening = self.signals.iloc[0]
+        stepper = Stepper(self.strategy, self.assets, interpret=interpret, date=opening.name, signals=opening)
         steps = zip(ratios, self.signals.iloc[1:].iterrows(), strict=False)
         return np.array([stepper.step(row, date=date, signals=signals) for row, (date, signals) in steps])
 
@@ -100,9 +102,10 @@ class Trial:
         strategy = bind(given, Context.of(self.assets))
         if ensemble := strategy.ensemble():
             return any(self.writes_to_ratios(member, ratios) for member in ensemble.members)
-        learner, changes = start_learner(str(given), strategy), []
+        learner = Learner(str(given), strategy)
         if learner.is_kernel:
             return False
+        changes = []
 
         def watched(state: Any, shown: Floats, *rest: Any) -> Any:
             before = shown.copy()
@@ -110,6 +113,7 @@ class Trial:
             changes.append(not np.array_equal(shown, before))
             return returned
 
-        learner.update, learner.holdings[:] = watched, learner.weights
+        learner.update = watched
+        learner.standing.holdings[:] = learner.weights
         learner.advance(Feed.of(self.market(ratios), self.trading.signals), 1, np.empty(ratios.shape))
         return any(changes)

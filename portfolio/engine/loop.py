@@ -1,40 +1,50 @@
 """The one loop. At each close: observe, decide, trade, drift.
 
 It is built from the parts that a job needs, and compiled if they are all kernels. A strategy that ignores its
-holdings can decide a whole block of closes first, and the ledger can replay those targets on any terms.
+holdings decides a whole block of closes with no ledger in the loop, and the ledger then trades that block.
 """
 
 import threading
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from portfolio.arrays import Floats, Ints, frozen
 from portfolio.engine import observation
 from portfolio.engine import weights as checks
 from portfolio.engine.weights import adopt
-from portfolio.ledger import ledger as books
-from portfolio.ledger.ledger import Ledger
-from portfolio.numerics.compiler import Compiled, compiled, short_name
+from portfolio.ledger import Ledger, settling
+from portfolio.ledger.state import State
+from portfolio.numerics.compiler import Compiled, compiled, short_name, users_kernel
+from portfolio.numerics.fingerprint import fingerprint
 
-Part = Any  # a function, or None where the job has no such part
-Loop = Callable[..., None]
+type Loop = Callable[..., None]
 
-_compiled_loops: dict[tuple[Part, ...], Loop] = {}
+
+class Job(NamedTuple):
+    update: Callable[..., Any]
+    rereads_history: bool
+    shows_now: bool
+    trades: bool  # close by close, between decisions
+
+
+_compiled_loops: dict[object, Loop] = {}
 _lock = threading.Lock()
+record = compiled(checks.record)
+read_ledger = compiled(observation.read_ledger)
 
 
-def _loop(observe: Part, refresh: Part, update: Part, record: Part, settle: Part) -> Loop:
-    decides, shows_now, trades = update is not None, refresh is not None, settle is not None
+def _loop(observe: Any, read_ledger: Any, now_at: Any, update: Any, record: Any, settle: Any) -> Loop:
+    """`now_at` and `settle` are None where the job has no such part."""
+    shows_now = now_at is not None
+    trades = settle is not None
 
     def loop(
         state: Any,
         weights: Floats,
         assets: Any,
         ratios: Floats,
-        present: Any,
-        ledger: Ledger,
+        view: Any,
+        ledger: State,
         targets: Floats,
         cursor: Ints,
         stop: int,
@@ -42,50 +52,51 @@ def _loop(observe: Part, refresh: Part, update: Part, record: Part, settle: Part
         """From the close in `cursor` up to `stop`. The last row of `targets` belongs to the last of them."""
         for close in range(cursor[0], stop):
             cursor[0] = close
-            if decides:
-                if shows_now:
-                    refresh(present, close)
-                    adopt(weights, update(state, observe(ratios, close), weights, present.now), assets)
-                else:
-                    adopt(weights, update(state, observe(ratios, close), weights), assets)
-                record(targets, close + len(targets) - stop, weights)
+            if trades:
+                read_ledger(view.standing, ledger, targets, close)
+            if shows_now:
+                adopt(weights, update(state, observe(ratios, close), weights, now_at(view, close)), assets)
+            else:
+                adopt(weights, update(state, observe(ratios, close), weights), assets)
+            record(targets, close + len(targets) - stop, weights)
             if trades:
                 settle(ledger, targets, close)
 
     return loop
 
 
-def compiled_loop(update: Part, *, rereads_history: bool, shows_now: bool, trades: bool) -> Loop:
-    observe = observation.periods_so_far if rereads_history else observation.last_period
-    refresh, settle = observation.refresh if shows_now else None, books.settle if trades else None
-    parts = observe, refresh, update, checks.record, settle
+def compiled_loop(job: Job) -> Loop:
+    """Ours are kept on disk. A user's is compiled again if its code, or a global that it uses, changes."""
+    is_ours = str(job.update.__module__).startswith("portfolio.")
+    key = job if is_ours else (fingerprint(job.update), *job[1:])
     with _lock:
-        if parts not in _compiled_loops:
-            ours = str(update.__module__).startswith("portfolio.")
-            # Only our own sources are watched for edits, so only our own loops are kept on disk.
-            _compiled_loops[parts] = Compiled(
-                _loop(*parts), short_name(update) + "_trading" * trades, allocates=not ours, keep=ours
+        if key not in _compiled_loops:
+            function = _loop(
+                observation.periods_so_far if job.rereads_history else observation.last_period,
+                observation.read_ledger if job.trades else None,
+                observation.compiled_now if job.shows_now else None,
+                job.update if is_ours else users_kernel(job.update),
+                checks.record,
+                settling.settle if job.trades else None,
             )
-        return _compiled_loops[parts]
+            name = short_name(job.update) + ("_trading" if job.trades else "")
+            _compiled_loops[key] = Compiled(function, name, allocates=not is_ours, keep=is_ours)
+        return _compiled_loops[key]
 
 
-def plain_loop(update: Part, refresh: Part, *, rereads_history: bool, trades: bool) -> Loop:
+def plain_loop(job: Job, now_at: Callable[[Any, int], Any]) -> Loop:
     """The rule runs as Python, and calls the compiled check and ledger."""
+    shown = observation.periods_so_far if job.rereads_history else observation.last_period
 
     def observe(ratios: Floats, close: int) -> Floats:
-        seen = observation.periods_so_far if rereads_history else observation.last_period
-        return seen(ratios, close).copy()  # a view would expose the whole table through `.base`
+        return shown(ratios, close).copy()  # a view would expose the whole table through `.base`
 
-    def settle(ledger: Ledger, targets: Floats, close: int) -> None:
-        replay(ledger, targets, close, close + 1)
+    def read(standing: observation.Standing, ledger: State, targets: Floats, close: int) -> None:
+        read_ledger(standing, ledger, frozen(targets), close)
 
-    return _loop(observe, refresh, update, record, settle if trades else None)
+    def settle(ledger: State, targets: Floats, close: int) -> None:
+        Ledger(ledger).advance(targets, close, close + 1)
 
-
-record = compiled(checks.record)
-_replay = Compiled(_loop(None, None, None, None, books.settle), "replay")
-
-
-def replay(ledger: Ledger, targets: Floats, start: int, stop: int) -> None:
-    """Trade targets that are already decided, at the closes from `start` up to `stop`."""
-    _replay(None, None, None, None, None, ledger, frozen(targets), np.array([start]), stop)
+    return _loop(
+        observe, read, now_at if job.shows_now else None, job.update, record, settle if job.trades else None
+    )

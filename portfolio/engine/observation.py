@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Codes, Flags, Floats, frozen
+from portfolio.ledger.pending import expected_holdings
+from portfolio.ledger.state import State
 from portfolio.market import aligning
-from portfolio.market.listings import QUOTED
+from portfolio.market.listings import QUOTED, UNLISTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel, view_kernel
 from portfolio.numerics.vectors import copy
@@ -36,6 +38,12 @@ class Feed(NamedTuple):
             return cls(market.table, market.status, market.index)
         values = frozen(aligning.latest_values(signals, market.index))
         return cls(market.table, market.status, market.index, values, signals.table.columns)
+
+    def opening(self) -> Feed:
+        """The first close alone, as the end of a period in which nothing moved."""
+        assert self.status is not None
+        flat = frozen(np.ones((1, self.status.shape[1])))
+        return Feed(flat, self.status[:1], self.dates[:1], self.signals[:1], self.signal_names)
 
 
 def takes_now(update: Callable[..., Any]) -> bool:
@@ -64,68 +72,121 @@ def periods_so_far(ratios: Floats, close: int) -> Floats:
     return ratios[:close]
 
 
-class Present(NamedTuple):
-    """Where a compiled rule's `now` is copied from, so that the rule can change none of it."""
+class Standing(NamedTuple):
+    """How the money stands at a close. These are copies, so that a rule cannot change the ledger."""
 
-    now: Now
     holdings: Floats
-    status: Codes
-    signals: Floats
+    wealth: Floats  # one cell
+    peak: Floats  # one cell
+    scratch: Floats
 
     @classmethod
-    def of(cls, feed: Feed, holdings: Floats) -> Present:
-        assert feed.status is not None
-        now = Now(np.zeros_like(holdings), np.zeros(len(holdings), np.bool_), np.zeros(feed.signals.shape[1]))
-        return cls(now, holdings, feed.status, feed.signals)
+    def empty(cls, n_assets: int) -> Standing:
+        return cls(np.zeros(n_assets), np.ones(1), np.ones(1), np.zeros(n_assets))
 
 
 @kernel
-def refresh(present: Present, close: int) -> None:
-    now, status = present.now, present.status[min(close, len(present.status) - 1)]
-    copy(now.holdings, present.holdings)
-    copy(now.signals, present.signals[min(close, len(present.signals) - 1)])
+def read_ledger(standing: Standing, ledger: State, targets: Floats, close: int) -> None:
+    expected_holdings(ledger, targets, close, standing.holdings, standing.scratch)
+    is_real = close > ledger.first  # before that, the account is on paper
+    standing.wealth[0] = ledger.position.wealth[0] if is_real else 1.0
+    standing.peak[0] = ledger.position.peak[0] if is_real else 1.0
+
+
+class CompiledView(NamedTuple):
+    """What a compiled rule's `now` is made from."""
+
+    standing: Standing
+    status: Codes
+    signals: Floats
+    tradable_now: Flags
+    signals_now: Floats
+
+    @classmethod
+    def of(cls, feed: Feed, standing: Standing) -> CompiledView:
+        assert feed.status is not None
+        tradable = np.zeros(len(standing.holdings), np.bool_)
+        return cls(standing, feed.status, feed.signals, tradable, np.zeros(feed.signals.shape[1]))
+
+
+@view_kernel
+def compiled_now(view: CompiledView, close: int) -> Now:
+    _refresh(view, close)
+    standing = view.standing
+    return Now(standing.holdings, view.tradable_now, view.signals_now, standing.wealth[0], standing.peak[0])
+
+
+@kernel
+def _refresh(view: CompiledView, close: int) -> None:
+    copy(view.signals_now, view.signals[min(close, len(view.signals) - 1)])
+    status = view.status[min(close, len(view.status) - 1)]
     for i in range(len(status)):
-        now.tradable[i] = status[i] == QUOTED
+        view.tradable_now[i] = status[i] == QUOTED
 
 
-class LabelledPresent:
-    """The same for a rule in plain Python. It notes whether the rule ever looks at its holdings."""
+@dataclass
+class PlainView:
+    """The same for a rule in plain Python. It notes whether the rule ever looks at its money."""
 
-    def __init__(self, feed: Feed, holdings: Floats, assets: tuple[str, ...]) -> None:
-        self.feed, self.present, self.assets = feed, Present.of(feed, holdings), assets
-        self.holdings_seen = [False]
-        self.now: LabelledNow | None = None
+    feed: Feed
+    standing: Standing
+    assets: tuple[str, ...]
+    on_look: Callable[[], None]
 
-    def refresh(self, close: int) -> None:
-        present, dates = self.present, self.feed.dates
-        self.now = LabelledNow(
-            dates[min(close, len(dates) - 1)],
-            self.assets,
-            present.status[min(close, len(present.status) - 1)] == QUOTED,
-            present.holdings.copy(),
-            present.signals[min(close, len(present.signals) - 1)].copy(),
-            self.feed.signal_names,
-            self.holdings_seen,
+    def now(self, close: int) -> PlainNow:
+        feed = self.feed
+        assert feed.status is not None
+        status = _row(feed.status, close)
+        return PlainNow(
+            date=_row(feed.dates, close),
+            assets=self.assets,
+            tradable=status == QUOTED,
+            listed=status != UNLISTED,
+            _holdings=self.standing.holdings.copy(),
+            _wealth=float(self.standing.wealth[0]),
+            _peak=float(self.standing.peak[0]),
+            _signals=_row(feed.signals, close).copy(),
+            _signal_names=feed.signal_names,
+            _on_look=self.on_look,
         )
 
 
+def _row(table: Any, close: int) -> Any:
+    return table[min(close, len(table) - 1)]
+
+
 @dataclass(frozen=True)
-class LabelledNow:
+class PlainNow:
     """The close at which a plain Python `update` is choosing."""
 
     date: Any  # a Timestamp, or the close's number
     assets: tuple[str, ...]
     tradable: Flags
+    listed: Flags
     _holdings: Floats
+    _wealth: float
+    _peak: float
     _signals: Floats
     _signal_names: Sequence[str]
-    _holdings_seen: list[bool]
+    _on_look: Callable[[], None]
 
     @property
     def holdings(self) -> Floats:
-        """The real weights, before trading."""
-        self._holdings_seen[0] = True
+        """The real weights before trading, with the trades that a lag is holding back."""
+        self._on_look()
         return self._holdings
+
+    @property
+    def wealth(self) -> float:
+        """Net and time-weighted, from 1 at the first purchase."""
+        self._on_look()
+        return self._wealth
+
+    @property
+    def peak(self) -> float:
+        """The most that `wealth` has been."""
+        self._on_look()
+        return self._peak
 
     @cached_property
     def signals(self) -> pd.Series:

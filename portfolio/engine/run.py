@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from portfolio import parallel, progress
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import label
-from portfolio.engine import loop, simulator
+from portfolio.engine import simulator
 from portfolio.engine.decisions import Decisions
-from portfolio.ledger.ledger import Book, Ledger
-from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED, first_close
+from portfolio.ledger import Book, schedule
+from portfolio.ledger.deposits import first_deposit
+from portfolio.ledger.schedule import first_close
 from portfolio.market.market import Market
 from portfolio.settings import SideTable, Trading
 from portfolio.strategies.base import Strategy
@@ -32,7 +33,7 @@ class Run:
 
     def held_weights(self) -> Floats:
         """What the ledger held over each period, after the trade that opens it."""
-        return self.decisions.replay(self.trading, with_weights=True).weights
+        return self.decisions.replay(self.trading, keeps_weights=True).weights
 
     def at_cost(self, rate: float) -> Run:
         """With this one rate on every asset."""
@@ -47,7 +48,7 @@ class Run:
         parallel.checkpoint()
         if trading == self.trading:
             return self
-        if self.decisions.saw_holdings:
+        if self.decisions.depends_on_terms:
             return run(self.given_market, self.given_strategy, trading, self.name)
         return replace(self, trading=trading, book=self.decisions.replay(trading))
 
@@ -55,23 +56,12 @@ class Run:
         """With rebalancing at these closes of `decisions.market`. The money still goes in when it did."""
         parallel.checkpoint()
         decisions = self.decisions
-        if decisions.saw_holdings:
-            running = simulator.start(self.given_strategy, decisions.market, self.trading)
-            _reschedule(running.ledger, days)
-            running.run()
-            return running.book
-        ledger = decisions.ledger(self.trading)
-        _reschedule(ledger, days)
-        loop.replay(ledger, decisions.targets, decisions.first, decisions.market.periods)
-        return ledger.book.since(decisions.first)
-
-
-def _reschedule(ledger: Ledger, days: Ints) -> None:
-    due = ledger.schedule
-    purchases = due == FIRST_PURCHASE
-    due[:] = NO_TRADE
-    due[days[days < len(due)]] = SCHEDULED
-    due[purchases] = FIRST_PURCHASE
+        due = schedule.on_days(decisions.due(self.trading), days)
+        if not decisions.depends_on_terms:
+            return decisions.replay(self.trading, due)
+        running = simulator.start(self.given_strategy, decisions.market, self.trading, due=due)
+        running.run()
+        return running.book
 
 
 def run(
@@ -89,8 +79,11 @@ def run(
 
 
 def from_first_dates(trading: Trading, market: Market, strategies: Iterable[Strategy]) -> Trading:
-    """The terms, with trading put off until every one of the strategies has a target."""
+    """The terms, with trading put off until every one of the strategies has a target, and there is money."""
     latest = max(filter(None, (strategy.first_date for strategy in strategies)), default=None)
-    if latest is None or not market.dated or latest <= market.index[first_close(market, trading.trade_from)]:
-        return trading
-    return replace(trading, trade_from=label(latest))
+    if latest is not None and market.dated and latest > market.index[first_close(market, trading.trade_from)]:
+        trading = replace(trading, trade_from=label(latest))
+    if trading.capital == 0:
+        opening = first_deposit(market, trading, first_close(market, trading.trade_from))
+        trading = replace(trading, trade_from=market.label(opening))
+    return trading

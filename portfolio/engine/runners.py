@@ -1,7 +1,7 @@
 """A strategy in motion: its state and weights, advanced a block of closes at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 import numba
@@ -10,11 +10,11 @@ import numpy as np
 from portfolio import limits
 from portfolio.arrays import Floats
 from portfolio.engine import loop, observation
-from portfolio.engine.observation import Feed, LabelledPresent, Present
+from portfolio.engine.observation import CompiledView, Feed, PlainView, Standing
 from portfolio.engine.weights import NotAPortfolio, adopt, describe_fault
-from portfolio.errors import PortfolioError, SolverError, StrategyError
+from portfolio.errors import PortfolioError, SettingError, SolverError, StrategyError
 from portfolio.feasible.mandate import Mandate
-from portfolio.ledger.ledger import Ledger
+from portfolio.ledger import Ledger
 from portfolio.strategies.base import Context, Strategy
 
 
@@ -22,7 +22,10 @@ class StrategyFailure(Exception):
     """A strategy failed at a close. Whoever knows the dates turns this into an error."""
 
     def __init__(self, name: str, close: int, problem: str, cause: BaseException | None) -> None:
-        self.name, self.close, self.problem, self.cause = name, close, problem, cause
+        self.name = name
+        self.close = close
+        self.problem = problem
+        self.cause = cause
 
     def error(self, when: str) -> PortfolioError:
         kind = SolverError if isinstance(self.cause, SolverError) else StrategyError
@@ -34,8 +37,8 @@ class Runner(Protocol):
     rereads_history: bool
 
     @property
-    def saw_holdings(self) -> bool:
-        """If not, its targets would be the same on any terms."""
+    def depends_on_terms(self) -> bool:
+        """If not, its targets would be the same at any cost, lag or calendar."""
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
         """Write the targets of the closes from `start` on, a row each. On a failure, those before it."""
@@ -45,18 +48,28 @@ class Runner(Protocol):
 
 
 class Learner:
-    """One `update`, in the loop. `interpret` runs even a kernel as plain Python."""
+    """One bound strategy's `update`, in the loop. `interpret` runs even a kernel as plain Python."""
 
-    def __init__(self, name: str, strategy: Strategy, state: Any, weights: Floats, interpret: bool) -> None:
-        self.name, self.strategy, self.state, self.weights = name, strategy, state, weights
-        self.first_target = np.empty_like(weights)
+    def __init__(self, name: str, strategy: Strategy, *, interpret: bool = False) -> None:
+        n_assets = len(strategy.context.assets)
+        self.name = name
+        self.strategy = strategy
+        self.weights = np.zeros(n_assets)
+        with _starting(name):
+            self.update = strategy.update
+            self.state = strategy.init(n_assets)
+            adopt(self.weights, strategy.initial_weights(n_assets), strategy.context.assets)
+        self.first_target = np.empty(n_assets)
+        try:
+            loop.record(self.first_target[None], 0, self.weights)
+        except NotAPortfolio:
+            raise StrategyError(f"Strategy {name} failed to start: {describe_fault(self.weights)}") from None
         self.rereads_history = strategy.rereads_history
-        self.update = strategy.update
-        self.takes_now = observation.takes_now(strategy.update)
-        self.saw_holdings = False
-        self.holdings = np.zeros_like(weights)  # what `now` shows when there is no ledger
-        self.is_kernel = getattr(strategy.update, "is_kernel", False)
-        self._interpret = interpret
+        self.takes_now = observation.takes_now(self.update)
+        self.is_kernel: bool = getattr(self.update, "is_kernel", False)
+        self.depends_on_terms = self.takes_now and self.is_kernel  # a plain rule is watched instead
+        self.standing = Standing.empty(n_assets)  # what `now` shows
+        self._is_compiled = self.is_kernel and not interpret
         self._loops: dict[bool, loop.Loop] = {}
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
@@ -69,47 +82,57 @@ class Learner:
     def findings(self) -> dict[str, float]:
         return self.strategy.findings(self.state)
 
+    def choose_first_target(self, spare: Strategy, feed: Feed) -> None:
+        """Ask a throw-away copy of the strategy, at the first close. If it has no answer, nothing changes."""
+        asked = Learner(self.name, spare, interpret=True)
+        answer = np.empty((1, len(self.weights)))
+        with suppress(StrategyFailure), np.errstate(all="ignore"):
+            asked.advance(feed.opening(), 1, answer)
+            self.first_target[:] = self.weights[:] = answer[0]
+
     def _run(self, feed: Feed, start: int, stop: int, targets: Floats, ledger: Ledger | None) -> None:
-        present = self._present(feed, self.holdings if ledger is None else ledger.position.holdings)
-        assets = None if self.is_kernel and not self._interpret else self.strategy.context.assets
-        cursor, run = np.array([start]), self._loop(trades=ledger is not None)
+        run = self._loop(trades=ledger is not None)
+        assets = None if self._is_compiled else self.strategy.context.assets
+        books = None if ledger is None else ledger.state
+        cursor = np.array([start])
         try:
-            run(self.state, self.weights, assets, feed.ratios, present, ledger, targets, cursor, stop)
+            run(self.state, self.weights, assets, feed.ratios, self._view(feed), books, targets, cursor, stop)
         except MemoryError:
             raise
         except NotAPortfolio:
             raise StrategyFailure(self.name, int(cursor[0]), describe_fault(self.weights), None) from None
         except (Exception, SystemExit) as error:
             raise StrategyFailure(self.name, int(cursor[0]), _describe(error), error) from error
-        finally:
-            if present is not None:
-                self.saw_holdings |= isinstance(present, Present) or present.holdings_seen[0]
 
-    def _present(self, feed: Feed, holdings: Floats) -> Present | LabelledPresent | None:
+    def _view(self, feed: Feed) -> CompiledView | PlainView | None:
         if not self.takes_now:
             return None
         if self.is_kernel:
-            return Present.of(feed, holdings)
-        return LabelledPresent(feed, holdings, self.strategy.context.assets)
+            return CompiledView.of(feed, self.standing)
+        return PlainView(feed, self.standing, self.strategy.context.assets, self._note_look)
+
+    def _note_look(self) -> None:
+        self.depends_on_terms = True
 
     def _loop(self, *, trades: bool) -> loop.Loop:
         if trades not in self._loops:
-            update, parts = self.update, {"rereads_history": self.rereads_history, "trades": trades}
-            if self.is_kernel and not self._interpret:
-                self._loops[trades] = loop.compiled_loop(update, shows_now=self.takes_now, **parts)
-            else:
-                refresh = observation.refresh if self.is_kernel else LabelledPresent.refresh
-                self._loops[trades] = loop.plain_loop(update, refresh if self.takes_now else None, **parts)
+            job = loop.Job(self.update, self.rereads_history, self.takes_now, trades)
+            now_at = observation.compiled_now if self.is_kernel else PlainView.now
+            self._loops[trades] = (
+                loop.compiled_loop(job) if self._is_compiled else loop.plain_loop(job, now_at)
+            )
         return self._loops[trades]
 
 
 class Scripted:
     """Targets that were set in advance: a row for each close, or one for all."""
 
-    rereads_history = saw_holdings = False
+    rereads_history = False
+    depends_on_terms = False
 
     def __init__(self, targets: Floats) -> None:
-        self._targets, self.first_target = targets, targets[0]
+        self._targets = targets
+        self.first_target = targets[0]
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
         targets[:] = self._targets[start : start + len(targets)] if len(self._targets) > 1 else self._targets
@@ -130,17 +153,9 @@ def bind(given: Strategy, context: Context, mandate: Mandate | None = None) -> S
     return strategy
 
 
-def start_learner(name: str, strategy: Strategy, *, interpret: bool = False) -> Learner:
-    assets = strategy.context.assets
-    weights = np.zeros(len(assets))
-    with _starting(name):
-        learner = Learner(name, strategy, strategy.init(len(assets)), weights, interpret)
-        adopt(weights, strategy.initial_weights(len(assets)), assets)
-    try:
-        loop.record(learner.first_target[None], 0, weights)
-    except NotAPortfolio:
-        raise StrategyError(f"Strategy {name} failed to start: {describe_fault(weights)}") from None
-    return learner
+def require_online(given: Strategy, strategy: Strategy, job: str) -> None:
+    if strategy.hindsight:
+        raise SettingError(f"{given} uses hindsight, so it cannot {job}. Choose an online strategy.")
 
 
 @contextmanager

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from portfolio import parallel
-from portfolio.arrays import Floats
+from portfolio.arrays import Codes, Floats, frozen
 from portfolio.engine import loop
+from portfolio.engine.assembly import Assembly
 from portfolio.engine.decisions import Decisions
-from portfolio.engine.mixture import start_runner
 from portfolio.engine.observation import Feed
-from portfolio.engine.runners import Learner, Runner, Scripted, StrategyFailure, bind
-from portfolio.errors import SettingError
+from portfolio.engine.runners import Learner, Runner, Scripted, StrategyFailure, bind, require_online
 from portfolio.feasible import FeasibleSet, project_rows
 from portfolio.feasible.mandate import Mandate, mandate_on
-from portfolio.ledger.ledger import Book, Ledger
+from portfolio.ledger import Book, Ledger
+from portfolio.ledger.costs import costs_of
 from portfolio.ledger.schedule import first_close
 from portfolio.market.market import Market
 from portfolio.settings import Trading
@@ -31,6 +31,15 @@ def traded_market(market: Market, trading: Trading) -> Market:
     return market.variant(write_off=trading.delisted == "zero", cash=trading.cash, universe=trading.universe)
 
 
+def start(
+    given: Strategy, market: Market, trading: Trading, jobs: int | None = None, due: Codes | None = None
+) -> Simulator:
+    """A simulator at the first close. `market` is the `traded_market`, and `due` replaces the calendar."""
+    first = first_close(market, trading.trade_from)
+    setup = _Setup(market, trading, first, Feed.of(market, trading.signals), jobs, due)
+    return setup.simulator(setup.prepare(given))
+
+
 @dataclass
 class Simulator:
     strategy: Strategy  # bound
@@ -43,11 +52,10 @@ class Simulator:
 
     @property
     def decisions(self) -> Decisions:
-        if self.runner is None:
+        runner = self.runner
+        if runner is None:
             return self._decisions
-        return replace(
-            self._decisions, saw_holdings=self.runner.saw_holdings, findings=self.runner.findings()
-        )
+        return replace(self._decisions, depends_on_terms=runner.depends_on_terms, findings=runner.findings())
 
     @property
     def targets(self) -> Floats:
@@ -57,44 +65,35 @@ class Simulator:
     def book(self) -> Book:
         return self.ledger.book.since(self._decisions.first)
 
-    @property
-    def _is_quick(self) -> bool:
-        return isinstance(self.runner, Learner) and self.runner.is_kernel and not self.runner.rereads_history
-
     def run(self, stop: int | None = None, progress: Callable[[int], None] = lambda closes: None) -> None:
         """Decide and trade at each close before `stop`; by default at all of them."""
         market = self._decisions.market
-        block = max(_FIRST_CELLS // len(market.assets), 16) if self._is_quick else 16
         stop = market.periods + 1 if stop is None else stop
+        block = self._first_block()
         while (start := self.closes_done) < stop:
             parallel.checkpoint()
             began = time.perf_counter()
             try:
-                self.advance(stop if self.runner is None else min(start + block, stop))
+                self.advance(min(start + block, stop))
             except StrategyFailure as failure:
                 raise failure.error(f"on {market.label(failure.close)}") from failure.cause
             progress(self.closes_done - start)
-            most = 2 if self.runner and self.runner.rereads_history else 100
-            block = max(int(block * min(_BLOCK_SECONDS / (time.perf_counter() - began + 1e-9), most)), 4)
+            block = self._next_block(block, time.perf_counter() - began)
 
     def advance(self, stop: int) -> None:
         """After a failure, everything before its close is decided and traded."""
-        runner, start = self.runner, max(self.closes_done, 1)
+        runner = self.runner
+        start = max(self.closes_done, 1)
         if not (isinstance(runner, Learner) and runner.takes_now):
             self._decide_then_trade(start, stop)
             return
         self._trade_until(start)
-        if self._projection is not None:
-            for close in range(start, stop):
-                runner.holdings[:] = self.ledger.position.holdings
-                self._decide_then_trade(close, close + 1)
+        if self._projection is None:
+            self._decide_while_trading(runner, start, stop)
             return
-        try:
-            runner.advance_trading(self.feed, start, self.targets[:stop], self.ledger)
-        except StrategyFailure as failure:
-            self.closes_done = failure.close
-            raise
-        self.closes_done = stop
+        for close in range(start, stop):
+            loop.read_ledger(runner.standing, self.ledger.state, frozen(self.targets), close)
+            self._decide_then_trade(close, close + 1)
 
     def _decide_then_trade(self, start: int, stop: int) -> None:
         failed = None
@@ -102,23 +101,47 @@ class Simulator:
             try:
                 self.runner.advance(self.feed, start, self.targets[start:stop])
             except StrategyFailure as failure:
-                failed, stop = failure, failure.close
+                failed = failure
+                stop = failure.close
             if self._projection is not None:
                 project_rows(self._projection, self.targets[start:stop])
         self._trade_until(stop)
         if failed:
             raise failed
 
+    def _decide_while_trading(self, learner: Learner, start: int, stop: int) -> None:
+        try:
+            learner.advance_trading(self.feed, start, self.targets[:stop], self.ledger)
+        except StrategyFailure as failure:
+            self.closes_done = failure.close
+            raise
+        self.closes_done = stop
+
     def _trade_until(self, stop: int) -> None:
         if self.closes_done < stop:
-            loop.replay(self.ledger, self.targets, self.closes_done, stop)
+            self.ledger.advance(self.targets, self.closes_done, stop)
             self.closes_done = stop
 
+    def _first_block(self) -> int:
+        """How many closes to take before the first look at the clock."""
+        runner = self.runner
+        market = self._decisions.market
+        if runner is None:
+            return market.periods + 1
+        is_quick = isinstance(runner, Learner) and runner.is_kernel and not runner.rereads_history
+        return max(_FIRST_CELLS // len(market.assets), 16) if is_quick else 16
 
-def start(given: Strategy, market: Market, trading: Trading, jobs: int | None = None) -> Simulator:
-    """A simulator at the first close. `market` is already the `traded_market`."""
-    first, feed = first_close(market, trading.trade_from), Feed.of(market, trading.signals)
-    return _Setup(market, trading, first, feed, jobs).simulator(given)
+    def _next_block(self, block: int, seconds: float) -> int:
+        """A rule that rereads its history slows as it goes, so its blocks grow with care."""
+        most = 2 if self.runner and self.runner.rereads_history else 100
+        return max(int(block * min(_BLOCK_SECONDS / (seconds + 1e-9), most)), 4)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    strategy: Strategy  # bound
+    mandate: Mandate | None
+    source: Runner | Preset  # of its targets
 
 
 @dataclass(frozen=True)
@@ -130,63 +153,77 @@ class _Setup:
     first: int
     feed: Feed
     jobs: int | None
+    due: Codes | None
 
-    def simulator(self, given: Strategy) -> Simulator:
-        return self._assemble(*self._prepare(given))
-
-    def _prepare(self, given: Strategy) -> tuple[Strategy, Mandate | None, Runner | Preset]:
+    def prepare(self, given: Strategy) -> _Prepared:
         mandate = mandate_on(self.market, given.terms(self.trading), self.first)
-        context = Context.of(self.market.assets, self.trading.cost, self.trading.lag)
-        strategy = bind(given, context, mandate)
-        if strategy.under_mandate == "ignored":
-            mandate = None
+        rates = costs_of(self.market, self.trading).rates
+        strategy = bind(given, Context.on(self.market, rates, self.trading.lag), mandate)
         source = strategy.preset(self.market, self.first)
-        return strategy, mandate, source or start_runner(str(given), strategy, self._member, jobs=self.jobs)
+        assembly = Assembly(self.feed, self._member, jobs=self.jobs)
+        return _Prepared(
+            strategy,
+            None if strategy.under_mandate == "ignored" else mandate,
+            source or assembly.runner(given, strategy),
+        )
 
-    def _assemble(self, strategy: Strategy, mandate: Mandate | None, source: Runner | Preset) -> Simulator:
-        projection = None if mandate is None else mandate.feasible_set()
+    def simulator(self, prepared: _Prepared) -> Simulator:
+        source = prepared.source
+        decisions = self._decisions(prepared)
+        ledger = decisions.open_ledger(self.trading, self.due if decisions.own_calendar is None else None)
+        projection = None
+        if prepared.mandate is not None and prepared.strategy.under_mandate != "native":
+            projection = prepared.mandate.feasible_set()
+        runner = None if isinstance(source, Preset) else source
+        return Simulator(prepared.strategy, runner, self.feed, ledger, decisions, projection)
+
+    def _decisions(self, prepared: _Prepared) -> Decisions:
+        """With the targets that are known before the first period."""
+        source = prepared.source
         if isinstance(source, Preset):
-            runner, targets = None, np.array(source.targets)
-            if projection is not None:
-                project_rows(projection, targets)
-            decisions = Decisions(
-                self.market, self.first, targets, mandate, source.rebalance, notes=source.notes
-            )
+            targets = known = np.array(source.targets)
         else:
-            runner, targets = source, np.empty(self.market.status.shape)
-            targets[0] = source.first_target
-            if projection is not None:
-                project_rows(projection, targets[:1])
-            decisions = Decisions(self.market, self.first, targets, mandate)
-        if strategy.under_mandate == "native":
-            projection = None
-        elif strategy.under_mandate == "ignored":
-            decisions = replace(decisions, ignores_mandate=True)
-        return Simulator(strategy, runner, self.feed, decisions.ledger(self.trading), decisions, projection)
+            targets = np.empty(self.market.status.shape)
+            known = targets[:1]
+            known[0] = source.first_target
+        if prepared.mandate is not None:
+            project_rows(prepared.mandate.feasible_set(), known)
+        return Decisions(
+            self.market,
+            self.first,
+            targets,
+            prepared.mandate,
+            own_calendar=source.rebalance if isinstance(source, Preset) else None,
+            ignores_mandate=prepared.strategy.under_mandate == "ignored",
+            notes=source.notes if isinstance(source, Preset) else (),
+        )
 
     def _member(self, given: Strategy) -> Runner:
-        """A mixture's member chooses as it would alone, with no mandate but its own."""
+        """A member chooses as it would alone, with no mandate but its own."""
         alone = replace(self, trading=self.trading.without_mandate())
-        strategy, mandate, source = alone._prepare(given)
-        require_online(given, strategy, "be a member of a mixture")
+        prepared = alone.prepare(given)
+        require_online(given, prepared.strategy, "be a member of another strategy")
+        source = prepared.source
         if isinstance(source, Preset):
-            decisions = alone._assemble(strategy, mandate, source).decisions
+            decisions = alone._decisions(prepared)
             return Scripted(decisions.targets if source.rebalance is None else decisions.intended())
         if isinstance(source, Learner) and source.takes_now:
-            return _Sleeve(alone._assemble(strategy, mandate, source), source)
+            return _WithOwnLedger(alone.simulator(prepared), source)
         return source
 
 
-class _Sleeve:
-    """A member that looks at its holdings, with a ledger of its own."""
+class _WithOwnLedger:
+    """A member that looks at its holdings, and so needs a ledger of its own."""
 
     def __init__(self, simulator: Simulator, learner: Learner) -> None:
-        self._simulator, self._learner = simulator, learner
-        self.first_target, self.rereads_history = learner.first_target, learner.rereads_history
+        self._simulator = simulator
+        self._learner = learner
+        self.first_target = learner.first_target
+        self.rereads_history = learner.rereads_history
 
     @property
-    def saw_holdings(self) -> bool:
-        return self._learner.saw_holdings
+    def depends_on_terms(self) -> bool:
+        return self._learner.depends_on_terms
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
         try:
@@ -196,8 +233,3 @@ class _Sleeve:
 
     def findings(self) -> dict[str, float]:
         return {}
-
-
-def require_online(given: Strategy, strategy: Strategy, job: str) -> None:
-    if strategy.hindsight:
-        raise SettingError(f"{given} uses hindsight, so it cannot {job}. Choose an online strategy.")

@@ -43,29 +43,34 @@ class _Copy:
             except StrategyFailure as failure:
                 failure.close -= start
                 return weights, failure
-            self.weights, self.history = weights[-1], [shown] if self.runner.rereads_history else []
+            self.weights = weights[-1]
+            self.history = [shown] if self.runner.rereads_history else []
         return weights, None
 
 
 class ByState:
-    saw_holdings = False
+    depends_on_terms = False
 
-    def __init__(self, start_copy: Callable[[], Runner], signal: str | None) -> None:
+    def __init__(self, start_copy: Callable[[], Runner], signal: str | None, feed: Feed) -> None:
         sample = start_copy()
-        self.first_target, self.rereads_history = sample.first_target, sample.rereads_history
-        self._start_copy, self._signal = start_copy, signal
+        self.first_target = sample.first_target
+        self.rereads_history = sample.rereads_history
+        self._start_copy = start_copy
+        self._signal = signal
         self._copies: dict[float, _Copy] = {}
-        self._opening: float | None = None  # the state of the period that ends next
+        # The state of the period that ends next. Stepping by hand may show no signal at the first close.
+        self._opening = states_of(feed, signal)[0] if len(feed.signal_names) else np.inf
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
-        known, stop = states_of(feed, self._signal), start + len(targets)
-        if self._opening is None:  # stepping by hand shows no signal at the first close
-            self._opening = known[0] if len(known) > 1 else np.inf
+        known = states_of(feed, self._signal)
+        stop = start + len(targets)
         playing = known[start:stop] if len(known) > 1 else np.repeat(known, len(targets))
-        opened, ratios = np.append(self._opening, playing), feed.ratios[start - 1 : stop - 1]
+        opened = np.append(self._opening, playing)
+        ratios = feed.ratios[start - 1 : stop - 1]
         failures = []
         for state in np.unique(opened):
-            own, plays = np.flatnonzero(opened[:-1] == state), np.flatnonzero(playing == state)
+            own = np.flatnonzero(opened[:-1] == state)
+            plays = np.flatnonzero(playing == state)
             weights, failure = self._copy(state).learn(ratios[own])
             targets[plays] = weights[own.searchsorted(plays, side="right")]
             if failure:

@@ -9,11 +9,10 @@ import pandas as pd
 from portfolio import parallel
 from portfolio.arrays import Floats, frozen
 from portfolio.data.terms import trading_of
+from portfolio.engine.assembly import Assembly
 from portfolio.engine.decisions import FRICTIONLESS
-from portfolio.engine.mixture import start_runner
-from portfolio.engine.observation import NO_SIGNALS, Feed
-from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind
-from portfolio.engine.simulator import require_online
+from portfolio.engine.observation import Feed
+from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind, require_online
 from portfolio.engine.weights import by_asset
 from portfolio.errors import DataError, SettingError
 from portfolio.feasible import nearest
@@ -26,7 +25,8 @@ from portfolio.settings.trading import MANDATE, Trading
 from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
-_drift, _cap_turnover = compiled(drift), compiled(cap_turnover)
+_drift = compiled(drift)
+_cap_turnover = compiled(cap_turnover)
 
 
 def _drifted(weights: Floats, ratios: Floats) -> Floats:
@@ -39,29 +39,40 @@ class Stepper:
     """A strategy fed one period at a time, through the same loop as a backtest.
 
     `assets` is their number or their names. `interpret` runs the update as plain Python, for a debugger.
+    `date` and `signals` are those of the first close, for a rule that chooses its first purchase by them.
     `mandate` is max_weight, min_weight, groups and max_turnover, as in a backtest.
     """
 
     def __init__(
-        self, strategy: Any, assets: int | Sequence[str], *, interpret: bool = False, **mandate: Any
+        self,
+        strategy: Any,
+        assets: int | Sequence[str],
+        *,
+        interpret: bool = False,
+        date: Any = None,
+        signals: Any = None,
+        **mandate: Any,
     ) -> None:
-        self.assets = list(Context.of(assets).assets)
+        self._context = Context.of(assets)
+        self.assets = list(self._context.assets)
         if not self.assets:
             raise SettingError("A strategy needs at least one asset.")
-        self.strategy, self.periods = as_strategy(strategy), 0
-        self._context, self._named, self._interpret = (
-            Context.of(assets),
-            not isinstance(assets, int),
-            interpret,
-        )
-        self._shown_now: list[Learner] = []
-        terms = self.strategy.terms(trading_of(Trading.only(MANDATE, mandate)))
-        self._runner, self._max_turnover = self._start(self.strategy, terms), terms.max_turnover
-        limits = mandate_of(self.assets, terms) if self.strategy.under_mandate != "ignored" else None
-        self._feasible = None if limits is None else limits.feasible_set()
-        self._weights = self._within_limits(self._runner.first_target)
+        self.strategy = as_strategy(strategy)
+        self.periods = 0
+        self._named = not isinstance(assets, int)
         self._history = np.empty((1, len(self.assets)))
         self._all_quoted = np.full((1, len(self.assets)), QUOTED, dtype=np.int8)
+        self._shown_now: list[Learner] = []
+
+        terms = self.strategy.terms(trading_of(Trading.only(MANDATE, mandate)))
+        self._max_turnover = terms.max_turnover
+        limits = mandate_of(self.assets, terms) if self.strategy.under_mandate != "ignored" else None
+        self._feasible = None if limits is None else limits.feasible_set()
+
+        opening = self._feed(0 if date is None else date, signals, None)
+        self._assembly = Assembly(opening, self._start, interpret)
+        self._runner = self._start(self.strategy, terms)
+        self._weights = self._within_limits(self._runner.first_target)
 
     def __repr__(self) -> str:
         return f"<Stepper {self.strategy}: {len(self.assets)} assets, {self.periods} periods seen>"
@@ -93,10 +104,14 @@ class Stepper:
         held = None if holdings is None else self._vector(holdings, 0.0, "holdings")
         for learner in self._shown_now:
             last = self._weights if learner is self._runner else learner.weights
-            learner.holdings[:] = _drifted(last, ratios) if held is None else held
+            standing = learner.standing
+            standing.holdings[:] = _drifted(last, ratios) if held is None else held
+            standing.wealth[0] = float(standing.wealth[0]) * float(last @ ratios)
+            standing.peak[0] = max(standing.peak[0], standing.wealth[0])
+        feed = self._feed(self.periods + 1 if date is None else date, signals, tradable)
         target = np.empty((1, len(self.assets)))
         try:
-            self._runner.advance(self._feed(date, signals, tradable), row + 1, target)
+            self._runner.advance(feed, row + 1, target)
         except StrategyFailure as failure:
             raise failure.error(f"on period {self.periods + 1}") from failure.cause
         self.periods += 1
@@ -116,21 +131,20 @@ class Stepper:
             raise SettingError(
                 f"{given} is a table of dated weights, so it has no steps. Backtest it instead."
             )
-        runner = start_runner(str(given), strategy, self._start, interpret=self._interpret)
+        runner = self._assembly.runner(given, strategy)
         if isinstance(runner, Learner) and runner.takes_now:
             self._shown_now.append(runner)
         return runner
 
     def _feed(self, date: Any, signals: Any, tradable: Any) -> Feed:
-        status, values, names = self._all_quoted, NO_SIGNALS, ()
+        feed = Feed(frozen(self._history), self._all_quoted, [date])
         if tradable is not None:
-            status = np.where(self._vector(tradable, 0.0, "flags"), QUOTED, GAP).astype(np.int8)[None]
+            status = np.where(self._vector(tradable, 0.0, "flags"), QUOTED, GAP).astype(np.int8)
+            feed = feed._replace(status=status[None])
         if signals is not None:
             named = pd.Series(signals, dtype=float)
-            values, names = frozen(named.to_numpy()[None]), named.index
-        return Feed(
-            frozen(self._history), status, [self.periods + 1 if date is None else date], values, names
-        )
+            feed = feed._replace(signals=frozen(named.to_numpy()[None]), signal_names=named.index)
+        return feed
 
     def _vector(self, given: Any, missing: float, what: str) -> Floats:
         wrong = f"A step needs {len(self.assets)} finite {what}, each 0 or more"

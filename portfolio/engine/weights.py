@@ -26,7 +26,9 @@ def by_asset(given: Any, assets: tuple[str, ...], missing: float) -> Any:
     """A Series or mapping in the order of the assets. Anything else is in that order already."""
     if type(given) is np.ndarray or not isinstance(given, pd.Series | Mapping):
         return given
-    positions, values, seen = _positions(assets), np.full(len(assets), missing), set()
+    positions = _positions(assets)
+    values = np.full(len(assets), missing)
+    seen = set()
     for label, value in given.items():
         position = positions.get(str(label), positions.get(label))
         if position is None:
@@ -73,7 +75,9 @@ fingerprint.follow(adopt, _compiled_adopt.__code__, copy)
 @kernel
 def record(targets: Floats, row: int, weights: Floats) -> None:
     """Store the weights as a row of targets, mended if they are off the simplex only by rounding."""
-    target, mass, size = targets[row], 0.0, 0.0
+    target = targets[row]
+    mass = 0.0
+    size = 0.0
     for i in range(len(weights)):
         mass = plus(mass, weights[i])
         size = plus(size, abs(weights[i]))

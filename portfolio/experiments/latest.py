@@ -8,6 +8,7 @@ from portfolio.arrays import Codes, Flags, Floats
 from portfolio.errors import DataError, listing
 from portfolio.market.listings import GAP, QUOTED, UNLISTED
 from portfolio.market.market import Market
+from portfolio.market.traded import traded_prices
 from portfolio.messages import Flag
 from portfolio.settings import Trading
 
@@ -75,14 +76,8 @@ def _require_prices(market: Market) -> None:
 
 
 def _use_traded_closes(market: Market, prices: Floats) -> list[str]:
-    traded, changed = market.origin.quotes.traded, []
-    if traded is None:
-        return []
-    if market.dated:
-        traded = traded.sort_index().loc[: market.index[-1]]
-    for asset, close in traded.where(traded > 0).ffill().iloc[-1].dropna().items():
-        if asset in market.assets and prices[position := market.assets.index(asset)] > 0:
-            if not np.isclose(close, prices[position], rtol=1e-6):
-                changed.append(asset)
-            prices[position] = close
-    return changed
+    risky = len(prices) - market.has_cash
+    traded = traded_prices(market)[-1, :risky]
+    changed = np.flatnonzero(~np.isclose(traded, prices[:risky], rtol=1e-6))
+    prices[:risky] = traded
+    return [market.assets[asset] for asset in changed]

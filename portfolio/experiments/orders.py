@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portfolio.analysis.account import order_costs
-from portfolio.arrays import Floats, frozen
+from portfolio.arrays import Floats
 from portfolio.data.quotes import find_asset
-from portfolio.engine import loop, simulator
+from portfolio.engine import simulator
 from portfolio.engine.decisions import Decisions
+from portfolio.engine.runners import require_online
 from portfolio.errors import DataError, SettingError
 from portfolio.experiments.latest import Latest, latest_quotes
-from portfolio.ledger.ledger import Ledger
-from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
-from portfolio.market.listings import DISRUPTED, GAP
+from portfolio.ledger import Ledger, RealHoldings
+from portfolio.ledger.intentions import as_wanted
+from portfolio.ledger.schedule import target_row
+from portfolio.market.listings import GAP
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import Trading
@@ -73,13 +74,18 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
         )
 
     decisions = _decide(market, strategy, trading, values)
+    target = decisions.targets[target_row(market.periods, trading.lag, len(decisions.targets))][None]
+    wanted = as_wanted(target, latest.status[None], len(market.assets) - market.has_cash, decisions.mandate)[
+        0
+    ]
     # A delisted holding cannot be sold, so it stays out of the trade altogether.
-    ledger = _last_close(
-        decisions, trading, latest, np.where(latest.tradable | (latest.status == GAP), values, 0), deposit
-    )
-    assert ledger.account is not None and ledger.plan is not None
-    statement = ledger.account.statement
-    orders, costs = statement.shares[0], order_costs(statement, market, latest.prices, trading)[0]
+    in_trade = np.where(latest.tradable | (latest.status == GAP), values, 0)
+    held = RealHoldings(in_trade, deposit, latest.prices, latest.status)
+    ledger = Ledger.holding(market, decisions.rules(trading), held, rebalances=not decisions.holds)
+    ledger.advance(target, 0, 1)
+    assert ledger.book.statement is not None
+    orders = ledger.book.statement.shares[0]
+    costs = ledger.book.statement.fees[0]
     left = deposit - float(orders @ latest.prices + costs.sum())
     if left < -1e-9 * (values.sum() + abs(deposit)):
         raise DataError(
@@ -93,15 +99,19 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
         "price": latest.prices,
         "held": shares,
         "weight": values / (values.sum() + max(deposit, 0)),
-        "target_weight": ledger.plan.wanted,
+        "target_weight": wanted,
         "shares": np.maximum(orders, -shares) + 0.0,
         "value": orders * latest.prices + 0.0,
         "cost": costs,
     }
     table = pd.DataFrame(columns, index=pd.Index(market.assets, name="asset"))
-    notes += [*market.notes, *decisions.notes, *latest.notes(shares, ledger.plan.wanted)]
-    notes += _outcome(ledger, strategy, market.label(-1))
-    listed = table[latest.tradable & ((ledger.plan.wanted > 0) | (shares > 0) | (orders != 0))]
+    notes += [*market.notes, *decisions.notes, *latest.notes(shares, wanted)]
+    if not orders.any():
+        notes.append(_why_nothing(decisions, strategy, trading))
+    if earmarked := ledger.earmarked * (in_trade.sum() + deposit):
+        date = market.label(-1)
+        notes.append(f"{earmarked:,.2f} is meant for assets that cannot be traded on {date}, and is kept.")
+    listed = table[latest.tradable & ((wanted > 0) | (shares > 0) | (orders != 0))]
     age = (datetime.date.today() - market.index[-1].date()).days if market.dated else None
     untraded, left = table[~latest.tradable & (shares > 0)], max(round(left, 8), 0.0) + 0.0
     return Orders(market.label(-1), age, str(strategy), listed, untraded, wealth, left, tuple(notes))
@@ -119,61 +129,31 @@ def _deposit(trading: Trading) -> tuple[float, list[str]]:
 
 def _decide(market: Market, strategy: Strategy, trading: Trading, values: Floats) -> Decisions:
     """The strategy's targets, where it is shown these holdings at the last close."""
-    unset: dict[str, Any] = dict.fromkeys(ACCOUNT if trading.capital is None else ())
+    unset: dict[str, Any] = dict.fromkeys(() if trading.capital else ("capital", *ACCOUNT))
     if isinstance(trading.deposit, Deposit) and trading.deposit.every is None:
         unset["deposit"] = None
     running = simulator.start(strategy, market, replace(trading, **unset))
-    simulator.require_online(strategy, running.strategy, "be traded")
+    require_online(strategy, running.strategy, "be traded")
     running.run(market.periods)
     if values.any():
-        running.ledger.position.holdings[:] = values / values.sum()
+        running.ledger.assume(values / values.sum())
     running.run()
-    if not running.decisions.due(trading).any():
+    if not running.decisions.due(trading)[: market.periods + 1].any():
         raise DataError(
             t"With {Flag('--lag', trading.lag)}, no row of {strategy} is due by {market.label(-1)}."
         )
     return running.decisions
 
 
-def _last_close(
-    decisions: Decisions, trading: Trading, latest: Latest, values: Floats, deposit: float
-) -> Ledger:
-    """A ledger of one close, which starts from these holdings and has traded."""
-    market, balance = decisions.market, float(values.sum())
-    target = decisions.targets[min(max(market.periods - trading.lag, 0), len(decisions.targets) - 1)]
-    one_close = replace(decisions, market=market.since(market.periods), first=0, targets=target[None])
-    ledger = one_close.ledger(replace(trading, capital=0.0, deposit=None, rebalance="every"), to_the_end=True)
-    assert ledger.account is not None and ledger.plan is not None
-    ledger.schedule[0] = FIRST_PURCHASE if not balance else NO_TRADE if decisions.holds else SCHEDULED
-    ledger.account.deposits[0], ledger.account.balance[0] = deposit, balance
-    ledger.position.holdings[:], ledger.invested[0] = values / (balance or 1), balance > 0
-    ledger.plan.wanted[:] = target
-    ledger = ledger._replace(
-        status=latest.status[None],
-        conditions=np.array([DISRUPTED], dtype=np.int8),
-        account=ledger.account._replace(prices=frozen(latest.prices[None])),
-    )
-    loop.replay(ledger, target[None], 0, 1)
-    return ledger
-
-
-def _outcome(ledger: Ledger, strategy: Strategy, date: str) -> list[str]:
-    assert ledger.account is not None
-    notes = []
-    if not ledger.account.statement.shares.any():
-        reasons = {
-            f"{strategy} never rebalances": ledger.terms.pro_rata,
-            "nothing is sold": ledger.terms.no_sell,
-            "no tradable weight is outside the band": ledger.terms.band > 0,
-            "every order would be too small": ledger.account.min_trade or ledger.account.whole_shares,
-        }
-        reason = (
-            " or ".join(text for text, applies in reasons.items() if applies) or "the holdings are on target"
-        )
-        notes.append(f"There is nothing to trade: {reason}.")
-    if earmarked := float(ledger.position.earmarks.sum() * ledger.account.balance[0]):
-        notes.append(f"{earmarked:,.2f} is meant for assets that cannot be traded on {date}, and is kept.")
-    return notes
+def _why_nothing(decisions: Decisions, strategy: Strategy, trading: Trading) -> str:
+    reasons = {
+        f"{strategy} never rebalances": decisions.holds,
+        "nothing is sold": trading.no_sell,
+        "no tradable weight is outside the band": trading.band > 0,
+        "every order would be too small": trading.min_trade or trading.whole_shares,
+    }
+    reason = " or ".join(text for text, applies in reasons.items() if applies) or "the holdings are on target"
+    return f"There is nothing to trade: {reason}."
 
 
 def _shares_held(given: Market, market: Market, holdings: Mapping[str, float], latest: Latest) -> Floats:

@@ -38,9 +38,11 @@ def comply(compliance: Compliance, status: Codes, frozen: np.bool_, weights: Flo
 
     Where none do, the sum may fall; and where that is not enough, the floors go.
     """
-    mandate, today = compliance.mandate, compliance.today
+    mandate = compliance.mandate
+    today = compliance.today
     for i in range(len(weights)):
-        today.lower[i], today.upper[i] = mandate.lower[i], mandate.upper[i]
+        today.lower[i] = mandate.lower[i]
+        today.upper[i] = mandate.upper[i]
         if status[i] == UNLISTED or (frozen and status[i] == GAP):
             today.lower[i] = today.upper[i] = weights[i]
     for row in range(1, len(today.rows)):
@@ -61,6 +63,20 @@ def comply(compliance: Compliance, status: Codes, frozen: np.bool_, weights: Flo
             for row in range(len(today.rows)):
                 today.least[row] = -math.inf
     copy(weights, compliance.wish)
+
+
+@kernel
+def room_under_caps(compliance: Compliance | None, weights: Floats, frozen: Floats, asset: int) -> float:
+    """How much more of an asset its cap and its groups' allow, beside these weights and the frozen ones."""
+    if compliance is None:
+        return math.inf
+    mandate = compliance.mandate
+    room = mandate.upper[asset] - weights[asset]
+    for row in range(1, len(mandate.rows)):
+        if mandate.rows[row, asset] > 0.0:
+            held = dot(mandate.rows[row], weights) + dot(mandate.rows[row], frozen)
+            room = min(room, mandate.most[row] - held)
+    return room
 
 
 @kernel

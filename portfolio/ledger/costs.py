@@ -1,33 +1,84 @@
-"""What a trade costs."""
+"""The one cost model. Sizes and fees are shares of wealth."""
+
+from typing import NamedTuple
+
+import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.ledger.position import Terms
+from portfolio.ledger.position import DUST
+from portfolio.market.aligning import positions_named
+from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import plus
+from portfolio.numerics.vectors import distance, plus
+from portfolio.settings import Trading
+
+
+class Costs(NamedTuple):
+    rates: Floats  # for each asset but cash, which is free to trade
+    has_rates: bool
+    commission: float  # money, for each order
+
+
+class Fee(NamedTuple):
+    """What a trade pays, and how."""
+
+    share: float  # of the payers
+    paid: float  # without commissions
+    traded: float  # purchases plus sales, once the fee is taken off them
+
+
+def costs_of(market: Market, trading: Trading) -> Costs:
+    risky = market.assets[: len(market.assets) - market.has_cash]
+    rates = np.full(len(risky), trading.cost)
+    if trading.costs is not None:
+        positions = positions_named(trading.costs, risky, market.origin.quotes.table.columns)
+        for asset, rate in trading.costs.table[["asset", "cost"]].itertuples(index=False):
+            if asset in positions:
+                rates[positions[asset]] = rate
+    return Costs(rates, bool(rates.any()), trading.commission or 0.0)
+
+
+def no_costs(n_assets: int) -> Costs:
+    return Costs(np.zeros(n_assets), False, 0.0)
 
 
 @kernel
-def fee_share(
-    aim: Floats, payer: Floats, held: Floats, terms: Terms, rates: Floats | None, paying: float, fixed: float
-) -> tuple[float, float, float]:
-    """The share f of `payer` that pays for moving from `held` to aim - f payer; the amount; and its cost.
+def order_fee(costs: Costs, asset: int, size: float, balance: float) -> float:
+    """What one order pays, in an account that is worth `balance`."""
+    return costs.rates[asset] * size + (costs.commission / balance if size > DUST else 0.0)
 
-    `paying` is the sum of `payer`, so f paying = fixed + sum rate |aim - f payer - held|, cash aside.
-    That is convex and piecewise linear in f, so Newton's method from 0 ends on it exactly.
+
+@kernel
+def rebalancing_fee(costs: Costs, aim: Floats, held: Floats) -> Fee:
+    """For a trade of everything to `aim`, which sums to 1 and pays in proportion."""
+    if not costs.has_rates:
+        return Fee(0.0, 0.0, distance(aim[: len(costs.rates)], held))
+    return solve_fee(costs, aim, held, aim, 1.0, 0.0)
+
+
+@kernel
+def solve_fee(costs: Costs, aim: Floats, held: Floats, payers: Floats, paying: float, fixed: float) -> Fee:
+    """Find the share f of `payers` that pays for moving from `held` to aim - f payers.
+
+    `paying` is the sum of the payers, so f paying = fixed + sum rate |aim - f payers - held|. The right
+    side is convex and piecewise linear in f, so Newton's method from 0 ends on the least root exactly.
     """
     share = 0.0
     while True:
-        amount, saved, charged, spared = 0.0, 0.0, 0.0, 0.0
-        for i in range(terms.risky):
-            side = 1.0 if aim[i] - share * payer[i] > held[i] else -1.0
-            amount = plus(amount, side * (aim[i] - held[i]))
-            saved = plus(saved, side * payer[i])
-            if rates is not None:
-                charged = plus(charged, rates[i] * side * (aim[i] - held[i]))
-                spared = plus(spared, rates[i] * side * payer[i])
-        if rates is None:
-            charged, spared = terms.cost * amount, terms.cost * saved
+        # The tangents at `share`: traded - f untraded, and charged - f spared.
+        traded = 0.0
+        untraded = 0.0
+        charged = 0.0
+        spared = 0.0
+        for i in range(len(costs.rates)):
+            is_purchase = aim[i] - share * payers[i] > held[i]
+            size = aim[i] - held[i] if is_purchase else held[i] - aim[i]
+            relief = payers[i] if is_purchase else -payers[i]
+            traded = plus(traded, size)
+            untraded = plus(untraded, relief)
+            charged = plus(charged, costs.rates[i] * size)
+            spared = plus(spared, costs.rates[i] * relief)
         needed = min((fixed + charged) / max(paying + spared, 1e-300), 1.0)
         if not needed > share:
-            return share, max(amount - share * saved, 0.0), max(charged - share * spared, 0.0)
+            return Fee(share, max(charged - share * spared, 0.0), max(traded - share * untraded, 0.0))
         share = needed

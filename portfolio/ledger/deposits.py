@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats, Ints
 from portfolio.errors import SettingError
-from portfolio.ledger.schedule import SCHEDULED, schedule
 from portfolio.market.market import Market
 from portfolio.messages import Flag
-from portfolio.settings import SideTable
-from portfolio.settings.values import DEPOSIT_CALENDARS, Deposit
+from portfolio.settings import SideTable, Trading
+
+_UNITS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
 
-def deposit_schedule(market: Market, deposit: Deposit | SideTable | None, first: int) -> Floats:
+def deposit_schedule(market: Market, trading: Trading, first: int) -> Floats:
     """For an account that opens at close `first`. Nothing arrives at the last close."""
+    deposit = trading.deposit
     amounts = np.zeros(market.periods + 1)
     if deposit is None:
         return amounts
@@ -20,26 +21,46 @@ def deposit_schedule(market: Market, deposit: Deposit | SideTable | None, first:
         raise SettingError(
             t"{Flag('--deposit')} needs dates, and this data has none. Add them, or leave it out."
         )
+    since = _counted_since(trading, first)
     if isinstance(deposit, SideTable):
-        closes, used = _closes(market, deposit, first)
+        closes, used = _closes(market, deposit, since)
         np.add.at(amounts, closes[used], np.nan_to_num(deposit.table.to_numpy()[used, 0]))
     elif deposit.every is None:
-        raise SettingError(
-            t"In a backtest, say how often the money comes, as in {Flag('--deposit', f'{deposit}/month')}."
-        )
+        example = Flag("--deposit", f"{deposit}/month")
+        raise SettingError(t"In a backtest, say how often the money comes, as in {example}.")
     else:
-        due = schedule(market, DEPOSIT_CALENDARS[deposit.every], first, 0) == SCHEDULED
-        amounts[first:-1] = deposit.amount * due[first:-1]
+        begun = np.diff(market.index.to_period(_UNITS[deposit.every]).asi8)
+        amounts[since + 1 : -1] = deposit.amount * begun[since:-1]
+    amounts[:first] = 0.0
     return amounts
 
 
-def unused_deposits(market: Market, deposit: Deposit | SideTable | None, first: int) -> int:
+def first_deposit(market: Market, trading: Trading, first: int) -> int:
+    """The close, from `first` on, at which an account with no capital gets its first money."""
+    paid_in = np.flatnonzero(deposit_schedule(market, trading, first) > 0)
+    if not len(paid_in):
+        raise SettingError(
+            t"With {Flag('--capital', 0)} nothing is ever invested: no deposit arrives before the last "
+            t"close. Give some capital, or a deposit such as {Flag('--deposit', '500/month')}."
+        )
+    return int(paid_in[0])
+
+
+def unused_deposits(market: Market, trading: Trading, first: int) -> int:
     """How many rows of a table fall before the account opens, or too late to be invested."""
-    return int((~_closes(market, deposit, first)[1]).sum()) if isinstance(deposit, SideTable) else 0
+    if not isinstance(trading.deposit, SideTable):
+        return 0
+    closes, used = _closes(market, trading.deposit, _counted_since(trading, first))
+    return int((~used | (closes < first)).sum())
 
 
-def _closes(market: Market, source: SideTable, first: int) -> tuple[np.ndarray, np.ndarray]:
-    closes = market.first_closes(source.table.index)
-    return closes, (source.table.index >= market.index[first].normalize()) & (closes >= first) & (
-        closes < market.periods
-    )
+def _counted_since(trading: Trading, first: int) -> int:
+    """An account with no capital opens with what has come since the close before."""
+    return max(first - 1, 0) if trading.capital == 0 else first
+
+
+def _closes(market: Market, source: SideTable, first: int) -> tuple[Ints, Flags]:
+    dates = source.table.index
+    closes = market.first_closes(dates)
+    in_time = (dates >= market.index[first].normalize()) & (closes >= first)
+    return closes, in_time & (closes < market.periods)

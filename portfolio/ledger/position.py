@@ -1,65 +1,105 @@
-"""What is held, and the terms of trading. Amounts are shares of the wealth before a trade."""
+"""What is held, and the terms on which it may move. Amounts are shares of the wealth before a trade."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Codes, Floats
-from portfolio.market.aligning import positions_named
+from portfolio.arrays import Codes, Flags, Floats
+from portfolio.ledger.schedule import NO_TRADE
 from portfolio.market.listings import UNLISTED
-from portfolio.market.market import Market
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import plus
-from portfolio.settings import Trading
+from portfolio.numerics.growth import drift
+from portfolio.numerics.vectors import plus, scale
+
+DUST = 1e-12  # of wealth: less than this is rounding
 
 
 class Terms(NamedTuple):
-    cost: float
-    rates: Any  # each asset's cost, as Floats; None where `cost` serves for all
+    lag: int
     band: float
     max_turnover: float
     risky: int  # the assets before this position; cash, if any, comes after
     no_sell: bool
     pro_rata: bool  # money comes and goes in proportion to the holdings, not by the target
+    is_limited: bool  # by a mandate or an account, so that no trade goes straight to its target
 
 
 class Position(NamedTuple):
+    """A single number is an array of one cell, so that compiled code can change it."""
+
     holdings: Floats
     uninvested: Floats  # one cell: all the money, earmarked or not
     earmarks: Floats  # the money that waits for each asset's next quote
     postponed: Codes  # for each asset with no quote, the trade that is due when it has one
-
-
-def terms_of(market: Market, trading: Trading, *, pro_rata: bool = False) -> Terms:
-    turnover = 1.0 if trading.max_turnover is None else trading.max_turnover
-    rates = None if trading.costs is None and trading.capital is None else cost_rates(market, trading)
-    risky = len(market.assets) - market.has_cash
-    return Terms(trading.cost, rates, trading.band, turnover, risky, bool(trading.no_sell), pro_rata)
-
-
-def cost_rates(market: Market, trading: Trading) -> Floats:
-    """For each asset; cash costs nothing to trade."""
-    rates, risky = (
-        np.full(len(market.assets), trading.cost),
-        market.assets[: len(market.assets) - market.has_cash],
-    )
-    rates[len(risky) :] = 0.0
-    if trading.costs is not None:
-        positions = positions_named(trading.costs, risky, market.origin.quotes.table.columns)
-        for asset, rate in trading.costs.table[["asset", "cost"]].itertuples(index=False):
-            if asset in positions:
-                rates[positions[asset]] = rate
-    return rates
+    rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
+    is_invested: Flags  # one cell: false before the first purchase, and after ruin
+    wealth: Floats  # one cell: net and time-weighted, from 1 at the first purchase
+    peak: Floats  # one cell: the most that `wealth` has been
 
 
 def empty_position(n_assets: int) -> Position:
-    return Position(np.zeros(n_assets), np.zeros(1), np.zeros(n_assets), np.zeros(n_assets, dtype=np.int8))
+    return Position(
+        holdings=np.zeros(n_assets),
+        uninvested=np.zeros(1),
+        earmarks=np.zeros(n_assets),
+        postponed=np.zeros(n_assets, dtype=np.int8),
+        rescalings=np.zeros(n_assets),
+        is_invested=np.zeros(1, dtype=np.bool_),
+        wealth=np.ones(1),
+        peak=np.ones(1),
+    )
+
+
+@kernel
+def start_afresh(position: Position) -> None:
+    """For a first purchase. Whatever was held before it was held on paper."""
+    for i in range(len(position.holdings)):
+        position.holdings[i] = 0.0
+        position.earmarks[i] = 0.0
+        position.rescalings[i] = 0.0
+        position.postponed[i] = NO_TRADE
+    position.uninvested[0] = 0.0
+    position.is_invested[0] = True
+    position.wealth[0] = 1.0
+    position.peak[0] = 1.0
+
+
+@kernel
+def move_with_prices(position: Position, ratios: Floats) -> float:
+    """Take the position through one period, and return its growth."""
+    growth = drift(position.holdings, ratios, position.uninvested[0])
+    position.is_invested[0] = growth > 0.0
+    position.wealth[0] *= growth
+    position.peak[0] = max(position.peak[0], position.wealth[0])
+    if position.uninvested[0] > 0.0:
+        position.uninvested[0] /= growth
+        scale(position.earmarks, 1.0 / growth)
+    return growth
+
+
+@kernel
+def keep_in_range(position: Position) -> None:
+    """An untraded holding may sink past the smallest float and come back. Meanwhile it stays negligible."""
+    holdings = position.holdings
+    rescalings = position.rescalings
+    straying = 0
+    for i in range(len(holdings)):
+        straying += ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (rescalings[i] > 0.0)
+    if straying:
+        for i in range(len(holdings)):
+            if 0.0 < holdings[i] < 1e-200:
+                holdings[i] *= 1e50
+                rescalings[i] += 1.0
+            elif rescalings[i] > 0.0 and holdings[i] > 1e-100:
+                holdings[i] *= 1e-50
+                rescalings[i] -= 1.0
 
 
 @kernel
 def spread_unlisted(weights: Floats, status: Codes, risky: int) -> None:
     """Hand the weight of assets that are not listed equally to those that are, or else to cash."""
-    absent, listed = 0.0, 0
+    absent = 0.0
+    listed = 0
     for i in range(risky):
         absent = plus(absent, weights[i] if status[i] == UNLISTED else 0.0)
         listed += status[i] != UNLISTED
@@ -76,18 +116,19 @@ def outside_band(aim: Floats, held: Floats, band: float) -> bool:
         return True
     outside = 0
     for i in range(len(aim)):
-        outside += abs(aim[i] - held[i]) > band + 1e-12
+        outside += abs(aim[i] - held[i]) > band + DUST
     return outside > 0
 
 
 @kernel
 def cap_turnover(aim: Floats, held: Floats, most: float) -> None:
     """Pull the aim back towards the holdings until it is one trade of at most this size away."""
-    distance, difference = 0.0, 0.0
+    distance = 0.0
+    difference = 0.0
     for i in range(len(aim)):
         distance = plus(distance, abs(aim[i] - held[i]))
         difference = plus(difference, aim[i] - held[i])
-    distance = (distance + abs(difference)) / 2  # what is left uninvested counts like an asset
-    if distance > most:
+    turnover = (distance + abs(difference)) / 2  # what is left uninvested counts like an asset
+    if turnover > most:
         for i in range(len(aim)):
-            aim[i] = held[i] + (aim[i] - held[i]) * (most / distance)
+            aim[i] = held[i] + (aim[i] - held[i]) * (most / turnover)

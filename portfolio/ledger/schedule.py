@@ -1,4 +1,6 @@
-"""The closes at which a trade is due."""
+"""The closes at which a trade is due, and the target that it goes to."""
+
+from typing import Any
 
 import numpy as np
 
@@ -7,6 +9,7 @@ from portfolio.errors import SettingError
 from portfolio.market.closes import parse_moment
 from portfolio.market.market import Market
 from portfolio.messages import Flag
+from portfolio.numerics.compiler import kernel
 
 NO_TRADE = 0
 SCHEDULED = 1
@@ -38,8 +41,11 @@ def first_close(market: Market, trade_from: str | None) -> int:
 
 
 def schedule(market: Market, rebalance: str | int | Ints, first: int, lag: int) -> Codes:
-    """What is due at each close. `rebalance` is a calendar, or the closes at which a new target is set."""
-    due = np.zeros(market.periods + 1, dtype=np.int8)
+    """What is due at each close, and at `lag` closes after the last as far as that is known.
+
+    `rebalance` is a calendar, or the closes at which a new target is set.
+    """
+    due = np.zeros(market.periods + 1 + min(lag, market.periods), dtype=np.int8)
     if isinstance(rebalance, np.ndarray):
         trades = np.maximum(rebalance + min(lag, len(due)), first)
         trades = trades[trades < len(due)]
@@ -51,11 +57,25 @@ def schedule(market: Market, rebalance: str | int | Ints, first: int, lag: int) 
     elif rebalance == "every":
         due[:] = SCHEDULED
     elif rebalance in _OPENINGS:
-        due[1:][_turns(market, rebalance, _OPENINGS[rebalance])] = SCHEDULED
+        due[_turns(market, rebalance, _OPENINGS[rebalance]) + 1] = SCHEDULED
     elif rebalance in _ENDINGS:
-        due[:-1][_turns(market, rebalance, _ENDINGS[rebalance])] = SCHEDULED
+        due[_turns(market, rebalance, _ENDINGS[rebalance])] = SCHEDULED
     due[0] = due[first] = FIRST_PURCHASE
     return due
+
+
+def on_days(due: Codes, days: Ints) -> Codes:
+    """The same first purchase, with trades at these closes instead."""
+    moved = np.zeros_like(due)
+    moved[days[days < len(due)]] = SCHEDULED
+    moved[due == FIRST_PURCHASE] = FIRST_PURCHASE
+    return moved
+
+
+@kernel
+def target_row(close: Any, lag: int, rows: int) -> Any:
+    """Which of so many rows of targets is traded at a close, or at each of an array of closes."""
+    return np.minimum(np.maximum(close - lag, 0), rows - 1)
 
 
 def _turns(market: Market, calendar: str, unit: str) -> Ints:

@@ -50,6 +50,21 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return kernel_with()(function)
 
 
+def users_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy of a user's function, as a kernel. numba compiles a function only once, globals and all."""
+    return kernel_with(frozenset(), allocates=True, checks_bounds=True)(_copy_of(function))
+
+
+def _copy_of(function: Callable[..., Any]) -> Any:
+    return types.FunctionType(
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+    )
+
+
 def large_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel with machine code of its own, which all its callers share. It is compiled once, and kept."""
 
@@ -58,7 +73,8 @@ def large_kernel[Function: Callable[..., Any]](function: Function) -> Function:
         return _exported(function, takes).signature
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        symbol, provide = _symbol(function, signature.args), partial(_exported, function, signature.args)
+        symbol = _symbol(function, signature.args)
+        provide = partial(_exported, function, signature.args)
         return numba_internals.emit_call(context, builder, signature, arguments, symbol, provide)
 
     resolve.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
@@ -121,7 +137,10 @@ class Compiled:
     def __init__(
         self, function: Callable[..., Any], name: str, *, allocates: bool = False, keep: bool = True
     ):
-        self._function, self._name, self._allocates, self._keep = function, name, allocates, keep
+        self._function = function
+        self._name = name
+        self._allocates = allocates
+        self._keep = keep
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
@@ -136,9 +155,7 @@ class Compiled:
                 "The engine needs numba's compiler: unset NUMBA_DISABLE_JIT. "
                 "To debug a rule as plain Python, use portfolio.Stepper(..., interpret=True)."
             )
-        source = self._function
-        function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-        function.__defaults__ = source.__defaults__
+        function = _copy_of(self._function)
         function.__qualname__ = self._name  # closures of one function must not share a symbol or a file
         dispatcher = numba.njit(nogil=True, **_options(allocates=self._allocates))(function)
         if self._keep:

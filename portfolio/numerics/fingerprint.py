@@ -16,13 +16,12 @@ _methods: defaultdict[str, list[Callable[..., Any]]] = defaultdict(list)
 
 
 def follow(function: Callable[..., Any], *compiled_with: object) -> None:
-    """Say that compiled code may call this function, and what else shapes its machine code."""
+    """Say what shapes a function's machine code, besides its own code."""
     function.compiled_with = compiled_with  # type: ignore[attr-defined]
 
 
 def follow_method(method: Callable[..., Any]) -> None:
-    """The same for a method, which a caller names without its class."""
-    follow(method)
+    """Say that compiled code may call this method. A caller names it without its class."""
     _methods[method.__name__].append(method)
 
 
@@ -65,7 +64,7 @@ class _Walk:
             case CodeType():
                 yield value.co_code, value.co_names, value.co_varnames, value.co_exceptiontable
                 yield from self._value(value.co_consts, names)
-            case FunctionType() if hasattr(value, "compiled_with"):
+            case FunctionType() if not _is_library(value.__module__):
                 yield _full_name(value)
                 yield from self.function(value)
             case ModuleType() if not _is_library(value.__name__):
@@ -99,7 +98,7 @@ def _is_dispatcher(value: object) -> bool:
 
 def _is_library(module: str | None) -> bool:
     """Their versions stand for their code."""
-    return str(module).partition(".")[0] in ("numpy", "numba", "math")
+    return str(module).partition(".")[0] in ("numpy", "numba", "math", "pandas", "scipy")
 
 
 def _full_name(value: Any) -> str:

@@ -104,7 +104,9 @@ def emit_call(
 ) -> Any:
     """Call an exported function. `provide` exports it in a later process that loads the caller from disk."""
     context.active_code_library._reload_init.add(provide)
-    convention, returns, takes = context.call_conv, signature.return_type, signature.args
+    convention = context.call_conv
+    returns = signature.return_type
+    takes = signature.args
     callee = cgutils.get_or_insert_function(
         builder.module, convention.get_function_type(returns, takes), symbol
     )

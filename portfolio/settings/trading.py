@@ -81,8 +81,8 @@ class Trading(Settings):
     )
     capital: float | None = option(
         None,
-        values.number("above 0", 1e-9, 1e18, "AMOUNT"),
-        "Keep an account in money, starting with this much.",
+        _MONEY,
+        "Keep an account in money, starting with this much; 0 starts at the first deposit.",
     )
     deposit: values.Deposit | SideTable | None = option(
         None,

@@ -27,6 +27,7 @@ from portfolio.strategies.convex.waeg import WAEG
 from portfolio.strategies.patterns.bk import BK
 from portfolio.strategies.patterns.bnn import BNN
 from portfolio.strategies.patterns.corn import CORN
+from portfolio.strategies.registry import REGISTRY
 from portfolio.strategies.reversion.aictr import AICTR
 from portfolio.strategies.reversion.anticor import Anticor
 from portfolio.strategies.reversion.cwmr import CWMR
@@ -51,4 +52,4 @@ CLASSES: tuple[type[Strategy], ...] = (
     *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO, AICTR, GWR),
     *(BK, BNN, CORN),
 )
-REGISTRY = {strategy.key: strategy for strategy in CLASSES}
+REGISTRY.update({strategy.key: strategy for strategy in CLASSES})

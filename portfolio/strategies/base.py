@@ -6,12 +6,14 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
+import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Flags, Floats, Ints
 from portfolio.errors import SettingError, suggestion
 from portfolio.feasible import FeasibleSet, Simplex
 from portfolio.market.market import Market
+from portfolio.messages import Flag
 from portfolio.settings import Trading
 from portfolio.strategies.parameters import Rule, spell, spell_all
 from portfolio.theory.bound import Bound, Trajectory
@@ -22,22 +24,31 @@ class Context(NamedTuple):
 
     assets: tuple[str, ...]
     feasible: FeasibleSet
-    cost: float = 0.0
+    rates: Floats  # what trading each asset costs
     lag: int = 0
+    has_cash: bool = False  # if so, it is the last asset
 
     @classmethod
-    def of(cls, assets: int | Sequence[str], cost: float = 0.0, lag: int = 0) -> Context:
-        """On the whole simplex. `assets` is their number or their names."""
+    def of(cls, assets: int | Sequence[str]) -> Context:
+        """On the whole simplex, with no friction. `assets` is their number or their names."""
         names = tuple(map(str, range(assets) if isinstance(assets, int) else assets))
-        return cls(names, Simplex.of(len(names)), cost, lag)
+        return cls(names, Simplex.of(len(names)), np.zeros(len(names)))
+
+    @classmethod
+    def on(cls, market: Market, rates: Floats, lag: int) -> Context:
+        """`rates` are those of the assets other than cash."""
+        with_cash = np.append(rates, 0.0) if market.has_cash else rates
+        return cls(market.assets, Simplex.of(len(market.assets)), with_cash, lag, market.has_cash)
 
 
 class Now(NamedTuple):
     """The close at which a compiled `update` is choosing."""
 
-    holdings: Floats  # the real weights, before trading
+    holdings: Floats  # the real weights before trading, with the trades that a lag is holding back
     tradable: Flags
     signals: Floats
+    wealth: float  # net and time-weighted, from 1 at the first purchase
+    peak: float  # the most that `wealth` has been
 
 
 class Preset(NamedTuple):
@@ -91,7 +102,8 @@ class Strategy:
 
     def __post_init__(self) -> None:
         for name, field in self.declared().items():
-            value, rule = getattr(self, field.name), self.rule_of(name)
+            value = getattr(self, field.name)
+            rule = self.rule_of(name)
             if value is None and field.default is None:
                 continue
             try:
@@ -136,7 +148,9 @@ class Strategy:
             if name not in declared:
                 option = Trading.declared().get(name)
                 hint = (
-                    f"Set it for the run, with {option.flags[-1]}." if option else suggestion(name, declared)
+                    t"Set it for the run, with {Flag(option.flags[-1])}."
+                    if option
+                    else suggestion(name, declared)
                 )
                 raise SettingError(t"{self.key} has no parameter '{name}'. {hint}")
         return dataclasses.replace(self, **{declared[name].name: value for name, value in params.items()})
@@ -172,6 +186,11 @@ class Strategy:
 
     def initial_weights(self, n_assets: int) -> Floats:
         return self.feasible.centre.copy()
+
+    @property
+    def has_initial_weights(self) -> bool:
+        """If not, a rule that takes `now` is asked for its first purchase too."""
+        return type(self).initial_weights is not Strategy.initial_weights
 
     def init(self, n_assets: int) -> Any:
         """The state that `update` works on: numbers and arrays, in a tuple."""

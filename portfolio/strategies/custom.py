@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from portfolio.arrays import Floats
-from portfolio.errors import SettingError, suggestion
-from portfolio.numerics.compiler import kernel_with
+from portfolio.errors import SettingError, listing, suggestion
 from portfolio.strategies.base import Context, Strategy
 from portfolio.theory.bound import Bound, Trajectory
 
 
 def compiled(update: Callable[..., Any]) -> Any:
     """Decorate `def update(state, ratios, weights)`, which takes no `self`, to have numba compile it."""
-    return staticmethod(kernel_with(frozenset(), allocates=True, checks_bounds=True)(update))
+    update.is_kernel = True  # type: ignore[attr-defined]
+    return staticmethod(update)
 
 
 class Custom(Strategy):
@@ -38,7 +38,7 @@ class Custom(Strategy):
             )
         if isinstance(rule, type):
             return cls(factory=rule, title=rule.__name__)
-        return cls(factory=lambda: copy.deepcopy(rule), title=type(rule).__name__)
+        return cls(factory=_Copies(rule), title=type(rule).__name__)
 
     @classmethod
     def from_file(cls, file: Path, class_name: str) -> Custom:
@@ -87,6 +87,34 @@ class Custom(Strategy):
         return (rule if isinstance(rule, Strategy) else _Plain(rule=rule)).bind(context)
 
 
+class _Copies:
+    """Makes copies of a user's instance, as its class makes objects: with other parameters, if given."""
+
+    def __init__(self, rule: Any) -> None:
+        self._rule = rule
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(type(self._rule))
+
+    def __call__(self, **changes: Any) -> Any:
+        rule = copy.deepcopy(self._rule)
+        if not changes:
+            return rule
+        named = [
+            name
+            for name, parameter in self.__signature__.parameters.items()
+            if name not in changes and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        if lost := [name for name in named if not hasattr(rule, name)]:
+            title = type(rule).__name__
+            raise SettingError(
+                f"This {title} does not keep {listing(lost)} under that name, so it cannot be made again "
+                f"with another {listing(changes)}. Pass the class {title} itself."
+            )
+        return type(rule)(**{name: getattr(rule, name) for name in named}, **changes)
+
+
 class _Plain(Strategy):
     """An object with `update` and, if it needs them, `init`, `initial_weights` and `bounds`."""
 
@@ -95,6 +123,14 @@ class _Plain(Strategy):
     @property
     def update(self) -> object:  # type: ignore[override]
         return self.rule.update
+
+    @property
+    def rereads_history(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.rule, "rereads_history", False))
+
+    @property
+    def has_initial_weights(self) -> bool:
+        return hasattr(self.rule, "initial_weights")
 
     def init(self, n_assets: int) -> Any:
         return getattr(self.rule, "init", super().init)(n_assets)

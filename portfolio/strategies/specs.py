@@ -11,9 +11,9 @@ import pandas as pd
 from portfolio.data.tables import read_weights
 from portfolio.errors import SettingError, suggestion
 from portfolio.settings.values import located
-from portfolio.strategies import REGISTRY
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.custom import Custom
+from portfolio.strategies.registry import REGISTRY
 from portfolio.strategies.table import WeightsTable
 
 _FROM_FILE = re.compile(r"(?P<file>[^=]+?\.py)(?::(?P<name>\w*)(?:[:,](?P<params>.*))?)?", re.DOTALL)

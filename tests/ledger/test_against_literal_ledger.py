@@ -70,16 +70,16 @@ class Dense(Rule):
 
 
 def lean_on_holdings(state, ratios, weights, now):
-    scores = now.holdings + 0.2 * weights + 0.1 * ratios * now.tradable
+    scores = now.holdings + 0.2 * weights + 0.1 * ratios * now.tradable * min(now.wealth, 2.0)
     return scores / scores.sum()
 
 
-class Watchful(Rule):
+class Watchful:
     def update(self, state, ratios, weights, now):
         return lean_on_holdings(state, ratios, weights, now)
 
 
-class CompiledWatchful(Rule):
+class CompiledWatchful:
     update = portfolio.compiled(lean_on_holdings)
 
 

@@ -14,6 +14,7 @@ from portfolio.engine import simulator
 from portfolio.errors import PortfolioError
 from portfolio.experiments.tuning.overfitting import block_edges
 from portfolio.experiments.tuning.windows import Window
+from portfolio.ledger.schedule import target_row
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.strategies.base import Strategy
@@ -26,7 +27,7 @@ class Setup(NamedTuple):
 
     market: Market
     strategy: Strategy
-    trading: Trading
+    trading: Trading  # that candidates are judged on
     windows: Sequence[Window]
     benchmark_growth: Floats  # over the tested periods
 
@@ -54,7 +55,7 @@ class Leader(NamedTuple):
 class Sweep:
     records: dict[int, Record] = field(default_factory=dict)
     failures: dict[int, Failure] = field(default_factory=dict)
-    saw_holdings: set[int] = field(default_factory=set)
+    depend_on_terms: set[int] = field(default_factory=set)
     leaders: dict[int, Leader] = field(default_factory=dict)  # by window; then the whole tested span
 
     def leads(self, contest: int, score: float, candidate: int) -> bool:
@@ -65,7 +66,7 @@ class Sweep:
     def absorb(self, other: Sweep) -> None:
         self.records |= other.records
         self.failures |= other.failures
-        self.saw_holdings |= other.saw_holdings
+        self.depend_on_terms |= other.depend_on_terms
         for contest, leader in other.leaders.items():
             if self.leads(contest, leader.score, leader.candidate):
                 kept = (
@@ -80,7 +81,8 @@ class Sweep:
 def sweep(
     setup: Setup, candidates: Sequence[dict[str, Any]], jobs: int | None, scheduler: str | None
 ) -> Sweep:
-    numbered, whole = list(enumerate(candidates)), Sweep()
+    numbered = list(enumerate(candidates))
+    whole = Sweep()
     size = max(min(len(numbered) // 64, 16, _BATCH_CELLS // setup.market.table.size), 1)
     batches = [numbered[first : first + size] for first in range(0, len(numbered), size)]
     with progress.task("Candidates", len(numbered)) as advance:
@@ -93,9 +95,9 @@ def sweep(
 
 def lagged(targets: Floats, start: int, stop: int, lag: int) -> Floats:
     """The targets that the closes from `start` to `stop` trade to."""
-    if start >= lag and len(targets) > 1:
-        return targets[start - lag : stop - lag]
-    return targets[np.clip(np.arange(start, stop) - lag, 0, len(targets) - 1)]
+    rows = target_row(np.arange(start, stop), lag, len(targets))
+    are_in_a_run = rows[-1] - rows[0] == len(rows) - 1  # then a view will do
+    return targets[rows[0] : rows[-1] + 1] if are_in_a_run else targets[rows]
 
 
 def run_candidate(running: simulator.Simulator, stop: int | None = None) -> Failure | None:
@@ -104,13 +106,16 @@ def run_candidate(running: simulator.Simulator, stop: int | None = None) -> Fail
         running.run(stop)
     except PortfolioError as error:
         running.targets[running.closes_done :] = running.targets[running.closes_done - 1]
-        return Failure(str(error), running.closes_done)
+        return Failure(error.message.with_flags(), running.closes_done)
     return None
 
 
 def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
-    market, trading, part = setup.market, setup.trading, Sweep()
-    first, last = setup.windows[0].start, market.periods
+    market = setup.market
+    trading = setup.trading
+    part = Sweep()
+    first = setup.windows[0].start
+    last = market.periods
     held = [(window.start, window.stop) for window in setup.windows] + [(first, last)]
     judged = np.array([(window.train, window.choice) for window in setup.windows] + [(first, last)]).T
     edges = np.array(block_edges(first, last))
@@ -118,9 +123,10 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
         try:
             running = simulator.start(setup.strategy.with_params(params), market, trading, jobs=1)
         except PortfolioError as error:
-            part.failures[number] = Failure(str(error), 0)
+            part.failures[number] = Failure(error.message.with_flags(), 0)
             continue
-        failure, logs = run_candidate(running), running.book.log_wealth()
+        failure = run_candidate(running)
+        logs = running.book.log_wealth()
         scores = _gains(logs, judged[0], judged[1])
         if failure:
             part.failures[number] = failure
@@ -128,8 +134,8 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
             sharpe = period_sharpe(running.book.growth[first:] - setup.benchmark_growth)
             blocks = _gains(logs, edges[:-1], edges[1:])
             part.records[number] = Record(float(scores[-1]), math.nan if sharpe is None else sharpe, blocks)
-        if running.runner and running.runner.saw_holdings:
-            part.saw_holdings.add(number)
+        if running.runner and running.runner.depends_on_terms:
+            part.depend_on_terms.add(number)
         # A failure rules it out of later contests only: earlier ones could not have known of it.
         for contest in np.flatnonzero(judged[1] < running.closes_done).tolist():
             if part.leads(contest, scores[contest], number):

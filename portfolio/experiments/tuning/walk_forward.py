@@ -3,21 +3,23 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from portfolio.analysis.benchmark import make_benchmark
-from portfolio.arrays import Codes
-from portfolio.engine import loop, simulator
+from portfolio.arrays import Codes, Floats
+from portfolio.engine import simulator
+from portfolio.engine.runners import require_online
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.experiments.tuning.grid import Grid, candidates, is_numeric
 from portfolio.experiments.tuning.result import TuningResult
 from portfolio.experiments.tuning.sweep import Leader, Setup, Sweep, lagged, run_candidate, sweep
 from portfolio.experiments.tuning.windows import Window, walk_forward_windows
 from portfolio.feasible.mandate import mandate_on
-from portfolio.ledger.deposits import deposit_schedule
-from portfolio.ledger.ledger import Book, Ledger, hand_over, new_ledger, under
+from portfolio.ledger import Book, Ledger, Rules
+from portfolio.ledger.deposits import deposit_schedule, first_deposit
 from portfolio.ledger.schedule import FIRST_PURCHASE, FORCED, first_close, schedule
 from portfolio.market.market import Market
 from portfolio.messages import Flag
@@ -36,113 +38,124 @@ def tune(
     jobs: int | None,
     scheduler: str | None,
 ) -> TuningResult:
-    given, tried = market, candidates(grid)
-    market = simulator.traded_market(given, trading)
     if strategy.first_date is not None:
         raise SettingError(
             f"{strategy} follows a table of weights, so it cannot be tuned. Backtest it instead."
         )
-    windows = walk_forward_windows(market, lengths, trading.lag, first_close(market, trading.trade_from))
-    # Candidates are judged on paper from the first row, whenever the money goes in.
-    on_paper, tested = dataclasses.replace(trading, trade_from=None), market.since(windows[0].start)
+    tried = candidates(grid)
+    traded = simulator.traded_market(market, trading)
+    windows = _windows(traded, lengths, trading)
+    first = windows[0].start
+    tested = traded.since(first)
     risk_free_growth = tested.interest(trading.risk_free_rate)
-    first_test = str(tested.index[0] if market.dated else windows[0].start)
-    benchmark = make_benchmark(report.benchmark, given, dataclasses.replace(trading, trade_from=first_test))
+    for_real = dataclasses.replace(trading, trade_from=traded.label(first) if traded.dated else str(first))
+    benchmark = make_benchmark(report.benchmark, market, for_real)
     if benchmark.market.periods != tested.periods:
         raise SettingError(
             t"The benchmark {benchmark.name} starts after the first test close, {tested.label(0)}. Add "
             t"{Flag('--trade-from', benchmark.market.label(0))}, or choose another {Flag('--benchmark')}."
         )
-    setup = Setup(market, strategy, on_paper, windows, benchmark.growth)
-    due = schedule(market, trading.rebalance, 0, trading.lag)[:-1]
-    default = _default(setup, due, jobs)
+
+    setup = Setup(traded, strategy, _on_paper(traded, trading, first), windows, benchmark.growth)
+    due = schedule(traded, trading.rebalance, 0, trading.lag)
+    due[first] = FIRST_PURCHASE
+    default = _default(setup, for_real, due, jobs)
     swept = sweep(setup, tried, jobs, scheduler)
     if not swept.records:
         raise SettingError(f"Every candidate failed. The first: {swept.failures[0].error}")
 
     *picks, best = (swept.leaders[contest] for contest in range(len(windows) + 1))
-    whole_span = windows[0]._replace(stop=market.periods)
+    whole_span = windows[0]._replace(stop=traded.periods)
+    trade = partial(_trade_picks, setup, for_real, due, tried, swept)
     books = {
-        "walk_forward": _trade_picks(setup, tried, swept, due, list(zip(windows, picks, strict=True))),
-        "hindsight": _trade_picks(setup, tried, swept, due, [(whole_span, best)]),
+        "walk_forward": trade(list(zip(windows, picks, strict=True))),
+        "hindsight": trade([(whole_span, best)]),
     }
     picked = [pick.candidate for pick in picks]
-    notes = [*_failure_notes(market, tried, swept), *_edge_notes(grid, tried, swept, picked)]
+    notes = [*_failure_notes(traded, tried, swept), *_edge_notes(grid, tried, swept, picked)]
     if isinstance(default, Book):
         books["default"] = default
     else:
-        notes.append(f"There is no default result. {default}")
+        notes.append(f"There is no default result. {default.message.with_flags()}")
     asked = setup, trading, grid, lengths
     return TuningResult(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
 
 
-def _bought_at(due: Codes, close: int) -> Codes:
-    buying = due.copy()
-    buying[close] = FIRST_PURCHASE
-    return buying
+def _windows(market: Market, lengths: Windows, trading: Trading) -> list[Window]:
+    """An account with no capital is first tested when it gets a deposit."""
+    windows = walk_forward_windows(market, lengths, trading.lag, first_close(market, trading.trade_from))
+    if trading.capital == 0:
+        return walk_forward_windows(
+            market, lengths, trading.lag, first_deposit(market, trading, windows[0].start)
+        )
+    return windows
 
 
-def _default(setup: Setup, due: Codes, jobs: int | None) -> Book | PortfolioError:
+def _on_paper(market: Market, trading: Trading, first: int) -> Trading:
+    """Candidates are judged from the first row, with no flows of money, which could run them dry."""
+    capital = trading.capital
+    if capital == 0:
+        capital = float(deposit_schedule(market, trading, first)[first])
+    return dataclasses.replace(trading, trade_from=None, deposit=None, capital=capital)
+
+
+def _default(setup: Setup, trading: Trading, due: Codes, jobs: int | None) -> Book | PortfolioError:
     """The strategy as it was given, bought at the first test close; or why it cannot be run."""
-    simulator.require_online(setup.strategy, setup.strategy, "be tuned")
+    require_online(setup.strategy, setup.strategy, "be tuned")
     try:
-        running = simulator.start(setup.strategy, setup.market, setup.trading, jobs)
+        running = simulator.start(setup.strategy, setup.market, trading, jobs, due)
     except PortfolioError as error:
         return error
-    simulator.require_online(setup.strategy, running.strategy, "be tuned")
+    require_online(setup.strategy, running.strategy, "be tuned")
     if running.decisions.own_calendar is not None:
         raise SettingError(f"{setup.strategy} never trades, so it cannot be tuned walk-forward.")
-    first = setup.windows[0].start
-    running.ledger.schedule[:] = _bought_at(due, first)
-    if running.ledger.account is not None:
-        running.ledger.account.deposits[:] = deposit_schedule(setup.market, setup.trading.deposit, first)
     try:
         running.run()
     except PortfolioError as error:
         return error
-    return running.book.since(first)
+    return running.book
 
 
 def _trade_picks(
-    setup: Setup, tried: Sequence[dict[str, Any]], swept: Sweep, due: Codes, held: list[tuple[Window, Leader]]
+    setup: Setup,
+    trading: Trading,
+    calendar: Codes,
+    tried: Sequence[dict[str, Any]],
+    swept: Sweep,
+    held: list[tuple[Window, Leader]],
 ) -> Book:
     """One ledger, bought from cash at the first test close, that pays for each switch when it happens."""
-    first, due = held[0][0].start, _bought_at(due, held[0][0].start)
+    market = setup.market
+    first = held[0][0].start
+    due = calendar.copy()
     for (_, earlier), (window, pick) in itertools.pairwise(held):
         if pick.candidate != earlier.candidate:
             due[window.start] = FORCED
-    ledger = new_ledger(setup.market, dataclasses.replace(setup.trading, lag=0), due, None, first)
-    targets = np.empty(setup.market.table.shape)  # already lagged; the rows before `first` are never touched
+    ledger = Ledger.open(market, Rules(dataclasses.replace(trading, lag=0)), due, first)
+    targets = np.empty(market.table.shape)  # already lagged; the rows before `first` are never touched
+
     last_held = {pick.candidate: window for window, pick in held}
-    rerun: dict[int, simulator.Simulator] = {}
+    reruns: dict[int, simulator.Simulator] = {}
     for window, pick in held:
-        closes, candidate = (
-            slice(window.start, window.stop),
-            setup.strategy.with_params(tried[pick.candidate]),
-        )
-        # A pick may have a cap of its own.
-        ledger = under(ledger, mandate_on(setup.market, candidate.terms(setup.trading), 0))
-        if pick.candidate in swept.saw_holdings:
-            if pick.candidate not in rerun:
-                rerun[pick.candidate] = simulator.start(candidate, setup.market, setup.trading)
-            running = (
-                rerun.pop(pick.candidate) if last_held[pick.candidate] == window else rerun[pick.candidate]
-            )
-            _decide_on(ledger, running, window)
-            targets[closes] = lagged(running.targets, window.start, window.stop, setup.trading.lag)
-        else:
-            targets[closes] = pick.targets
-        loop.replay(ledger, targets, window.start, window.stop)
+        candidate = setup.strategy.with_params(tried[pick.candidate])
+        ledger.follow(mandate_on(market, candidate.terms(trading), 0))  # a pick may have a cap of its own
+        chosen = pick.targets
+        if pick.candidate in swept.depend_on_terms:
+            running = reruns.pop(pick.candidate, None) or simulator.start(candidate, market, setup.trading)
+            chosen = _decide_on(ledger, running, window, trading.lag)
+            if window != last_held[pick.candidate]:
+                reruns[pick.candidate] = running
+        targets[window.start : window.stop] = chosen
+        ledger.advance(targets, window.start, window.stop)
     return ledger.book.since(first)
 
 
-def _decide_on(ledger: Ledger, running: simulator.Simulator, window: Window) -> None:
-    """Show a candidate the real ledger while it is held, in place of its own on paper."""
+def _decide_on(ledger: Ledger, running: simulator.Simulator, window: Window, lag: int) -> Floats:
+    """A candidate's targets for a window in which it is shown the real ledger, not its own on paper."""
     if run_candidate(running, window.start) is None:
-        running.ledger.schedule[window.start] = ledger.schedule[window.start]
-        if ledger.invested[0]:
-            hand_over(ledger, running.ledger)
+        running.ledger.take_over(ledger, window.start)
         run_candidate(running, window.stop)
+    return lagged(running.targets, window.start, window.stop, lag)
 
 
 def _failure_notes(market: Market, tried: Sequence[dict[str, Any]], swept: Sweep) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from portfolio.arrays import Floats
 from portfolio.feasible import FeasibleSet
 from portfolio.numerics.compiler import kernel
@@ -22,7 +24,7 @@ class State(NamedTuple):
     window: Window
     averaged: bool
     eta: float
-    threshold: float
+    thresholds: Floats
     feasible: FeasibleSet
 
 
@@ -37,17 +39,28 @@ class TCO(Strategy):
     under_mandate = "native"
     paper = "Li, Wang, Huang, Hoi 2018"
     eta: float = number(10.0, "step size")
-    threshold: float | None = number(None, "soft threshold; by default 10 times the run's cost rate", least=0)
+    threshold: float | None = number(
+        None, "soft threshold; by default 10 eta times each asset's cost rate", least=0
+    )
     forecast: str = choice("1/r, or the moving average", "reversal", "sma")
     window: int = window_parameter()
 
     def settings(self, n_assets: int) -> dict[str, Any]:
-        threshold = 10 * self.context.cost if self.threshold is None else self.threshold
-        return {**super().settings(n_assets), "threshold": threshold}
+        """The threshold is None where it differs from one asset to another."""
+        thresholds = set(self._thresholds(n_assets)[: n_assets - self.context.has_cash].tolist())
+        return {**super().settings(n_assets), "threshold": thresholds.pop() if len(thresholds) == 1 else None}
+
+    def _thresholds(self, n_assets: int) -> Floats:
+        if self.threshold is None:
+            return 10 * self.eta * self.context.rates
+        return np.full(n_assets, self.threshold)
+
+    def initial_weights(self, n_assets: int) -> Floats:
+        return self.feasible.centre.copy()
 
     def init(self, n_assets: int) -> State:
-        window, threshold = new_window(self.window, n_assets), self.settings(n_assets)["threshold"]
-        return State(window, self.forecast == "sma", self.eta, threshold, self.feasible)
+        window = new_window(self.window, n_assets)
+        return State(window, self.forecast == "sma", self.eta, self._thresholds(n_assets), self.feasible)
 
     @staticmethod
     @kernel
@@ -61,5 +74,5 @@ class TCO(Strategy):
         length = state.eta * inverse_growth(forecast, now.holdings)
         centre(forecast)
         for i in range(len(ratios)):
-            weights[i] = now.holdings[i] + shrink(length * forecast[i], state.threshold)
+            weights[i] = now.holdings[i] + shrink(length * forecast[i], state.thresholds[i])
         state.feasible.project(weights)

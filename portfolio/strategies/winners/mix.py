@@ -12,6 +12,7 @@ from portfolio.errors import SettingError
 from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.convex.hedge import Hedge
 from portfolio.strategies.parameters import parameter
+from portfolio.strategies.specs import as_strategy, split_outside_brackets
 from portfolio.theory.bound import Bound, Trajectory, tightest
 
 
@@ -26,8 +27,6 @@ class Members(tuple[Strategy, ...]):
 
 
 def members(given: Any, owner: str = "mix") -> Members:
-    from portfolio.strategies.specs import as_strategy, split_outside_brackets  # specs need the registry
-
     if isinstance(given, str):
         given = [re.sub(r"^\((.*)\)$", r"\1", part) for part in split_outside_brackets(given, "+")]
     try:
