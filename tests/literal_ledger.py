@@ -129,7 +129,10 @@ class RulePlan:
         terms = self.terms
         holdings = np.array(holdings)
         for later in range(close, min(close + terms.lag, len(exchange.dates) - 1)):
-            wanted = exchange.on_listed(self.target(later), close)
+            mandate = terms.mandate(Counter())
+            wanted = exchange.on_listed(
+                mandate.project(self.target(later)) if mandate else self.target(later), close
+            )
             move = np.array([wanted.get(asset, 0.0) for asset in exchange.assets]) - holdings
             if later == self.first_purchase:
                 holdings = holdings + move

@@ -17,7 +17,7 @@ from portfolio.data.quotes import label
 from portfolio.engine.run import Run, run
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import DataError, SettingError, listing, suggestion
-from portfolio.ledger.ledger import log_wealth
+from portfolio.ledger import log_wealth
 from portfolio.ledger.schedule import first_close
 from portfolio.loading import load_market
 from portfolio.market.aligning import latest_rows

@@ -19,9 +19,9 @@ from portfolio.arrays import Floats, Ints
 from portfolio.engine.decisions import Decisions
 from portfolio.engine.run import Run
 from portfolio.errors import SettingError
+from portfolio.ledger import Book
 from portfolio.ledger.account import Statement
 from portfolio.ledger.deposits import unused_deposits
-from portfolio.ledger.ledger import Book
 from portfolio.market.listings import GAP
 from portfolio.market.market import CASH, Market
 from portfolio.messages import Flag
@@ -97,7 +97,7 @@ class Evaluation:
     @property
     def trades(self) -> pd.DataFrame:
         """The account's orders: date, asset, shares, price and cost in money. Sales are negative."""
-        return account.trade_list(self._statement, self.market, self.trading)
+        return account.trade_list(self._statement, self.market)
 
     @property
     def weights(self) -> pd.DataFrame:
@@ -154,7 +154,7 @@ class Evaluation:
             notes.append(f"Its wealth has a sampling error of {error:.3%}.")
         if isinstance(self.run.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
             notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
-        if unused := unused_deposits(decisions.market, self.trading.deposit, decisions.first):
+        if unused := unused_deposits(decisions.market, self.trading, decisions.first):
             notes.append(f"Deposits dated outside the periods traded were left out: {unused:,}.")
         if self._account and not self._account["orders"] and self.targets.iloc[0].get(CASH) != 1:
             notes.append("No order was large enough to be made, so the money was never invested.")

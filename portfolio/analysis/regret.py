@@ -13,7 +13,7 @@ from portfolio.engine.states import states_of
 from portfolio.errors import PortfolioError, StrategyError, listing
 from portfolio.feasible import FeasibleSet, Polytope, Simplex
 from portfolio.feasible.mandate import mandate_on
-from portfolio.ledger.ledger import log_wealth
+from portfolio.ledger import log_wealth
 from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
 from portfolio.strategies.base import Split, Strategy

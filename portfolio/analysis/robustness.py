@@ -11,7 +11,7 @@ from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Ints
 from portfolio.engine.run import Run
-from portfolio.ledger.ledger import log_wealth
+from portfolio.ledger import log_wealth
 from portfolio.ledger.schedule import SCHEDULED, schedule
 
 COSTS = (0.0, 0.0002, 0.0005, 0.001, 0.002, 0.0035, 0.005, 0.01)

@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.run import Run
-from portfolio.ledger.ledger import Book, log_wealth
+from portfolio.ledger import Book, log_wealth
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 

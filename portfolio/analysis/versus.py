@@ -14,7 +14,7 @@ from portfolio.analysis.track_record import TrackRecord
 from portfolio.arrays import Floats
 from portfolio.engine.run import Run
 from portfolio.errors import SettingError
-from portfolio.ledger.ledger import log_wealth
+from portfolio.ledger import log_wealth
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import Trading

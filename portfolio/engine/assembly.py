@@ -35,7 +35,7 @@ class Assembly:
 
     def _learner(self, given: Strategy, strategy: Strategy) -> Learner:
         learner = Learner(str(given), strategy, interpret=self.interpret)
-        if learner.takes_now and not strategy.has_initial_weights:
+        if learner.reads_ledger and not strategy.has_initial_weights:
             learner.choose_first_target(bind(given, strategy.context), self.feed)
         return learner
 

@@ -100,20 +100,28 @@ class CompiledView(NamedTuple):
     status: Codes
     signals: Floats
     tradable_now: Flags
+    listed_now: Flags
     signals_now: Floats
 
     @classmethod
     def of(cls, feed: Feed, standing: Standing) -> CompiledView:
         assert feed.status is not None
-        tradable = np.zeros(len(standing.holdings), np.bool_)
-        return cls(standing, feed.status, feed.signals, tradable, np.zeros(feed.signals.shape[1]))
+        tradable, listed = np.zeros((2, len(standing.holdings)), np.bool_)
+        return cls(standing, feed.status, feed.signals, tradable, listed, np.zeros(feed.signals.shape[1]))
 
 
 @view_kernel
 def compiled_now(view: CompiledView, close: int) -> Now:
     _refresh(view, close)
     standing = view.standing
-    return Now(standing.holdings, view.tradable_now, view.signals_now, standing.wealth[0], standing.peak[0])
+    return Now(
+        standing.holdings,
+        view.tradable_now,
+        view.listed_now,
+        view.signals_now,
+        standing.wealth[0],
+        standing.peak[0],
+    )
 
 
 @kernel
@@ -122,6 +130,7 @@ def _refresh(view: CompiledView, close: int) -> None:
     status = view.status[min(close, len(view.status) - 1)]
     for i in range(len(status)):
         view.tradable_now[i] = status[i] == QUOTED
+        view.listed_now[i] = status[i] != UNLISTED
 
 
 @dataclass

@@ -67,7 +67,8 @@ class Learner:
         self.rereads_history = strategy.rereads_history
         self.takes_now = observation.takes_now(self.update)
         self.is_kernel: bool = getattr(self.update, "is_kernel", False)
-        self.depends_on_terms = self.takes_now and self.is_kernel  # a plain rule is watched instead
+        self.reads_ledger = self.takes_now and strategy.reads_ledger
+        self.depends_on_terms = self.reads_ledger and self.is_kernel  # a plain rule is watched instead
         self.standing = Standing.empty(n_assets)  # what `now` shows
         self._is_compiled = self.is_kernel and not interpret
         self._loops: dict[bool, loop.Loop] = {}

@@ -84,7 +84,7 @@ class Simulator:
         """After a failure, everything before its close is decided and traded."""
         runner = self.runner
         start = max(self.closes_done, 1)
-        if not (isinstance(runner, Learner) and runner.takes_now):
+        if not (isinstance(runner, Learner) and runner.reads_ledger):
             self._decide_then_trade(start, stop)
             return
         self._trade_until(start)
@@ -207,7 +207,7 @@ class _Setup:
         if isinstance(source, Preset):
             decisions = alone._decisions(prepared)
             return Scripted(decisions.targets if source.rebalance is None else decisions.intended())
-        if isinstance(source, Learner) and source.takes_now:
+        if isinstance(source, Learner) and source.reads_ledger:
             return _WithOwnLedger(alone.simulator(prepared), source)
         return source
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Codes, Flags, Floats
+from portfolio.arrays import Codes, Floats
 from portfolio.errors import SettingError
 from portfolio.ledger.book import Statement
 from portfolio.ledger.costs import Costs, order_fee
@@ -27,7 +27,6 @@ class Account(NamedTuple):
     deposits: Floats  # by close
     balance: Floats  # one cell: the wealth that the position's amounts are shares of
     owed: Floats  # one cell: a withdrawal that waits for quotes, as a negative amount
-    has_traded: Flags  # one cell
     statement: Statement
 
 
@@ -64,7 +63,9 @@ def backtest_account(market: Market, trading: Trading, first: int) -> Account | 
             t"Leave it out."
         )
     prices = traded_prices(market) if trading.whole_shares else market.prices
-    return new_account(trading, trading.capital, deposits, prices)
+    account = new_account(trading, trading.capital, deposits, prices)
+    account.balance[0] = trading.capital or opening  # on paper, until it opens
+    return account
 
 
 def new_account(trading: Trading, capital: float, deposits: Floats, prices: Floats) -> Account:
@@ -83,20 +84,17 @@ def new_account(trading: Trading, capital: float, deposits: Floats, prices: Floa
         deposits=deposits,
         balance=np.array([capital]),
         owed=np.zeros(1),
-        has_traded=np.zeros(1, dtype=np.bool_),
         statement=statement,
     )
 
 
 @kernel
-def hold_money(account: Account, close: int, buys: bool) -> None:
-    """A close at which nothing is invested yet, or any more. `buys` says that the first purchase is due."""
-    if buys:
-        if account.has_traded[0]:  # that was on paper
-            account.balance[0] = account.capital
-            account.owed[0] = 0.0
-        account.has_traded[0] = True
-    if buys or account.balance[0] > 0.0:
+def hold_money(account: Account, close: int, opens: bool) -> None:
+    """A close at which nothing is invested yet, or any more. The real money comes in where it `opens`."""
+    if opens:
+        account.balance[0] = account.capital
+        account.owed[0] = 0.0
+    if opens or account.balance[0] > 0.0:
         _pay_in(account, close, max(account.deposits[close], -account.balance[0]))
     record_value(account, close, 1.0, 1.0)
 

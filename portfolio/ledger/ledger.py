@@ -10,7 +10,7 @@ from portfolio.ledger.account import Account, backtest_account, new_account
 from portfolio.ledger.book import Book
 from portfolio.ledger.compliance import new_compliance
 from portfolio.ledger.costs import costs_of
-from portfolio.ledger.position import Terms, empty_position
+from portfolio.ledger.position import Position, Terms, empty_position
 from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
 from portfolio.ledger.settling import settle
 from portfolio.ledger.state import State, new_workspace
@@ -104,8 +104,8 @@ class Ledger:
             self.state = mine._replace(account=mine.account._replace(capital=theirs.account.capital))
         if not theirs.position.is_invested[0]:
             return
-        for own, given in zip(mine.position, theirs.position, strict=True):
-            np.copyto(own, given)
+        for part in Position._fields:
+            np.copyto(getattr(mine.position, part), getattr(theirs.position, part))
         if mine.account is not None and theirs.account is not None:
             mine.account.balance[:] = theirs.account.balance
             mine.account.owed[:] = theirs.account.owed

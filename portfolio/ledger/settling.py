@@ -37,7 +37,7 @@ def _move_money(state: State, account: Account | None, close: int) -> float:
     position = state.position
     buys = state.schedule[close] == FIRST_PURCHASE
     if buys or not position.is_invested[0]:
-        hold_money(account, close, buys)
+        hold_money(account, close, close == state.first)
         position.is_invested[0] = buys and account.balance[0] > 0.0
         return 0.0
 

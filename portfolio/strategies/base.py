@@ -46,6 +46,7 @@ class Now(NamedTuple):
 
     holdings: Floats  # the real weights before trading, with the trades that a lag is holding back
     tradable: Flags
+    listed: Flags
     signals: Floats
     wealth: float  # net and time-weighted, from 1 at the first purchase
     peak: float  # the most that `wealth` has been
@@ -92,6 +93,7 @@ class Strategy:
     under_mandate: ClassVar[str] = "projected"
     quadratic: ClassVar[bool] = False  # keeps an assets x assets matrix
     rereads_history: ClassVar[bool] = False  # `update` gets every period so far, the latest last
+    reads_ledger: ClassVar[bool] = True  # False if its `now` is never asked for holdings, wealth or peak
     update: ClassVar[Callable[..., Any]]
     context: ClassVar[Context]  # set by `bind`, on a copy
 

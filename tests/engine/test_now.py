@@ -16,6 +16,9 @@ def shown(market, **terms):
     seen = []
 
     class Watcher:
+        def initial_weights(self, n_assets):
+            return np.full(n_assets, 1 / n_assets)
+
         def update(self, state, ratios, weights, now):
             seen.append(now)
 
@@ -23,10 +26,15 @@ def shown(market, **terms):
 
 
 def test_now_is_the_close_that_ends_the_period():
-    result, seen = shown(MARKET, **FRICTION)
+    result, seen = shown(MARKET, **FRICTION | {"lag": 0})
     assert [now.date for now in seen] == list(PRICES.index[1:])
     assert {now.assets for now in seen} == {tuple(PRICES.columns)}
     np.testing.assert_array_equal([now.tradable for now in seen], PRICES.iloc[1:].notna())
+    np.testing.assert_array_equal(
+        [now.listed for now in seen], PRICES.interpolate(limit_area="inside").iloc[1:].notna()
+    )
+    np.testing.assert_allclose([now.wealth for now in seen], result.wealth.iloc[1:])
+    np.testing.assert_allclose([now.peak for now in seen], result.wealth.cummax().iloc[1:])
     drifted = result.weights * MARKET.ratios
     np.testing.assert_allclose([now.holdings for now in seen], drifted.div(drifted.sum(axis=1), axis=0))
 
@@ -97,9 +105,7 @@ def test_a_rule_that_never_looks_at_its_holdings_runs_once():
 
 
 def test_tco_thresholds_against_its_real_holdings():
-    result = portfolio.backtest(
-        portfolio.Market.from_prices(walk_prices(60)), "tco:threshold=9", rebalance=5, lag=2
-    )
+    result = portfolio.backtest(portfolio.Market.from_prices(walk_prices(60)), "tco:threshold=9", rebalance=5)
     drifted = result.weights * result.market.ratios
     np.testing.assert_allclose(result.targets[1:], drifted.div(drifted.sum(axis=1), axis=0)[:-1], atol=1e-12)
 
@@ -132,3 +138,44 @@ def test_stepping_by_hand_fills_in_now():
 def test_signals_need_dated_prices():
     with pytest.raises(portfolio.SettingError, match="have no dates"):
         portfolio.backtest(portfolio.Market.from_ratios([[1.0, 1.1]]), Tilt, signals=MOOD)
+
+
+def test_a_lag_does_not_make_a_lazy_rule_trade_against_its_own_pending_order():
+    market = portfolio.Market.from_prices(walk_prices(1500, 8))
+    prompt, late = (portfolio.backtest(market, "olu", lag=lag).summary()["turnover"] for lag in (0, 1))
+    steady = portfolio.backtest(market, "crp").summary()["turnover"]
+    assert late < 1.1 * max(prompt, steady)
+
+
+class Obedient:
+    """Holds what the signal says. It has no answer without one."""
+
+    def __init__(self):
+        self.calls = 0
+
+    def update(self, state, ratios, weights, now):
+        self.calls += 1
+        assert self.calls == max(now.date.day - 2, 1), "the first purchase is asked of a throw-away copy"
+        return {"A": now.signals["hold"], "cash": 1 - now.signals["hold"]}
+
+
+@pytest.mark.parametrize(("first_day", "first_weight"), [("2024-01-02", 0.0), ("2024-01-03", 0.5)])
+def test_a_rule_chooses_its_first_purchase_if_it_can(first_day, first_weight):
+    market = portfolio.Market.from_prices(frame(A=[100, 120, 90, 100]))
+    hold = pd.Series([0.0, 1.0], pd.to_datetime([first_day, "2024-01-04"]), name="hold")
+    result = portfolio.backtest(market, Obedient, signals=hold, cash="0%")
+    assert result.weights["A"].tolist() == [first_weight, 0, 1]
+
+
+@pytest.mark.parametrize("strategy", ["tco", "olu"])
+def test_rules_that_look_at_costs_use_each_assets_own(strategy):
+    market = portfolio.Market.from_prices(walk_prices(60))
+    each = dict.fromkeys(market.assets, "20bp")
+    assert final(market, strategy, costs=each) == final(market, strategy, cost="20bp")
+
+
+def test_tco_thresholds_at_ten_eta_times_the_rate():
+    market = portfolio.Market.from_prices(walk_prices(60))
+    assert final(market, "tco:eta=4", cost="25bp") == pytest.approx(
+        final(market, "tco:eta=4,threshold=0.1", cost="25bp"), rel=1e-12
+    )

@@ -151,3 +151,38 @@ def test_grids():
 def test_refusals(strategy, grid, train, message):
     with pytest.raises(portfolio.PortfolioError, match=message):
         portfolio.tune(MARKET, strategy, grid, train=train)
+
+
+def test_candidates_are_judged_without_the_withdrawals_that_would_drain_them():
+    plain, draining = (
+        portfolio.tune(
+            MARKET, "eg", {"eta": ETAS}, train=100, test=60, capital=1000, deposit=deposit
+        ).to_dict()
+        for deposit in (None, "-70/week")
+    )
+    assert len({pick["params"]["eta"] for pick in plain["picks"]}) > 1
+    assert draining["picks"] == plain["picks"]
+
+
+@pytest.mark.parametrize("strategy", ["eg", "tco"])
+def test_an_account_with_no_capital_is_tested_from_a_deposit(strategy):
+    terms = {"capital": 0, "deposit": "500/month", "commission": 1}
+    tuning = portfolio.tune(MARKET, f"{strategy}:eta=3", {"eta": [3]}, train=100, test=60, **terms)
+    alone = portfolio.backtest(MARKET, f"{strategy}:eta=3", trade_from="2020-05-21", **terms).wealth
+    np.testing.assert_allclose(tuning.wealth["default"], alone)
+    np.testing.assert_allclose(tuning.wealth["walk_forward"], alone)
+
+
+def test_an_instance_is_tuned_with_its_other_parameters_kept():
+    class Split:
+        def __init__(self, asset=0, other=1):
+            self.asset = asset
+            self.other = other
+
+        def update(self, state, ratios, weights):
+            return (np.eye(5)[self.asset] + np.eye(5)[self.other]) / 2
+
+    grid = {"asset": [0, 1, 2]}
+    given = portfolio.tune(MARKET, Split(other=4), grid, train=100, test=60)
+    spelled = portfolio.tune(MARKET, Split, grid | {"other": [4]}, train=100, test=60)
+    pd.testing.assert_series_equal(given.wealth["walk_forward"], spelled.wealth["walk_forward"])

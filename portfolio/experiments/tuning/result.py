@@ -16,7 +16,7 @@ from portfolio.arrays import Floats
 from portfolio.experiments.tuning import overfitting
 from portfolio.experiments.tuning.grid import Grid, candidates, shown
 from portfolio.experiments.tuning.sweep import Setup, Sweep
-from portfolio.ledger.ledger import Book
+from portfolio.ledger import Book
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
 from portfolio.settings import Trading, Windows
