@@ -6,26 +6,16 @@ import numpy as np
 
 from portfolio.arrays import Codes, Floats, frozen
 from portfolio.feasible.mandate import Mandate
-from portfolio.ledger.account import Account, backtest_account, new_account
+from portfolio.ledger.account import backtest_account, new_account
 from portfolio.ledger.book import Book
 from portfolio.ledger.compliance import new_compliance
-from portfolio.ledger.costs import costs_of
-from portfolio.ledger.position import Position, Terms, empty_position
+from portfolio.ledger.position import Position
 from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, SCHEDULED
 from portfolio.ledger.settling import settle
-from portfolio.ledger.state import State, new_workspace
-from portfolio.market.listings import COMPLETE, DISRUPTED
+from portfolio.ledger.state import Rules, State, new_state, new_workspace
+from portfolio.market.listings import DISRUPTED
 from portfolio.market.market import Market
 from portfolio.numerics.compiler import compiled
-from portfolio.settings import Trading
-
-
-class Rules(NamedTuple):
-    """What a ledger trades by, besides its targets."""
-
-    trading: Trading
-    mandate: Mandate | None = None
-    pro_rata: bool = False  # money comes and goes in proportion to the holdings, as for buy and hold
 
 
 class RealHoldings(NamedTuple):
@@ -57,7 +47,7 @@ class Ledger:
         """With nothing held. Deposits begin at close `first`."""
         account = backtest_account(market, rules.trading, first)
         closes = market.periods + trades_last_close
-        return cls(_new_state(market, rules, schedule, account, closes, keeps_weights)._replace(first=first))
+        return cls(new_state(market, rules, schedule, account, closes, keeps_weights)._replace(first=first))
 
     @classmethod
     def holding(cls, market: Market, rules: Rules, held: RealHoldings, *, rebalances: bool) -> Self:
@@ -65,7 +55,7 @@ class Ledger:
         balance = float(held.values.sum())
         due = FIRST_PURCHASE if balance == 0 else SCHEDULED if rebalances else NO_TRADE
         account = new_account(rules.trading, balance, np.array([held.deposit]), frozen(held.prices[None]))
-        state = _new_state(market.since(market.periods), rules, np.array([due], np.int8), account, 1, False)
+        state = new_state(market.since(market.periods), rules, np.array([due], np.int8), account, 1, False)
         ledger = cls(state._replace(status=held.status[None], conditions=np.array([DISRUPTED], np.int8)))
         if balance > 0:
             ledger.assume(held.values / balance)
@@ -117,44 +107,6 @@ class Ledger:
             workspace = new_workspace(len(state.position.holdings))
             state = state._replace(workspace=workspace, terms=state.terms._replace(is_limited=True))
         self.state = state
-
-
-def _new_state(
-    market: Market, rules: Rules, schedule: Codes, account: Account | None, closes: int, keeps_weights: bool
-) -> State:
-    trading = rules.trading
-    n_assets = len(market.assets)
-    terms = Terms(
-        lag=trading.lag,
-        band=trading.band,
-        max_turnover=1.0 if trading.max_turnover is None else trading.max_turnover,
-        risky=n_assets - market.has_cash,
-        no_sell=bool(trading.no_sell),
-        pro_rata=rules.pro_rata,
-        is_limited=rules.mandate is not None or account is not None or trading.max_turnover is not None,
-    )
-    book = Book(
-        growth=np.ones(market.periods),
-        traded=np.zeros(closes),
-        fees=np.zeros(closes),
-        weights=np.zeros((closes if keeps_weights else 0, n_assets)),
-        statement=None if account is None else account.statement,
-    )
-    may_need_a_plan = terms.is_limited or (market.conditions != COMPLETE).any()
-    return State(
-        ratios=market.table,
-        status=market.status,
-        conditions=market.conditions,
-        schedule=schedule.copy(),
-        first=0,
-        terms=terms,
-        costs=costs_of(market, trading),
-        position=empty_position(n_assets),
-        book=book,
-        workspace=new_workspace(n_assets) if may_need_a_plan else None,
-        compliance=new_compliance(rules.mandate),
-        account=account,
-    )
 
 
 @compiled

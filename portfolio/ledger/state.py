@@ -5,11 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Codes, Floats
+from portfolio.feasible.mandate import Mandate
 from portfolio.ledger.account import Account
 from portfolio.ledger.book import Book
-from portfolio.ledger.compliance import Compliance
-from portfolio.ledger.costs import Costs
-from portfolio.ledger.position import Position, Terms
+from portfolio.ledger.compliance import Compliance, new_compliance
+from portfolio.ledger.costs import Costs, costs_of
+from portfolio.ledger.position import Position, Terms, empty_position
+from portfolio.market.listings import COMPLETE
+from portfolio.market.market import Market
+from portfolio.settings import Trading
+
+
+class Rules(NamedTuple):
+    """What a ledger trades by, besides its targets."""
+
+    trading: Trading
+    mandate: Mandate | None = None
+    pro_rata: bool = False  # money comes and goes in proportion to the holdings, as for buy and hold
 
 
 class Plan(NamedTuple):
@@ -57,6 +69,44 @@ class State(NamedTuple):
     workspace: Workspace | None
     compliance: Compliance | None
     account: Account | None
+
+
+def new_state(
+    market: Market, rules: Rules, schedule: Codes, account: Account | None, closes: int, keeps_weights: bool
+) -> State:
+    trading = rules.trading
+    n_assets = len(market.assets)
+    terms = Terms(
+        lag=trading.lag,
+        band=trading.band,
+        max_turnover=1.0 if trading.max_turnover is None else trading.max_turnover,
+        risky=n_assets - market.has_cash,
+        no_sell=bool(trading.no_sell),
+        pro_rata=rules.pro_rata,
+        is_limited=rules.mandate is not None or account is not None or trading.max_turnover is not None,
+    )
+    book = Book(
+        growth=np.ones(market.periods),
+        traded=np.zeros(closes),
+        fees=np.zeros(closes),
+        weights=np.zeros((closes if keeps_weights else 0, n_assets)),
+        statement=None if account is None else account.statement,
+    )
+    may_need_a_plan = terms.is_limited or (market.conditions != COMPLETE).any()
+    return State(
+        ratios=market.table,
+        status=market.status,
+        conditions=market.conditions,
+        schedule=schedule.copy(),
+        first=0,
+        terms=terms,
+        costs=costs_of(market, trading),
+        position=empty_position(n_assets),
+        book=book,
+        workspace=new_workspace(n_assets) if may_need_a_plan else None,
+        compliance=new_compliance(rules.mandate),
+        account=account,
+    )
 
 
 class Close(NamedTuple):
