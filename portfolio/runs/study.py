@@ -54,7 +54,10 @@ def design_study(
         raise SettingError(
             t"A study needs strategies. Name each with {Flag('--strategy')}, or as [[strategy]] in a config."
         )
-    if (costs or len(written_costs) > 1) and any(entry.trading.costs for entry in runs):
+    # A saved study may have both, and must rerun to the same numbers.
+    is_saved = all(table.sha256 for table in config.sets)
+    is_sweep = bool(costs) or (len(written_costs) > 1 and not is_saved)
+    if is_sweep and any(entry.trading.costs for entry in runs):
         raise SettingError(
             t"A study puts each {Flag('--cost')} on every asset, so it cannot also use the table of "
             t"{Flag('--costs')}. Leave one of them out."

@@ -237,5 +237,5 @@ def test_the_default_benchmark_is_run_once(market, monkeypatch, asked):
 
 
 def test_a_result_alone_has_the_benchmark_that_it_has_in_a_comparison(market):
-    capped = "ons-2006:max_weight=0.4"
+    capped = "markowitz:max_weight=0.4"
     assert portfolio.backtest(market, capped).versus == portfolio.compare(market, [capped])[0].versus

@@ -54,7 +54,7 @@ def test_rows_are_those_of_backtest(cli_json):
         for cost in ("0bp", "10bp"):
             alone = cli_json("backtest", "-d", data, *asked, "--cost", cost, "--no-save")["results"][:3]
             found = [row for row in rows if (row["data"], row["trading"]["cost"]) == (data, cost)]
-            assert found == [{"data": data, **result} for result in alone]
+            assert found == [{"data": data, "cost": cost, **result} for result in alone]
 
 
 def test_targets_are_decided_once_and_a_quick_metric_measures_no_regret():
@@ -160,3 +160,11 @@ def test_a_table_of_costs_is_one_column_and_goes_with_no_sweep(cli, tmp_path):
     expected = portfolio.backtest("p.csv", "eg", costs="costs.csv").wealth.iloc[-1]
     assert portfolio.study(config="saved/run.toml").table().iloc[0, 0] == pytest.approx(expected)
     cli("plot", "saved")
+    config = tmp_path / "saved" / "run.toml"
+    config.write_text(
+        config.read_text().replace('"0bp",', '"0bp", "10bp",')
+    )
+    assert portfolio.study(config=config).table().columns.unique("cost").tolist() == [
+        "by asset",
+        "by asset or 10bp",
+    ]

@@ -20,7 +20,6 @@ from portfolio.settings.values import Reference
 from portfolio.storage import FORMAT_VERSION
 
 DEFAULT_METRIC = "wealth"
-BY_ASSET = "by asset"
 
 
 class DataSet(NamedTuple):
@@ -34,16 +33,14 @@ class Design(NamedTuple):
 
     sets: Sequence[DataSet]
     entries: Sequence[Entry]
-    costs: Sequence[float]  # only one beside a table of costs, for the assets that it leaves out
+    costs: Sequence[float]  # beside a table of costs, they are for the assets that it leaves out
     trading: Trading
     metric: str
 
-    @property
-    def has_cost_table(self) -> bool:
-        return any(entry.trading.costs for entry in self.entries)
-
     def cost_heading(self, cost: float) -> str:
-        return BY_ASSET if self.has_cost_table else spell_cost(cost)
+        if not any(entry.trading.costs for entry in self.entries):
+            return spell_cost(cost)
+        return f"by asset or {spell_cost(cost)}" if cost else "by asset"
 
 
 def spell_cost(cost: float) -> str:

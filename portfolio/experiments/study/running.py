@@ -63,15 +63,12 @@ def run_study(design: Design, full: bool, jobs: int | None, scheduler: str | Non
     rows = []
     failures = []
     for cell in cells:
-        data = design.sets[cell["data"]].name
+        place = {"data": design.sets[cell["data"]].name, "cost": design.cost_heading(cell["cost"])}
         outcome = outcomes[cell["data"], cell["entry"], cell["cost"]]
         if isinstance(outcome, str):
-            name = design.entries[cell["entry"]].name
-            failures.append(
-                {"data": data, "name": name, "cost": design.cost_heading(cell["cost"]), "error": outcome}
-            )
+            failures.append(place | {"name": design.entries[cell["entry"]].name, "error": outcome})
         else:
-            rows.append({"data": data, **outcome})
+            rows.append(place | outcome)
     if not rows:
         first = failures[0]
         raise SettingError(f"Every cell failed. {first['name']} on {first['data']}: {first['error']}")
@@ -96,7 +93,8 @@ def _run_task(design: Design, task: _Task) -> dict[Cell, Outcome]:
         name, strategy, trading = design.entries[position]
         try:
             if position in latest:
-                latest[position] = latest[position].at_cost(cost)
+                earlier = latest[position]
+                latest[position] = earlier.on_terms(replace(earlier.trading, cost=cost))
             else:
                 terms = starting_together(design.entries, market, replace(trading, cost=cost))
                 latest[position] = run(market, strategy, terms, name, jobs=task.jobs)

@@ -27,19 +27,18 @@ class Table:
     def of(cls, summary: Mapping[str, Any], metric: str | None = None) -> Table:
         name = ranked_metric(metric or summary["metric"])
         rows = summary["rows"]
-        costs = summary["costs"]
         if METRICS[name].part != "performance" and not summary["full"]:
             raise SettingError(
                 t"This study did not measure {name}. Run it again with {Flag('--metric', name)}."
             )
         names = [data["name"] for data in summary["data"]]
-        columns = pd.MultiIndex.from_product([names, costs], names=["data", "cost"])
+        columns = pd.MultiIndex.from_product([names, summary["costs"]], names=["data", "cost"])
         index = pd.Index(summary["strategies"], name="strategy")
         scores = pd.DataFrame(np.nan, index, columns)
         failed = pd.DataFrame(False, index, columns)
         for row in rows:
             score = _score(row, name)
-            cost = row["trading"]["cost"] if len(costs) > 1 else costs[0]
+            cost = row.get("cost", row["trading"]["cost"])  # the first studies saved only the second
             if score is not None:
                 scores.loc[row["name"], (row["data"], cost)] = score
         for failure in summary["failures"]:
