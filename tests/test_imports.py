@@ -7,14 +7,13 @@ import pytest
 
 from tests.markets import ROOT
 
-ABOVE_THE_ENGINE = ("analysis", "experiments", "runs", "report", "api", "cli")
-
 
 def test_no_module_is_in_a_cycle():
     """Imports inside functions and under TYPE_CHECKING count."""
     graph = grimp.build_graph("portfolio", cache_dir=None)
-    modules = [name for name in graph.modules if name.partition(".")[2].startswith(ABOVE_THE_ENGINE)]
-    TopologicalSorter({name: graph.find_modules_directly_imported_by(name) for name in modules}).prepare()
+    TopologicalSorter(
+        {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    ).prepare()
 
 
 @pytest.mark.parametrize(

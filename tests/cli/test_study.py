@@ -161,9 +161,7 @@ def test_a_table_of_costs_is_one_column_and_goes_with_no_sweep(cli, tmp_path):
     assert portfolio.study(config="saved/run.toml").table().iloc[0, 0] == pytest.approx(expected)
     cli("plot", "saved")
     config = tmp_path / "saved" / "run.toml"
-    config.write_text(
-        config.read_text().replace('"0bp",', '"0bp", "10bp",')
-    )
+    config.write_text(config.read_text().replace('"0bp",', '"0bp", "10bp",'))
     assert portfolio.study(config=config).table().columns.unique("cost").tolist() == [
         "by asset",
         "by asset or 10bp",
