@@ -5,13 +5,13 @@ from portfolio.api.commands import (
     check_strategy,
     compare,
     compare_config,
-    orders,
     simulate,
     simulate_config,
     study,
     tune,
     tune_config,
 )
+from portfolio.api.ordering import orders
 from portfolio.api.results import Comparison, Result, Simulation, Study, Tuning
 from portfolio.engine.stepper import Stepper
 from portfolio.experiments.orders import Orders

@@ -5,27 +5,23 @@ Options are those of the command line, written the same way; `portfolio.settings
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from portfolio.api.arguments import as_entry, as_market
 from portfolio.api.results import Comparison, Result, Simulation, Study, Tuning
-from portfolio.data.holdings import Holdings, read_holdings
 from portfolio.data.terms import trading_of
 from portfolio.engine.conformance import check_conformance
-from portfolio.errors import SettingError, listing
 from portfolio.experiments import comparison, simulation
 from portfolio.experiments.comparison import Entry
 from portfolio.experiments.counterexample import require_sound_bounds
-from portfolio.experiments.orders import Orders, plan_orders
 from portfolio.experiments.study.running import run_study
 from portfolio.experiments.tuning import walk_forward
 from portfolio.experiments.tuning.grid import parse_grid, with_members_read
-from portfolio.loading import Source, load
+from portfolio.loading import Source
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
-from portfolio.messages import Flag
-from portfolio.runs.plan import Plan, read_plan, read_simulation, read_tuning
+from portfolio.runs.plan import read_plan, read_simulation, read_tuning
 from portfolio.runs.study import design_study
 from portfolio.settings import Paths, Report, Trading, Windows
 from portfolio.settings.trading import MANDATE
@@ -42,9 +38,9 @@ def backtest(
     **terms: Any,
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
-    entry = _entry(strategy, trading_of(terms))
+    entry = as_entry(strategy, trading_of(terms))
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
-    return Result.of(comparison.backtest(entry, _market(market), report))
+    return Result.of(comparison.backtest(entry, as_market(market), report))
 
 
 def compare(
@@ -61,7 +57,7 @@ def compare(
     trading = trading_of(terms)
     entries = _entries(strategies, trading)
     report = Report().override(benchmark=benchmark, regret_points=regret_points, switches=switches)
-    return Comparison.of(comparison.compare(entries, _market(market), trading, report, jobs))
+    return Comparison.of(comparison.compare(entries, as_market(market), trading, report, jobs))
 
 
 def compare_config(
@@ -107,7 +103,7 @@ def study(
     elif isinstance(sets, Sequence):
         named = [(None, source) for source in sets]
     else:
-        named = [(None, _market(sets))]
+        named = [(None, as_market(sets))]
     path = None if config is None else Path(config)
     entries = _entries(strategies, Trading())
     design = design_study(path, named, entries, data or {}, terms, cost, benchmark, metric)
@@ -133,7 +129,7 @@ def tune(
     lengths = Windows().override(train=train, test=test)
     report = Report().override(benchmark=benchmark)
     return Tuning.of(
-        walk_forward.tune(_market(market), rule, parsed, trading, lengths, report, jobs, scheduler)
+        walk_forward.tune(as_market(market), rule, parsed, trading, lengths, report, jobs, scheduler)
     )
 
 
@@ -169,7 +165,7 @@ def simulate(
 ) -> Simulation:
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
     mandate = {name: options.pop(name) for name in MANDATE if name in options}
-    generator = Generator(market, Paths().override(**options), None if data is None else _market(data))
+    generator = Generator(market, Paths().override(**options), None if data is None else as_market(data))
     entries = _entries(strategies, trading_of(mandate))
     return Simulation.of(simulation.simulate(generator, entries, jobs, scheduler))
 
@@ -189,38 +185,6 @@ def simulate_config(
     return Simulation.of(simulation.simulate(generator, entries, jobs, scheduler))
 
 
-def orders(
-    market: Market | Source | None = None,
-    strategy: Any = None,
-    holdings: Mapping[str, float] | Holdings | Source | None = None,
-    *,
-    config: Source | None = None,
-    data: Mapping[str, Any] | None = None,
-    **terms: Any,
-) -> Orders:
-    """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights.
-
-    A `config` gives the data, the terms and the strategy, and `strategy` may name one of its own.
-    `market`, or `data` (options of `load`), and the terms override it.
-    """
-    if isinstance(holdings, str | os.PathLike):
-        holdings = read_holdings(Path(holdings))
-    if not isinstance(holdings, Holdings):
-        holdings = Holdings({} if holdings is None else dict(holdings))
-    if config is not None:
-        plan = read_plan(Path(config), [], data or {}, terms, None if market is None else _market(market))
-        prices = plan.market
-        _, rule, trading = _chosen(plan, strategy)
-    elif market is None or strategy is None:
-        raise SettingError(t"Orders need prices and a strategy, or a {Flag('--config')} that names them.")
-    else:
-        prices = _market(market)
-        rule = as_strategy(strategy)
-        trading = trading_of(terms)
-    planned = plan_orders(prices, rule, holdings.shares, trading)
-    return replace(planned, notes=(*holdings.notes, *planned.notes))
-
-
 def check_strategy(
     strategy: Any, *, periods: int = 80, assets: Sequence[str] = (), signals: Sequence[str] = ()
 ) -> None:
@@ -233,40 +197,8 @@ def check_strategy(
     require_sound_bounds(check_conformance(strategy, periods, assets, signals))
 
 
-def _chosen(plan: Plan, strategy: Any) -> Entry:
-    by_name = {entry.name: entry for entry in plan.entries}
-    if isinstance(strategy, str) and strategy in by_name:
-        return by_name[strategy]
-    if strategy is not None:
-        return _entry(strategy, plan.trading)
-    if len(plan.entries) > 1:
-        raise SettingError(
-            t"The config has several strategies. Pick one with {Flag('--strategy')}: {listing(by_name)}."
-        )
-    return plan.entries[0]
-
-
-def _market(market: Market | Source) -> Market:
-    if isinstance(market, str | os.PathLike):
-        return load(market)
-    if not isinstance(market, Market):
-        raise SettingError(
-            f"A {type(market).__name__} is not a market. "
-            "Say what it holds with Market.from_prices or Market.from_ratios."
-        )
-    return market
-
-
-def _entry(strategy: Any, trading: Trading, name: str | None = None) -> Entry:
-    rule = as_strategy(strategy)
-    as_typed = isinstance(strategy, str) and strategy.strip().lower().startswith(f"{rule.key}:")
-    return Entry(
-        name or (strategy.strip() if as_typed and ".py" not in strategy else str(rule)), rule, trading
-    )
-
-
 def _entries(strategies: Sequence[Any] | Mapping[str, Any], trading: Trading) -> list[Entry]:
     if isinstance(strategies, Mapping):
-        return [_entry(strategy, trading, str(name)) for name, strategy in strategies.items()]
+        return [as_entry(strategy, trading, str(name)) for name, strategy in strategies.items()]
     listed = [strategies] if isinstance(strategies, str) or hasattr(strategies, "columns") else strategies
-    return [_entry(strategy, trading) for strategy in listed]
+    return [as_entry(strategy, trading) for strategy in listed]

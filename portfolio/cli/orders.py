@@ -62,5 +62,7 @@ def orders(
 
         write_csv(plan.table.assign(as_of=plan.as_of).set_index("as_of", append=True), sys.stdout.buffer)
     else:
+        from portfolio.report.orders import print_orders
+
         summary = plan.to_dict()
-        output.print_result(summary, as_json, lambda terminal: terminal.print_orders(summary))
+        output.print_result(summary, as_json, lambda _: print_orders(summary))

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import portfolio
 from portfolio.report import formats, terminal
 from portfolio.report.curves import Curves
+from portfolio.report.orders import print_orders
 from tests.report.test_figures import draw, lines
 
 DATES = pd.to_datetime(["2024-01-31", "2024-02-01", "2024-02-02"])
@@ -63,5 +64,5 @@ def test_a_commission_is_not_described_as_no_costs():
 @pytest.mark.parametrize(("age", "said"), [(3, "of today (3 days old)."), (None, "of today.")])
 def test_orders_say_how_old_the_prices_are(age, said, capsys):
     summary = portfolio.orders(MARKET, "crp", {"=A": 1}).to_dict()
-    terminal.print_orders(summary | {"as_of": "today", "age_days": age})
+    print_orders(summary | {"as_of": "today", "age_days": age})
     assert said in capsys.readouterr().out
