@@ -33,6 +33,7 @@ _FUNCTIONS = (
     "compiled",
     "load",
     "orders",
+    "rolling",
     "simulate",
     "simulate_config",
     "study",

@@ -18,5 +18,5 @@ from portfolio.experiments.orders import Orders
 from portfolio.loading import load
 from portfolio.market.market import Market
 from portfolio.strategies.base import Strategy
-from portfolio.strategies.custom import compiled
+from portfolio.strategies.custom import compiled, rolling
 from portfolio.theory.bound import Bound

@@ -1,4 +1,4 @@
-"""A user's own class, dressed as a Strategy."""
+"""A user's own class or function, dressed as a Strategy."""
 
 import copy
 import dataclasses
@@ -10,7 +10,9 @@ from typing import Any, Self
 
 from portfolio.arrays import Floats
 from portfolio.errors import SettingError, listing, suggestion
+from portfolio.strategies.allocators.rolling import RollingFactory
 from portfolio.strategies.base import Context, Strategy
+from portfolio.strategies.parameters import to_float
 from portfolio.theory.bound import Bound, Trajectory
 
 
@@ -20,8 +22,20 @@ def compiled(update: Callable[..., Any]) -> Any:
     return staticmethod(update)
 
 
+def rolling(rule: Any, window: int | None = None, refit: int | None = None, **params: Any) -> Strategy:
+    """A strategy from a function of past returns, or from an object with `fit(returns)` and `weights_`.
+
+    Every `refit` periods (20) it is given the last `window` (60) simple returns of the assets that were
+    listed throughout, as a DataFrame, and gives weights. `params` are the rule's own.
+    """
+    if not _fits_returns(rule):
+        raise SettingError(f"rolling takes a function of returns, or an object with `fit`, not {rule!r}.")
+    given = {name: value for name, value in {"window": window, "refit": refit}.items() if value is not None}
+    return Custom(factory=_rolling_factory(rule), title=_title(rule)).with_params(given | params)
+
+
 class Custom(Strategy):
-    """How to make a user's object: a Strategy of their own, or anything with an `update` method."""
+    """How to make a user's object: a Strategy, anything with an `update` method, or a `rolling` fit."""
 
     factory: Callable[..., Any]
     title: str
@@ -31,37 +45,37 @@ class Custom(Strategy):
 
     @classmethod
     def of(cls, rule: Any) -> Custom:
-        """From a class, or from an instance that each run then copies."""
-        if not callable(getattr(rule, "update", None)) or isinstance(rule, Mapping | set):
-            raise SettingError(
-                f"{rule!r} is not a strategy: give a name, or an object with an update method."
-            )
-        if isinstance(rule, type):
-            return cls(factory=rule, title=rule.__name__)
-        return cls(factory=_Copies(rule), title=type(rule).__name__)
+        """From a class, or from a function or an instance that each run then copies."""
+        if _updates(rule):
+            return cls(factory=_maker(rule), title=_title(rule))
+        if _fits_returns(rule):
+            return cls(factory=_rolling_factory(rule), title=_title(rule))
+        raise SettingError(
+            f"{rule!r} is not a strategy: give a name, a function of past returns, or an object with an "
+            "update or a fit method."
+        )
 
     @classmethod
-    def from_file(cls, file: Path, class_name: str) -> Custom:
-        """Run a Python file, and take one class from it."""
+    def from_file(cls, file: Path, name: str) -> Custom:
+        """Run a Python file, and take one class, function or estimator from it."""
         if not file.is_file():
             raise SettingError(f"The strategy file {file} does not exist.")
         try:
             names = runpy.run_path(str(file), run_name=f"portfolio_rule_{file.stem}")
         except (Exception, SystemExit) as error:
             raise SettingError(t"{file} failed to load: {type(error).__name__}: {error}") from error
-        classes = [
-            name
-            for name, value in names.items()
-            if isinstance(value, type) and (hasattr(value, "update") or Strategy in value.__mro__[1:])
+        rules = [
+            each
+            for each, value in names.items()
+            if (isinstance(value, type) and _updates(value)) or _fits_returns(value)
         ]
-        if class_name not in classes:
-            hint = suggestion(class_name, classes)
-            raise SettingError(t"{file} has no class '{class_name}' with an update method. {hint}")
-        return cls(
-            factory=names[class_name],
-            title=f"{file.name}:{class_name}",
-            file=file.resolve(),
-            source=file.read_bytes(),
+        if name not in rules:
+            raise SettingError(
+                f"{file} has no class '{name}' with an update or a fit method, and no such function. "
+                + suggestion(name, rules)
+            )
+        return dataclasses.replace(
+            cls.of(names[name]), title=f"{file.name}:{name}", file=file.resolve(), source=file.read_bytes()
         )
 
     @property
@@ -85,6 +99,35 @@ class Custom(Strategy):
         """A new object for each run, so that nothing it keeps on itself can reach another run."""
         rule = self.factory(**self.arguments)
         return (rule if isinstance(rule, Strategy) else _Plain(rule=rule)).bind(context)
+
+
+def _updates(rule: Any) -> bool:
+    if isinstance(rule, type) and Strategy in rule.__mro__[1:]:
+        return True
+    return callable(getattr(rule, "update", None)) and not isinstance(rule, Mapping | set)
+
+
+def _is_estimator(rule: Any) -> bool:
+    """As in scikit-learn and skfolio: an object that has `fit`, or its class."""
+    return callable(getattr(rule, "fit", None)) and not inspect.ismodule(rule)
+
+
+def _fits_returns(rule: Any) -> bool:
+    return _is_estimator(rule) or (callable(rule) and not isinstance(rule, type))
+
+
+def _title(rule: Any) -> str:
+    return getattr(rule, "__name__", type(rule).__name__)
+
+
+def _maker(rule: Any) -> Callable[..., Any]:
+    return rule if isinstance(rule, type) else _Copies(rule)
+
+
+def _rolling_factory(rule: Any) -> RollingFactory:
+    if _is_estimator(rule):
+        return RollingFactory.of_estimator(_title(rule), _maker(rule))
+    return RollingFactory.of_function(_title(rule), rule)
 
 
 class _Copies:
@@ -146,7 +189,7 @@ class _Plain(Strategy):
 def typed(value: Any) -> Any:
     """Text as the number, truth value or None that it spells, if it spells one."""
     if isinstance(value, str):
-        for convert in (int, float):
+        for convert in (int, to_float):
             try:
                 return convert(value)
             except ValueError:

@@ -37,7 +37,7 @@ def parse_strategy(text: str) -> Strategy:
     text = text.strip()
     if from_file := _FROM_FILE.fullmatch(text):
         if not from_file["name"]:
-            raise SettingError(f"Name the class too, as in {from_file['file']}:MyRule.")
+            raise SettingError(f"Name the class or function too, as in {from_file['file']}:MyRule.")
         strategy: Strategy = Custom.from_file(_path(from_file["file"]), from_file["name"])
         return strategy.with_params(_parse_params(from_file["params"] or "", text))
     name, _, params = text.partition(":")
@@ -48,7 +48,7 @@ def parse_strategy(text: str) -> Strategy:
 
 
 def names_a_rule(text: str) -> bool:
-    """Whether the text is a built-in strategy or a class in a Python file."""
+    """Whether the text is a built-in strategy or a rule in a Python file."""
     return _key(text.partition(":")[0]) in REGISTRY or bool(_FROM_FILE.fullmatch(text))
 
 

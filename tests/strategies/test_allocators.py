@@ -29,10 +29,9 @@ def fit(spec, ratios, **terms):
 @pytest.mark.parametrize("rule", FITS)
 def test_only_assets_that_were_listed_throughout_the_window_are_fitted(rule):
     prices = walk_prices(80, 5, ragged=True)
-    listed = prices.ffill(limit_area="inside").notna().to_numpy(copy=True)
-    listed[60, 3] = True  # its first close with no quote, which might yet be a gap
+    listed = prices.ffill(limit_area="inside").notna().to_numpy()
     market = portfolio.Market.from_prices(prices)
-    found = portfolio.backtest(market, f"{rule}window=10,refit=1").decisions.targets
+    found = portfolio.backtest(market, f"{rule}window=10,refit=1").targets.to_numpy()
     for close in range(10, 80):
         whole = listed[close - 10 : close + 1].all(axis=0)
         expected = np.zeros(5)

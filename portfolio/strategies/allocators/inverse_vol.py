@@ -4,7 +4,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
-from portfolio.strategies.allocators.refitting import note_unlisted, take_in
+from portfolio.strategies.allocators.refitting import take_in_listed
 from portfolio.strategies.allocators.risks import RiskBased, Risks, measure, share_out
 from portfolio.strategies.base import Now
 
@@ -25,6 +25,5 @@ class InverseVol(RiskBased):
     @kernel
     def update(state: tuple[Risks, Floats], ratios: Floats, weights: Floats, now: Now) -> None:
         risks, equal_budgets = state
-        note_unlisted(risks.sample, ratios, now.tradable)
-        if take_in(risks.sample, ratios):
+        if take_in_listed(risks.sample, ratios, now.listed):
             share_out(risks, equal_budgets[: measure(risks)], weights)

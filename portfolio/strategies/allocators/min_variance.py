@@ -11,7 +11,7 @@ from portfolio.numerics.compiler import kernel
 from portfolio.numerics.shrinkage import ledoit_wolf
 from portfolio.numerics.vectors import copy, dot, fill, largest, scale
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
-from portfolio.strategies.allocators.refitting import note_unlisted, take_in
+from portfolio.strategies.allocators.refitting import take_in_listed
 from portfolio.strategies.allocators.risks import RiskBased, Risks, measure
 from portfolio.strategies.base import Now
 from portfolio.strategies.capped import Capped
@@ -43,8 +43,7 @@ class MinVariance(RiskBased, Capped):
     @staticmethod
     @kernel
     def update(state: State, ratios: Floats, weights: Floats, now: Now) -> None:
-        note_unlisted(state.risks.sample, ratios, now.tradable)
-        if take_in(state.risks.sample, ratios):
+        if take_in_listed(state.risks.sample, ratios, now.listed):
             count = measure(state.risks)
             if count:
                 ridge = _write_objective(state, count)

@@ -10,13 +10,7 @@ from portfolio.arrays import Floats
 from portfolio.errors import SettingError
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled, fill, largest, scale, total
-from portfolio.strategies.allocators.refitting import (
-    Refitted,
-    Sample,
-    has_whole_window,
-    note_unlisted,
-    take_in,
-)
+from portfolio.strategies.allocators.refitting import Refitted, Sample, has_whole_window, take_in_listed
 from portfolio.strategies.base import Now
 from portfolio.strategies.parameters import whole
 
@@ -58,8 +52,7 @@ class Momentum(Refitted):
     def update(state: State, ratios: Floats, weights: Floats, now: Now) -> None:
         for i in range(len(ratios)):
             state.logs[i] = math.log(max(ratios[i], 1e-300))
-        note_unlisted(state.sample, ratios, now.tradable)
-        if take_in(state.sample, state.logs):
+        if take_in_listed(state.sample, state.logs, now.listed):
             _write_growth(state.sample, state.skip, state.logs)
             _hold_top(state.logs, state.top, weights)
 

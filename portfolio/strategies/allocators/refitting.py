@@ -16,10 +16,11 @@ class Sample(NamedTuple):
     periods: Floats  # a ring of the latest ones
     seen: Ints
     refit: int
-    absent_until: Ints  # the last close at which each asset was noted as not listed, or -1
+    absent_until: Ints  # the last close at which each asset was not listed, or -1
 
 
 class Refitted(Strategy):
+    reads_ledger = False
     window: int = whole(60, "periods to fit on; uniform until there are so many", least=2, most=limits.WINDOW)
     refit: int = whole(20, "periods between fits")
 
@@ -38,11 +39,12 @@ def take_in(sample: Sample, period: Floats) -> bool:
 
 
 @kernel
-def note_unlisted(sample: Sample, ratios: Floats, tradable: Flags) -> None:
-    """Call before `take_in`. An asset with no quote stands still if it is only in a gap."""
-    for i in range(len(ratios)):
-        if not tradable[i] and ratios[i] != 1.0:
+def take_in_listed(sample: Sample, period: Floats, listed: Flags) -> bool:
+    """`take_in`, for a rule that asks `has_whole_window`. The flags are those of the period's last close."""
+    for i in range(len(listed)):
+        if not listed[i]:
             sample.absent_until[i] = sample.seen[0] + 1
+    return take_in(sample, period)
 
 
 @kernel

@@ -5,7 +5,7 @@ from portfolio.numerics import equal_risk
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.equal_risk import EqualRisk, new_equal_risk
 from portfolio.numerics.vectors import scale
-from portfolio.strategies.allocators.refitting import note_unlisted, take_in
+from portfolio.strategies.allocators.refitting import take_in_listed
 from portfolio.strategies.allocators.risks import RiskBased, Risks, measure, share_out
 from portfolio.strategies.base import Now
 
@@ -28,8 +28,7 @@ class RiskParity(RiskBased):
     @kernel
     def update(state: tuple[Risks, EqualRisk], ratios: Floats, weights: Floats, now: Now) -> None:
         risks, solver = state
-        note_unlisted(risks.sample, ratios, now.tradable)
-        if take_in(risks.sample, ratios):
+        if take_in_listed(risks.sample, ratios, now.listed):
             count = measure(risks)
             for j in range(count):
                 scale(risks.deviations[j], 1.0 / risks.sizes[j])

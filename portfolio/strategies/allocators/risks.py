@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats, Ints
-from portfolio.market.market import CASH
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import centre, fill, scale, total
 from portfolio.strategies.allocators.refitting import Refitted, Sample, has_whole_window
@@ -16,7 +15,7 @@ class Risks(NamedTuple):
     """`measure` fills in the first rows of the last three, one for each asset that has a risk."""
 
     sample: Sample
-    cash: int  # its position, or -1
+    risky: int  # how many assets are not cash
     assets: Ints
     deviations: Floats  # from its mean return, in each period
     sizes: Floats  # the norm of those, which is in proportion to the sample deviation
@@ -24,10 +23,9 @@ class Risks(NamedTuple):
 
 class RiskBased(Refitted):
     def new_risks(self, n_assets: int) -> Risks:
-        names = self.context.assets
         return Risks(
             self.new_sample(n_assets),
-            cash=names.index(CASH) if CASH in names else -1,
+            risky=n_assets - self.context.has_cash,
             assets=np.zeros(n_assets, dtype=np.int64),
             deviations=np.zeros((n_assets, self.window)),
             sizes=np.zeros(n_assets),
@@ -39,8 +37,8 @@ def measure(risks: Risks) -> int:
     """Returns how many assets have a risk. Cash and a price that stood still would draw all the money."""
     periods = risks.sample.periods
     count = 0
-    for asset in range(len(risks.assets)):
-        if asset != risks.cash and has_whole_window(risks.sample, asset):
+    for asset in range(risks.risky):
+        if has_whole_window(risks.sample, asset):
             deviations = risks.deviations[count]
             for period in range(len(periods)):
                 deviations[period] = periods[period, asset]
