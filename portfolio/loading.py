@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from portfolio.data.prices import gate
 from portfolio.data.prices.files import read_quotes
 from portfolio.data.prices.named import named_quotes
@@ -30,10 +32,12 @@ def load_market(data: Data) -> Market:
     if data.tickers is not None:
         symbols = _names(data.tickers)
         download = replace(data, tickers=symbols)
-        quotes, name = _download(symbols, data), f"Yahoo ({listing(symbols)})"
+        quotes = _download(symbols, data)
+        name = f"Yahoo ({listing(symbols)})"
     else:
         sources = data.source or (SAMPLE,)
-        quotes, name = _read(sources, data), listing(Path(source).name or source for source in sources)
+        quotes = _read(sources, data)
+        name = listing(Path(source).name or source for source in sources)
     if data.assets is not None:
         whole_name = isinstance(data.assets, str) and data.assets in quotes.table.columns
         quotes = quotes.select([str(data.assets)] if whole_name else _names(data.assets))
@@ -55,7 +59,7 @@ def _download(symbols: list[str], data: Data) -> Quotes:
     from portfolio.data.prices.yahoo import fetch_quotes
 
     _refuse(data, ("source", *FILE_OPTIONS), t"{Flag('--tickers')}")
-    start, end = parse_moment(data.start, "start"), parse_moment(data.end, "end")
+    start, end = _span(data)
     return fetch_quotes(
         symbols, start=start, end=end, currency=data.currency, refresh=data.refresh, offline=data.offline
     )
@@ -82,12 +86,17 @@ def _read(sources: Sequence[str | Path], data: Data) -> Quotes:
             return saved
     reading = {name: getattr(data, name) for name in (*FILE_OPTIONS, "resample")}
     named = [data.assets, *_names(data.assets)] if isinstance(data.assets, str) else data.assets
-    return read_quotes(paths, assets=named or (), **reading)
+    return read_quotes(paths, assets=named or (), span=_span(data), **reading)
+
+
+def _span(data: Data) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
+    return parse_moment(data.start, "start"), parse_moment(data.end, "end")
 
 
 def _resampled(quotes: Quotes, frequency: str, data: Data) -> Quotes:
     """The gate comes first: a split is plain among daily moves, and can hide among monthly ones."""
-    quotes, coarse = quotes.in_order(), resampled(quotes, frequency)
+    quotes = quotes.in_order()
+    coarse = resampled(quotes, frequency)
     closes = quotes.table.index[slice(*span(quotes.table.index, data.start, data.end))]
     notes = gate.check_moves(quotes, quotes.table.columns, closes, allow_jumps=data.allow_jumps)
     return replace(coarse, notes=(*coarse.notes, *notes), exempt=True)

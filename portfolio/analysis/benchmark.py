@@ -11,25 +11,23 @@ import pandas as pd
 from portfolio.analysis import metrics
 from portfolio.analysis.copies import by_close
 from portfolio.analysis.track_record import TrackRecord
-from portfolio.arrays import Floats, frozen
+from portfolio.arrays import Flags, Floats, frozen
+from portfolio.data.errors import ReadingOptionError, RepeatedDateError
 from portfolio.data.prices.frames import indexed_by_date
 from portfolio.data.quotes import label
 from portfolio.engine.run import Run, run
 from portfolio.engine.simulator import traded_market
-from portfolio.errors import DataError, SettingError, listing, suggestion
+from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.ledger import log_wealth
 from portfolio.ledger.schedule import first_close
 from portfolio.loading import load_market
-from portfolio.market.aligning import latest_rows
-from portfolio.market.listings import UNLISTED
+from portfolio.market.benchmark import align, span_to_load
+from portfolio.market.listings import QUOTED, UNLISTED
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import Data, Trading
 from portfolio.settings.values import Reference
 from portfolio.strategies import CRP, REGISTRY, Strategy, specs
-
-LONGEST_HOLIDAY = pd.Timedelta(days=14)
-LONG_WEEKEND = pd.Timedelta(days=4)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +39,7 @@ class Benchmark:
     run: Run | None = None  # if it is a strategy
     source: Market | None = None  # if it is prices from outside the run's data
     asset: str | None = None  # if it is one of the run's assets
+    priced: Flags | None = None  # if it is prices, the closes at which it has one of its own
 
     @classmethod
     def of(cls, finished: Run) -> Benchmark:
@@ -140,18 +139,15 @@ def _read_prices(reference: Reference, traded: Market) -> Market:
             return load_market(_outside_data(reference, traded))
         return Market.from_prices(given, allow_jumps=traded.origin.allow_jumps)
     except DataError as error:
-        flags = {part.name for part in error.message.parts if isinstance(part, Flag)}
         advice = ""
-        if flags and "--allow-jumps" not in flags:
+        if isinstance(error, ReadingOptionError | RepeatedDateError):
             advice = " Options for reading apply to the data alone, so mend the benchmark itself."
         raise DataError(t"The benchmark cannot be used. {error}{advice}") from None
 
 
 def _outside_data(reference: Reference, traded: Market) -> Data:
     origin = traded.origin
-    span = (
-        {"start": label(traded.index[0] - LONGEST_HOLIDAY), "end": traded.label(-1)} if traded.dated else {}
-    )
+    span = span_to_load(traded)
     if reference.path.is_file():
         return Data(source=(reference.path,)).override(allow_jumps=origin.allow_jumps, **span)
     if origin.download is None or origin.download.tickers is None:
@@ -164,7 +160,8 @@ def _outside_data(reference: Reference, traded: Market) -> Data:
 
 def _asset(name: str, market: Market, traded: Market, trading: Trading) -> Benchmark:
     column = market.assets.index(name)
-    absent = market.status[-traded.periods - 1 :, column] == UNLISTED
+    status = market.status[-traded.periods - 1 :, column]
+    absent = status == UNLISTED
     if absent.any():
         listed = traded.index[~absent]
         remedy = t"another benchmark"
@@ -173,51 +170,10 @@ def _asset(name: str, market: Market, traded: Market, trading: Trading) -> Bench
         raise DataError(
             t"The benchmark {name} is not listed on {traded.label(int(absent.argmax()))}. Use {remedy}."
         )
-    return Benchmark(name, traded, frozen(market.table[-traded.periods :, column]), trading, asset=name)
+    growth = frozen(market.table[-traded.periods :, column])
+    return Benchmark(name, traded, growth, trading, asset=name, priced=status == QUOTED)
 
 
 def _outside(source: Market, traded: Market, trading: Trading) -> Benchmark:
-    if len(source.assets) > 1:
-        raise DataError(
-            f"A benchmark is one series, and {source.origin.name} has {listing(source.assets)}. "
-            "Keep one of its columns."
-        )
-    name = source.assets[0]
-    if source.dated and traded.dated:
-        rows = _covering_rows(name, source, traded.index)
-    elif not (source.dated or traded.dated) and source.periods == (traded.whole or traded).periods:
-        rows = np.arange(source.periods - traded.periods, source.periods + 1)
-    else:
-        raise DataError(
-            f"The benchmark {name} cannot be lined up with the data. "
-            "Give both dates, or give neither dates and both the same number of rows."
-        )
-    prices = source.prices[rows, 0]
-    if not prices.all():
-        raise DataError(t"The benchmark {name} falls to zero. Use another, or an earlier {Flag('--end')}.")
-    return Benchmark(name, traded, frozen(prices[1:] / prices[:-1]), trading, source=source)
-
-
-def _covering_rows(name: str, source: Market, closes: pd.DatetimeIndex) -> Any:
-    """The row of the benchmark that is the latest at each close."""
-    dates = source.index
-    rows = latest_rows(dates, closes)
-    last = source.origin.quotes.table[name].dropna().index.max()
-    if rows[0] < 0 or last < closes[-1] - LONG_WEEKEND:
-        cut = Flag("--start", label(dates[0])) if rows[0] < 0 else Flag("--end", label(last))
-        raise DataError(
-            t"The benchmark {name} does not cover the run, {label(closes[0])} to {label(closes[-1])}. Give "
-            t"it the missing prices, or use {cut}."
-        )
-    if (stale := closes - dates[rows] > LONGEST_HOLIDAY).any():
-        close = int(stale.argmax())
-        raise DataError(
-            f"The benchmark {name} has no price after {label(dates[rows[close]])} and by "
-            f"{label(closes[close])}, too long for a holiday. Give it prices on the run's dates."
-        )
-    if np.count_nonzero(np.diff(rows)) < (len(closes) - 1) // 2:
-        raise DataError(
-            t"The benchmark {name} has no new price at most of the run's closes. Give it prices as often as "
-            t"the data has them, or {Flag('--resample')} the data."
-        )
-    return rows
+    growth, priced = align(source, traded)
+    return Benchmark(source.assets[0], traded, frozen(growth), trading, source=source, priced=priced)

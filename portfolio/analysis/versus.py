@@ -15,6 +15,7 @@ from portfolio.arrays import Floats
 from portfolio.engine.run import Run
 from portfolio.errors import SettingError
 from portfolio.ledger import log_wealth
+from portfolio.market.benchmark import between_closes
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import Trading
@@ -48,10 +49,7 @@ class Standings:
         market = _shared_market(run.name, record, benchmark)
         own, other = record.beside(benchmark.record)
         scale = market.periods_per_year or 1.0
-        risk_free = market.interest(run.trading.risk_free_rate)
         evidence = self._evidence.get(run.name)
-        ratio = metrics.period_sharpe(own - other)
-        beta, alpha = _least_squares(own - risk_free, other - risk_free)
         delayed = TrackRecord.of(run.delayed())
         return {
             "benchmark": benchmark.name,
@@ -61,10 +59,7 @@ class Standings:
             "interval": evidence and [evidence.low * scale, evidence.high * scale],
             "p_value": evidence and evidence.p_value,
             "p_adjusted": evidence and evidence.p_adjusted,
-            "tracking_error": float((own - other).std(ddof=1)) * math.sqrt(scale) if len(own) > 1 else None,
-            "information_ratio": ratio and ratio * math.sqrt(scale),
-            "beta": beta,
-            "alpha": alpha and alpha * scale,
+            **_tracking(record, benchmark, market),
             "break_even_cost": robustness.break_even_cost(run, benchmark),
             "delayed_excess_growth": _mean_lead(*delayed.beside(benchmark.record)) * scale,
         }
@@ -94,6 +89,28 @@ def _shared_market(name: str, record: TrackRecord, benchmark: Benchmark) -> Mark
             t"before the other begins. Start both on one date, with {Flag('--trade-from')}."
         )
     return record.market.until(shared.stop).since(shared.start)
+
+
+def _tracking(record: TrackRecord, benchmark: Benchmark, market: Market) -> dict[str, float | None]:
+    """Only between the closes at which the benchmark has a price of its own: a carried one bends beta."""
+    own, other = record.beside(benchmark.record)
+    risk_free = market.interest(record.trading.risk_free_rate)
+    scale = market.periods_per_year or 1.0
+    if benchmark.priced is not None:
+        shared = benchmark.record.shared_with(record)
+        priced = benchmark.priced[shared.start : shared.stop + 1]
+        if priced.sum() < 2:
+            return dict.fromkeys(("tracking_error", "information_ratio", "beta", "alpha"))
+        scale /= float(np.diff(np.flatnonzero(priced)).mean())
+        own, other, risk_free = (between_closes(growth, priced) for growth in (own, other, risk_free))
+    ratio = metrics.period_sharpe(own - other)
+    beta, alpha = _least_squares(own - risk_free, other - risk_free)
+    return {
+        "tracking_error": float((own - other).std(ddof=1)) * math.sqrt(scale) if len(own) > 1 else None,
+        "information_ratio": ratio and ratio * math.sqrt(scale),
+        "beta": beta,
+        "alpha": alpha and alpha * scale,
+    }
 
 
 def _mean_lead(own: Floats, other: Floats) -> float:

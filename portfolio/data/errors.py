@@ -9,3 +9,7 @@ class DoubtfulMoveError(DataError):
 
 class ReadingOptionError(DataError):
     """A file is ambiguous, and the message names an option for reading that gets past it."""
+
+
+class RepeatedDateError(DataError):
+    """Two rows give one asset different values on one date."""

@@ -1,22 +1,21 @@
 """Reading the shares that someone holds, from a plain table or a broker's export."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from portfolio import limits
-from portfolio.data import text
+from portfolio.arrays import Floats
 from portfolio.data.cells import words
-from portfolio.data.cells.delimited import HEAD_LINES, sniff
 from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.numbers import read_numbers
-from portfolio.data.cells.sources import open_content
+from portfolio.data.tables.dated import spans
+from portfolio.data.tables.reading import Row, table_file
 from portfolio.errors import DataError, listing
 
 # Within a role, the heading that comes first is preferred.
@@ -30,63 +29,115 @@ HEADINGS = {
     "type": "type, security type, asset type, asset category, asset class, assetclass, side, long short, "
     "direction, position, position type",
     "option": "put call, call put, option type, strike, strike price",
-    "trade": "trade date, transaction type, transaction date, action, buy sell",
+    "action": "transaction type, action, buy sell",
+    "lot": "trade date, purchase date, date acquired, acquired, open date",
+    "price": "current price, last price, market price, close price, markprice, share price, price, closing",
+    "value": "current value, market value, mkt val, total value, positionvalue, value",
+    "date": "date, report date, reportdate, as of date",
 }
-CASH = r"(?i)cash (&|and) .*|[A-Z0-9]+\*\*|pending activity|(usd|eur|gbp) cash|cash balance"
+CASH = r"(?i:cash (&|and) .*|[A-Z0-9]+\*\*|pending activity|(usd|eur|gbp) cash|cash balance)"
 MONEY_FUND = "[A-Z]{3}XX"  # Nasdaq keeps this ending for them
 TOTAL = r"(?i:(account |positions |grand |sub)?totals?)|Sum|Summe|Gesamt"
-NO_POSITION = rf"{CASH}|{TOTAL}|cash|futures (cash|positions market value)"
+NO_POSITION = rf"{CASH}|{TOTAL}|(?i:cash|futures (cash|positions market value))"
 DERIVATIVE = r"(?i)\b(short(?![- ]term)|options?|opt|futures?|fut|warrants?|cfds?)\b"
-Row = tuple[int, list[str]]  # a line's number and its cells
+DATE_LINE = rf"(?i:as of|generated|downloaded|exported)\b.*?\b({words.DATE})"
+
+type Roles = dict[str, list[int]]
 
 
-class Holdings(NamedTuple):
+@dataclass(frozen=True)
+class Holdings:
+    """The shares of each asset over all accounts, and whatever else an export says of them."""
+
     shares: dict[str, float]
     notes: tuple[str, ...] = ()
+    prices: dict[str, float] = field(default_factory=dict)
+    values: dict[str, float] = field(default_factory=dict)
+    date: pd.Timestamp | None = None
+    cash: float | None = None
+
+
+class _Entry(NamedTuple):
+    """The cells of a position, or of cash."""
+
+    line: int
+    asset: str
+    shares: str
+    price: str
+    value: str
+    date: str
+    is_cash: bool = False
 
 
 def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | None = None) -> Holdings:
-    """The number of shares of each asset over all accounts, and notes of what was skipped or summed."""
-    with text.reading(path):
-        rows, delimiter, notes = read_rows(path, encoding)
-        positions = list(_positions(_open_positions(rows, notes), notes))
+    """With notes of what was skipped or summed."""
+    with table_file(path, encoding) as file:
+        rows, delimiter, opening_notes = file.lines()
+        notes = list(opening_notes)
+        entries = list(_entries(_open_positions(rows, notes), notes))
         if not decimal and any(re.fullmatch(r"\$[0-9,]+\.[0-9]{2}", c) for _, row in rows for c in row):
             decimal = "."
-        lines = np.array([line for line, _, _ in positions], dtype=np.int32)
-        numbers = [count if words.is_number(count) else "" for _, _, count in positions]
-        grid = Grid(["shares"], [pa.chunked_array([numbers], pa.string())], lines, delimiter=delimiter)
-        counts, percent_signs = read_numbers(grid, [0], decimal)
+        grid = _as_grid(entries, delimiter)
+        is_cash = np.array([entry.is_cash for entry in entries], dtype=bool)
+        counts, percent_signs = read_numbers(grid.rows(~is_cash), [0], decimal)
+        positions = [entry for entry in entries if not entry.is_cash]
         shares: dict[str, float] = {}
-        for row, (line, asset, count) in enumerate(positions):
-            if percent_signs or not counts[row, 0] >= 0:
+        for entry, count in zip(positions, counts[:, 0].tolist(), strict=True):
+            if percent_signs or not count >= 0:
                 raise DataError(
-                    f"Line {line}: '{count[:60]}' is not a number of shares of {asset}. "
+                    f"Line {entry.line}: '{entry.shares[:60]}' is not a number of shares of {entry.asset}. "
                     "Give 0 or more, or delete the line."
                 )
-            if asset in shares:
-                notes.append(f"The shares of {asset} on line {line} were added to those above.")
-            shares[asset] = shares.get(asset, 0.0) + float(counts[row, 0])
-        return Holdings(shares, tuple(f"{path.name}: {note}" for note in notes))
+            if entry.asset in shares:
+                notes.append(f"The shares of {entry.asset} on line {entry.line} were added to those above.")
+            shares[entry.asset] = shares.get(entry.asset, 0.0) + count
+    assets = [entry.asset for entry in entries]
+    prices = pd.Series(_money(grid, 1, decimal), assets)
+    values = pd.Series(_money(grid, 2, decimal), assets)
+    return Holdings(
+        shares,
+        tuple(f"{path.name}: {note}" for note in notes),
+        prices=prices[~is_cash].groupby(level=0).first().dropna().to_dict(),
+        values=values[~is_cash].groupby(level=0).sum(skipna=False).dropna().to_dict(),
+        date=_export_date(rows, entries),
+        cash=float(values[is_cash].sum()) if values[is_cash].notna().any() else None,
+    )
 
 
-def read_rows(path: Path, encoding: str | None) -> tuple[list[Row], str, list[str]]:
-    """The rows that are not blank, the delimiter and the notes."""
-    limit = limits.SMALL_FILE_BYTES
-    content = text.read_bytes(path, limit)
-    try:  # --encoding is given for the prices, so it is only a fallback here
-        opened = open_content(content, limit, None, "utf-8")
-    except DataError:
-        opened = open_content(content, limit, None, encoding)
-    if isinstance(opened, Grid):
-        return list(enumerate([opened.header, *map(opened.row, range(len(opened.lines)))])), ",", []
-    lines = io.StringIO(opened.content.decode(), newline=None).readlines()
+def _as_grid(entries: list[_Entry], delimiter: str) -> Grid:
+    """The shares, prices and values, with a blank for whatever is no number."""
+    header = ["shares", "price", "value"]
+    cells = ([getattr(entry, name) for entry in entries] for name in header)
+    columns = [
+        pa.chunked_array([[c if words.is_number(c) else "" for c in column]], pa.string()) for column in cells
+    ]
+    return Grid(
+        header, columns, np.array([entry.line for entry in entries], dtype=np.int32), delimiter=delimiter
+    )
+
+
+def _money(grid: Grid, position: int, decimal: str | None) -> Floats:
+    """Orders need only the shares, so a column of money that cannot be read stops nothing."""
     try:
-        delimiter = opened.delimiter or sniff(lines[:HEAD_LINES])
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows = [(reader.line_num, list(map(words.as_name, row))) for row in reader]
-    except csv.Error as error:
-        raise DataError(t"This cannot be read as a table ({error}). Check its quotes.") from None
-    return [row for row in rows if any(row[1])], delimiter, list(opened.notes)
+        return read_numbers(grid, [position], decimal)[0][:, 0]
+    except DataError:
+        return np.full(len(grid.lines), np.nan)
+
+
+def _export_date(rows: list[Row], entries: list[_Entry]) -> pd.Timestamp | None:
+    """From a column of dates, or else a title or footer; None if the day and the month could be swapped."""
+    stated = [entry.date for entry in entries if not words.is_missing(entry.date)]
+    lines = (", ".join(filter(None, cells))[:200] for _, cells in rows if sum(map(bool, cells)) < 3)
+    stated = stated or [found[1] for line in lines if (found := re.search(DATE_LINE, line))][:1]
+    if not stated:
+        return None
+    try:
+        days, _ = spans(
+            Grid(["date"], [pa.chunked_array([stated])], np.zeros(len(stated), dtype=np.int32)), 0
+        )
+    except DataError:
+        return None
+    return days.max().normalize()
 
 
 def _open_positions(rows: list[Row], notes: list[str]) -> list[Row]:
@@ -98,7 +149,7 @@ def _open_positions(rows: list[Row], notes: list[str]) -> list[Row]:
     return [(line, cells) for line, cells in section if not {"Lot", "Total", "SubTotal"} & set(cells[1:3])]
 
 
-def _roles(cells: list[str]) -> dict[str, list[int]] | None:
+def _roles(cells: list[str]) -> Roles | None:
     """The columns that have each role, if this row is a header."""
     plain = list(map(words.plain, cells))
     if "symbol isin" not in plain:  # only Degiro's "Amount" counts shares, not money
@@ -106,52 +157,88 @@ def _roles(cells: list[str]) -> dict[str, list[int]] | None:
     roles = {
         role: [plain.index(n) for n in names.split(", ") if n in plain] for role, names in HEADINGS.items()
     }
+    roles["value"] += [p for p, heading in enumerate(plain) if heading.startswith("value in ")]
+    # Trades are not valued at today's price, or priced as purchases alone. Lots that are still held are.
+    has_lots = bool(roles["lot"] and ("current price" in plain or "purchase price" in plain))
+    roles["trade"] = (
+        [] if has_lots else roles["action"] + [p for p in roles["lot"] if plain[p] == "trade date"]
+    )
+    roles["trade"] += [p for p, heading in enumerate(plain) if heading == "transaction date"]
     return roles if roles["asset"] and roles["shares"] else None
 
 
-def _positions(rows: list[Row], notes: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Each position's line, asset and shares, under whichever header is above it."""
+def _entries(rows: list[Row], notes: list[str]) -> Iterator[_Entry]:
+    """Each position and each sum of cash, under whichever header is above it."""
     headers = {line: roles for line, cells in rows if (roles := _roles(cells))}
     if all(found["trade"] for found in headers.values()):
         raise DataError(
             "No table of positions was found. Export one, or start the file with the line asset,shares."
         )
-    roles, width, skipped = None, 0, []
+    roles = None
+    width = 0
+    skipped = []
     seen: set[tuple[str, ...]] = set()
     for line, cells in rows:
         if line in headers:
-            roles, width, seen = headers[line], len(cells), set()
+            roles = headers[line]
+            width = len(cells)
+            seen = set()
             if roles["trade"]:
                 notes.append(f"The transactions from line {line} on were skipped.")
         elif roles is None:
             skipped.append(f"line {line}")
         elif not roles["trade"]:
             cells = cells + [""] * (width - len(cells))
-            asset, count = cells[roles["asset"][0]], cells[roles["shares"][0]]
-            kinds = [cells[column] for column in roles["type"] if column != roles["shares"][0]]
-            key = (asset, *kinds, *(cells[column] for column in roles["account"]))
-            if _is_no_position(cells, asset, count, line + 1 in headers):
-                skipped.append(f"{(asset or next(filter(None, cells)))[:30]} (line {line})")
+            first = {role: cells[columns[0]] for role, columns in roles.items() if columns}
+            entry = _Entry(
+                line,
+                first["asset"],
+                first["shares"],
+                first.get("price", ""),
+                first.get("value", ""),
+                first.get("date", ""),
+            )
+            if words.is_date(entry.asset) and seen:  # a lot, which the position above it includes
                 continue
-            if any(cells[width:]) or "\n" in asset + count:
-                raise DataError(f"Line {line} does not fit the header. Check its quotes and thousands marks.")
-            if asset in ("", "--", "null"):
+            is_watched = first.get("lot") == entry.shares == ""
+            if is_watched or _is_no_position(cells, entry.asset, entry.shares, line + 1 in headers):
+                name = entry.asset or next(filter(None, cells))
+                skipped.append(f"{name[:30]} (line {line})")
+                if re.fullmatch(f"{CASH}|{MONEY_FUND}|(?i:cash)", name):
+                    yield entry._replace(is_cash=True)
+                continue
+            _require_plain_position(entry, cells, roles, width)
+            key = (entry.asset, *_kinds(cells, roles), *(cells[column] for column in roles["account"]))
+            if key in seen and not roles["lot"]:
                 raise DataError(
-                    f"Line {line}: '{asset}' is not an asset's name. Fill it in, or delete the line."
-                )
-            is_option = any(not words.is_missing(cells[column].strip("0.")) for column in roles["option"])
-            if is_option or re.search(DERIVATIVE, " ".join(kinds)):
-                raise DataError(
-                    f"Line {line}: {asset} is short or a derivative. Delete the line to leave it out."
-                )
-            if key in seen:
-                raise DataError(
-                    f"Line {line}: '{asset}' is listed twice in one account. Give its total on one line."
+                    f"Line {line}: '{entry.asset}' is listed twice in one account. Add the lines up."
                 )
             seen.add(key)
-            yield line, asset, count
+            yield entry
     if skipped:
-        notes.append(f"Cash, totals and titles were skipped: {listing(skipped, 20)}. --deposit invests cash.")
+        notes.append(
+            f"Rows that are no position were skipped: {listing(skipped, 20)}. --deposit invests cash."
+        )
+
+
+def _kinds(cells: list[str], roles: Roles) -> list[str]:
+    return [cells[column] for column in roles["type"] if column != roles["shares"][0]]
+
+
+def _require_plain_position(entry: _Entry, cells: list[str], roles: Roles, width: int) -> None:
+    line = entry.line
+    asset = entry.asset
+    if any(cells[width:]) or "\n" in asset + entry.shares:
+        raise DataError(f"Line {line} does not fit the header. Check its quotes and thousands marks.")
+    if asset in ("", "--", "null"):
+        raise DataError(f"Line {line}: '{asset}' is not an asset's name. Fill it in, or delete the line.")
+    is_option = any(not words.is_missing(cells[column].strip("0.")) for column in roles["option"])
+    if is_option or re.search(DERIVATIVE, " ".join(_kinds(cells, roles))):
+        raise DataError(f"Line {line}: {asset} is short or a derivative. Delete the line to leave it out.")
+    if any(cells[column].casefold() not in ("", "buy") for column in roles["action"]):
+        raise DataError(
+            f"Line {line} is not a purchase of {asset}. Take it off the lots above or below, and delete it."
+        )
 
 
 def _is_no_position(cells: list[str], asset: str, count: str, above_header: bool) -> bool:

@@ -1,14 +1,17 @@
 """A table as its source gave it: what every reader returns and every Market is built from."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from portfolio import limits
+from portfolio.data.errors import RepeatedDateError
 from portfolio.errors import DataError, listing, suggestion
 
 Kind = Literal["prices", "ratios"]
@@ -41,6 +44,7 @@ class Quotes:
     notes: tuple[str, ...] = ()
     periods_per_year: float | None = None
     adjusted: frozenset[str] = frozenset()  # the assets that a heading or the source says allow for splits
+    splits_listed: frozenset[str] = frozenset()  # those whose source lists every split beside the prices
     currencies: Mapping[str, str] = field(default_factory=dict)  # by asset, where the source names one
     traded: pd.DataFrame | None = None  # closes as traded, for the assets that have them beside adjusted ones
     roles: tuple[ColumnRole, ...] = ()
@@ -48,6 +52,8 @@ class Quotes:
     from_returns: bool = False  # the ratios were written as returns
     resample_to: str | None = None  # the frequency at which joined files line up
     exempt: bool = False  # from the gate on moves
+    months: int = 0  # if not 0, a row dated the 1st closes at the end of so many months
+    stale: Mapping[str, pd.DatetimeIndex] = field(default_factory=dict)  # closes that carry an old quote
 
     @property
     def dated(self) -> bool:
@@ -63,7 +69,7 @@ class Quotes:
         return digest.hexdigest()
 
     def select(self, assets: Sequence[str]) -> Quotes:
-        """Only these assets, in this order. Letter case counts only where it tells two apart."""
+        """Only these assets, in this order. They are matched as by `find_asset`."""
         known = list(self.table.columns)
         return replace(
             self, table=self.table[list(dict.fromkeys(find_asset(name, known) for name in assets))]
@@ -71,7 +77,8 @@ class Quotes:
 
     def in_order(self) -> Quotes:
         """Oldest row first, and each date once."""
-        table, notes = self.table, list(self.notes)
+        table = self.table
+        notes = list(self.notes)
         limits.require_table(*table.shape)
         if table.columns.has_duplicates:
             twice = table.columns[table.columns.duplicated()].unique()
@@ -96,7 +103,7 @@ def _merge_repeats(table: pd.DataFrame) -> pd.DataFrame:
     clashes = np.argwhere((low < high).to_numpy())
     if len(clashes):
         row, column = clashes[0]
-        raise DataError(
+        raise RepeatedDateError(
             f"{label(low.index[row])} appears more than once with different values for {low.columns[column]} "
             f"({low.iat[row, column]:.10g} and {high.iat[row, column]:.10g}). Keep one row for each date."
         )
@@ -104,13 +111,20 @@ def _merge_repeats(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def find_asset(name: str, assets: Sequence[str]) -> str:
-    """The asset that a user means by `name`."""
+    """The asset that a user means by `name`. Case and punctuation count only where they tell two apart."""
     if name in assets:
         return name
-    matches = [asset for asset in assets if asset.casefold() == name.casefold()]
-    if len(matches) != 1:
-        raise DataError(f"The data has no asset named '{name}'. {suggestion(name, assets)}")
-    return matches[0]
+    for spelling in (str.casefold, loose_name):
+        matches = [asset for asset in assets if spelling(asset) == spelling(name)]
+        if len(matches) == 1:
+            return matches[0]
+    raise DataError(f"The data has no asset named '{name}'. {suggestion(name, assets)}")
+
+
+@lru_cache(maxsize=limits.ASSETS)
+def loose_name(name: str) -> str:
+    """What BRK.B, brk-b and BRK/B have in common."""
+    return re.sub(r"(?<=\w)[-./_ ]+(?=\w)", ".", name.casefold())
 
 
 def label(close: object) -> str:

@@ -30,6 +30,9 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
         "cautions": {note: note.kind for note in quotes.notes if isinstance(note, Caution)},
         "periods_per_year": quotes.periods_per_year,
         "adjusted": sorted(quotes.adjusted),
+        "splits_listed": sorted(quotes.splits_listed),
+        "months": quotes.months,
+        "stale": {asset: list(map(str, closes)) for asset, closes in quotes.stale.items()},
         "currencies": dict(quotes.currencies),
         "mismatches": [each._replace(date=each.date.isoformat()) for each in quotes.mismatches],
         "from_returns": quotes.from_returns,
@@ -38,7 +41,8 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
     }
     columns = list(quotes.table.to_numpy().T)
     if quotes.dated:
-        names, columns = [_unused("date", names), *names], [quotes.table.index.to_numpy(), *columns]
+        names.insert(0, _unused("date", names))
+        columns.insert(0, quotes.table.index.to_numpy())
     if len(traded.columns):
         # One column of lists, which no reader can take for more assets.
         closes = traded.groupby(level=0).last().reindex(quotes.table.index).to_numpy(dtype=float)
@@ -91,6 +95,9 @@ def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str
         tuple(Caution(Kind(kinds[note]), note) if note in kinds else note for note in about["notes"]),
         about["periods_per_year"],
         adjusted=frozenset(about.get("adjusted", ())),
+        splits_listed=frozenset(about.get("splits_listed", ())),
+        months=about.get("months", 0),
+        stale={asset: pd.DatetimeIndex(closes) for asset, closes in about.get("stale", {}).items()},
         currencies=about.get("currencies", {}),
         traded=traded,
         mismatches=tuple(each._replace(date=pd.Timestamp(each.date)) for each in mismatches),

@@ -27,7 +27,8 @@ def read_text(path: Path) -> str:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The contents of a file or pipe of at most `limit` bytes."""
-    size, remedy = path.stat().st_size, "Check that this is the right file, or use a part of it."
+    size = path.stat().st_size
+    remedy = "Check that this is the right file, or use a part of it."
     limits.require_within(size, limit, "bytes", remedy)
     with path.open("rb") as stream:
         content = stream.read(size or limit + 1)  # a pipe has no size
@@ -50,7 +51,8 @@ def as_utf8(content: bytes, encoding: str | None = None) -> bytes:
     wanted = [codecs.lookup(encoding).name] if encoding else ["utf-8", "cp1252"]
     # The library asks a statistical detector once these fail. Code page 437 fits any bytes, so it never does.
     text = UnicodeDammit(content, user_encodings=[*wanted, "cp437"])
-    found, marked = text.original_encoding, text.detector.sniffed_encoding
+    found = text.original_encoding
+    marked = text.detector.sniffed_encoding
     if text.unicode_markup is None or found not in ([marked] if marked else wanted):
         raise ReadingOptionError(
             t"This is not text in {marked or encoding or 'UTF-8 or Windows-1252'}. {REMEDY}"

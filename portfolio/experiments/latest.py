@@ -9,7 +9,6 @@ from portfolio.errors import DataError, listing
 from portfolio.market.listings import GAP, QUOTED, UNLISTED
 from portfolio.market.market import Market
 from portfolio.market.traded import traded_prices
-from portfolio.messages import Flag
 from portfolio.settings import Trading
 
 FROZEN_CLOSES = 20
@@ -66,13 +65,7 @@ def _require_prices(market: Market) -> None:
     quotes = market.origin.quotes
     if quotes.kind != "prices":
         raise DataError("Orders need prices to count shares, and this data holds ratios or returns.")
-    examples = {quotes.currencies[asset]: asset for asset in market.assets if asset in quotes.currencies}
-    if len(examples) > 1:
-        found = listing(f"{asset} in {currency}" for currency, asset in examples.items())
-        raise DataError(
-            t"Orders need one currency, and the prices have several: {found}. Convert the prices, or keep "
-            t"the assets of one currency with {Flag('--assets')}."
-        )
+    market.require_one_currency("Orders")
 
 
 def _use_traded_closes(market: Market, prices: Floats) -> list[str]:

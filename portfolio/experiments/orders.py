@@ -112,7 +112,7 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
         date = market.label(-1)
         notes.append(f"{earmarked:,.2f} is meant for assets that cannot be traded on {date}, and is kept.")
     listed = table[latest.tradable & ((wanted > 0) | (shares > 0) | (orders != 0))]
-    age = (datetime.date.today() - market.index[-1].date()).days if market.dated else None
+    age = (datetime.date.today() - market.moments[-1].date()).days if market.dated else None
     untraded, left = table[~latest.tradable & (shares > 0)], max(round(left, 8), 0.0) + 0.0
     return Orders(market.label(-1), age, str(strategy), listed, untraded, wealth, left, tuple(notes))
 

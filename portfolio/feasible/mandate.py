@@ -12,14 +12,14 @@ from portfolio.arrays import Flags, Floats, Ints
 from portfolio.data.quotes import find_asset
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.feasible.polytope import Polytope, try_projection
-from portfolio.market.aligning import positions_named
+from portfolio.market.groups import find_groups, group_key
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import ADD_CASH, CASH, Market
 from portfolio.messages import Flag, Text
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.dual_projection import new_dual
 from portfolio.numerics.polytope import Constraints
-from portfolio.settings import SideTable, Trading
+from portfolio.settings import Trading
 
 _try_projection = compiled(try_projection)
 
@@ -95,9 +95,15 @@ def mandate_of(assets: Sequence[str], trading: Trading) -> Mandate | None:
 def _limits(
     trading: Trading, assets: Sequence[str], has_cash: bool, known: Sequence[str]
 ) -> tuple[Limit, ...]:
-    groups, limits = _groups(trading.groups, assets[: len(assets) - has_cash], known), []
+    groups = {}
+    if trading.groups is not None:
+        limited = [name for name, _ in (*(trading.max_weight or ()), *(trading.min_weight or ())) if name]
+        groups = find_groups(trading.groups, assets[: len(assets) - has_cash], known, limited)
+    limits = []
     for is_cap, written in ((True, trading.max_weight or ()), (False, trading.min_weight or ())):
         named = [_named(name, is_cap, bound, assets, groups) for name, bound in written if name]
+        if len({limit.name for limit in named}) < len(named):
+            raise SettingError(f"Two of these limits are on one asset or group: {listing(named)}. Keep one.")
         replaced = [int(limit.members[0]) for limit in named if not limit.on_their_sum]
         others = np.setdiff1d(np.arange(len(assets) - has_cash), replaced)
         limits += [Limit(None, is_cap, bound, others, False) for name, bound in written if not name] + named
@@ -107,22 +113,11 @@ def _limits(
     return tuple(limits)
 
 
-def _groups(source: SideTable | None, assets: Sequence[str], known: Sequence[str]) -> dict[str, Ints]:
-    """The positions of each group's members. `known` may hold assets that were dropped from the run."""
-    if source is None:
-        return {}
-    positions, members = positions_named(source, assets, known), dict[str, set[int]]()
-    for asset, group in source.table[["asset", "group"]].itertuples(index=False):
-        members.setdefault(group, set())
-        if asset in positions:
-            members[group].add(positions[asset])
-    return {group: np.array(sorted(held), dtype=np.int64) for group, held in members.items()}
-
-
 def _named(name: str, is_cap: bool, bound: float, assets: Sequence[str], groups: dict[str, Ints]) -> Limit:
     names = [*assets, *(group for group in groups if group not in assets)]
+    spellings = [group for group in groups if group_key(group) == group_key(name) and name not in assets]
     try:
-        found = find_asset(name, names)
+        found = find_asset(spellings[0] if spellings else name, names)
     except DataError:
         hint = ADD_CASH if name.lower() == CASH else suggestion(name, names)
         raise SettingError(t"There is no asset or group named '{name}' to limit. {hint}") from None
@@ -135,15 +130,18 @@ def _named(name: str, is_cap: bool, bound: float, assets: Sequence[str], groups:
 
 
 def _constraints(limits: Sequence[Limit], listed: Flags) -> Constraints:
-    lower, upper = np.zeros(len(listed)), listed.astype(float)
+    lower = np.zeros(len(listed))
+    upper = listed.astype(float)
     names = list(dict.fromkeys(limit.name for limit in limits if limit.on_their_sum))
     rows = np.zeros((1 + len(names), len(listed)))
-    least, most = np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
+    least = np.full(len(rows), -np.inf)
+    most = np.full(len(rows), np.inf)
     rows[0] = least[0] = most[0] = 1.0
     for limit in limits:
         if limit.on_their_sum:
             row = 1 + names.index(limit.name)
-            rows[row, limit.members], (most if limit.is_cap else least)[row] = 1.0, limit.bound
+            rows[row, limit.members] = 1.0
+            (most if limit.is_cap else least)[row] = limit.bound
         elif limit.is_cap:
             upper[limit.members] = np.minimum(upper[limit.members], limit.bound)
         else:
@@ -153,7 +151,8 @@ def _constraints(limits: Sequence[Limit], listed: Flags) -> Constraints:
 
 def _centre(limits: Sequence[Limit], listed: Flags) -> Floats | None:
     """The feasible point nearest to equal weights, if there is one."""
-    bounds, point = _constraints(limits, listed), np.full(len(listed), 1 / len(listed))
+    bounds = _constraints(limits, listed)
+    point = np.full(len(listed), 1 / len(listed))
     if (bounds.lower > bounds.upper).any() or (bounds.least > bounds.most).any():
         return None
     return point if _try_projection(bounds, new_dual(bounds), point) else None

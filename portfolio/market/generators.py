@@ -59,7 +59,8 @@ class Generator:
 
     def ratios(self, random: np.random.Generator) -> Floats:
         """One path of a market that does not react to the weights."""
-        periods, n_assets = self.settings.periods, len(self.assets)
+        periods = self.settings.periods
+        n_assets = len(self.assets)
         if self.kind == "alternating":
             return np.where((np.arange(periods)[:, None] + np.arange(n_assets)) % 2, 0.5, 2.0)
         if self.source is not None:
@@ -67,7 +68,8 @@ class Generator:
             starts = random.integers(self.source.periods, size=math.ceil(periods / length))
             steps = np.arange(periods)
             return self.source.table[(starts[steps // length] + steps % length) % self.source.periods]
-        common, own = random.standard_normal((periods, 1)), random.standard_normal((periods, n_assets))
+        common = random.standard_normal((periods, 1))
+        own = random.standard_normal((periods, n_assets))
         logs = self.settings.volatility * (
             math.sqrt(self.settings.correlation) * common + math.sqrt(1 - self.settings.correlation) * own
         )

@@ -1,6 +1,6 @@
 """What blanks and zeros mean: late listings, gaps, delistings and total losses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +25,22 @@ class Listings(NamedTuple):
     largest_moves: Floats  # for each asset, as a factor either way
 
 
-def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, rows: slice) -> Listings:
+def resolve(
+    values: Floats,
+    index: pd.Index,
+    assets: Sequence[str],
+    kind: Kind,
+    rows: slice,
+    stale: Mapping[str, pd.Index],
+) -> Listings:
     """Ratios and listing status over `rows`, in which every asset has a quote.
 
-    The other rows only tell gaps from delistings.
+    The other rows only tell gaps from delistings. At an asset's `stale` closes it has a price but no quote.
     """
-    window, closes = values[rows], index[rows]
-    irregular = np.flatnonzero(~((window.min(axis=0) > 0) & (window.max(axis=0) < np.inf))).tolist()
+    window = values[rows]
+    closes = index[rows]
+    is_regular = (window.min(axis=0) > 0) & (window.max(axis=0) < np.inf)
+    irregular = [asset for asset, name in enumerate(assets) if not is_regular[asset] or name in stale]
     if irregular:
         _refuse_impossible(window, closes, assets, kind)
     with np.errstate(all="ignore"):
@@ -39,11 +48,14 @@ def resolve(values: Floats, index: pd.Index, assets: Sequence[str], kind: Kind, 
     status = np.full(window.shape, QUOTED, dtype=np.int8)
     events: dict[str, list[str]] = {}
     for asset in irregular:
-        name, column = assets[asset], np.ascontiguousarray(values[:, asset])
+        name = assets[asset]
+        column = np.ascontiguousarray(values[:, asset])
         _refuse_inner_zero(column, index, name, rows)
         codes = _status(column)[rows]
         quotes = np.flatnonzero(codes == QUOTED)
-        codes[: quotes[0]] = UNLISTED
+        if name in stale:
+            codes[closes.isin(stale[name]) & (codes == QUOTED)] = GAP
+        codes[~np.logical_or.accumulate(codes == QUOTED)] = UNLISTED
         status[:, asset] = codes
         moves = _moves(column[rows], quotes, kind)
         ratios[:, asset] = moves
@@ -72,7 +84,8 @@ def conditions(status: Codes) -> Codes:
     """For each close: DISRUPTED by a gap, the end of one or a delisting; else whether all are listed."""
     if (status == QUOTED).all():
         return np.full(len(status), COMPLETE, dtype=np.int8)
-    unlisted, gaps = status == UNLISTED, (status == GAP).any(axis=1)
+    unlisted = status == UNLISTED
+    gaps = (status == GAP).any(axis=1)
     disrupted = gaps | unlisted.all(axis=1)
     disrupted[1:] |= gaps[:-1] | delisting_periods(status).any(axis=1)
     return np.select([disrupted, unlisted.any(axis=1)], [DISRUPTED, SOME_UNLISTED], COMPLETE).astype(np.int8)
@@ -144,7 +157,10 @@ def _moves(column: Floats, quotes: np.ndarray, kind: Kind) -> Floats:
 
 def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index, late: Flags) -> list[tuple[str, str]]:
     listed = np.flatnonzero(codes != UNLISTED)
-    gaps, awaited = np.flatnonzero((codes == GAP) & ~late), np.flatnonzero((codes == GAP) & late)
+    if not len(listed):
+        return [("are never traded", f"{name} has no quote near any close, so it is never traded.")]
+    gaps = np.flatnonzero((codes == GAP) & ~late)
+    awaited = np.flatnonzero((codes == GAP) & late)
     events = []
     if listed[0] > 0:
         events.append(("list late", f"{name} is a late listing: first quoted on {label(closes[listed[0]])}."))

@@ -13,6 +13,7 @@ import pandas as pd
 from portfolio.arrays import Codes, Floats, Ints, frozen
 from portfolio.data.prices import gate, jumps
 from portfolio.data.prices.frames import quotes_from_frame
+from portfolio.data.prices.moments import moments_of, recognise_bars
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
@@ -48,6 +49,7 @@ class Market:
     status: Codes  # closes x assets: QUOTED, GAP or UNLISTED
     notes: tuple[str, ...]
     origin: Origin
+    months: int = 0  # if not 0, a row dated the 1st closes at the end of so many months
     has_cash: bool = False  # if so, it is the last asset
     has_universe: bool = False  # if so, a non-member is UNLISTED too
     whole: Market | None = None  # the market that this is a part of
@@ -87,12 +89,13 @@ class Market:
     @classmethod
     def build(cls, origin: Origin, *, common_start: bool = True) -> Market:
         """Order, cut and complete the quotes, with a note for each thing done to them."""
-        quotes = origin.quotes.in_order()
+        quotes = recognise_bars(origin.quotes.in_order())
         if quotes.periods_per_year is not None and not 0 < quotes.periods_per_year < math.inf:
             raise SettingError(
                 t"{Flag('--periods-per-year')} must be a number above 0, not {quotes.periods_per_year}."
             )
-        notes, assets = list(quotes.notes), tuple(quotes.table.columns)
+        notes = list(quotes.notes)
+        assets = tuple(quotes.table.columns)
         values, index = _quoted_rows(quotes, notes)
         low, high = closes.span(index, origin.start, origin.end)
         if quotes.kind == "ratios":
@@ -112,14 +115,17 @@ class Market:
         if empty.any():
             dropped = listing(quotes.table.columns[empty])
             notes.append(f"Columns with no quote in this span were dropped: {dropped}.")
-            values, assets = values[:, ~empty], tuple(quotes.table.columns[~empty])
-        ratios, status, events, largest_moves = listings.resolve(values, index, assets, quotes.kind, rows)
+            values = values[:, ~empty]
+            assets = tuple(quotes.table.columns[~empty])
+        ratios, status, events, largest_moves = listings.resolve(
+            values, index, assets, quotes.kind, rows, quotes.stale
+        )
         if (status[0] == listings.UNLISTED).all():
             raise DataError(f"No asset has a price above zero on {label(index[low])}.")
         movers = [assets[asset] for asset in np.flatnonzero(largest_moves > jumps.SMALLEST)]
         events += gate.check_moves(quotes, movers, index[rows], allow_jumps=origin.allow_jumps)
         listings.fill_unlisted(ratios, status)
-        return cls(assets, index[rows], frozen(ratios), status, (*notes, *events), origin)
+        return cls(assets, index[rows], frozen(ratios), status, (*notes, *events), origin, quotes.months)
 
     def __repr__(self) -> str:
         span = f", {self.label(0)} to {self.label(-1)}" if self.dated else ""
@@ -133,6 +139,17 @@ class Market:
     def dated(self) -> bool:
         return isinstance(self.index, pd.DatetimeIndex)
 
+    @cached_property
+    def moments(self) -> pd.DatetimeIndex:
+        """When each close's prices were known, which every join goes by. Without dates, the numbers."""
+        if self.whole is not None:
+            return self.whole.moments[self._place_in(self.whole)]
+        return moments_of(self.index, self.months)
+
+    def _place_in(self, whole: Market) -> slice:
+        first = whole.index.get_loc(self.index[0])
+        return slice(first, first + len(self.index))
+
     @property
     def ratios(self) -> pd.DataFrame:
         """The ratios that strategies see, each dated by the close that ends its period."""
@@ -143,13 +160,13 @@ class Market:
         """Years from the first close to each close; None where nothing says how long a period is."""
         if self.origin.quotes.periods_per_year is not None:
             return np.arange(self.periods + 1) / self.origin.quotes.periods_per_year
-        return ((self.index - self.index[0]) / YEAR).to_numpy() if self.dated else None
+        return ((self.moments - self.moments[0]) / YEAR).to_numpy() if self.dated else None
 
     @property
     def periods_per_year(self) -> float | None:
         if self.origin.quotes.periods_per_year is not None or self.elapsed_years is None:
             return self.origin.quotes.periods_per_year
-        return self.periods / float(self.elapsed_years[-1])
+        return self.periods / float(self.elapsed_years[-1]) if self.elapsed_years[-1] else None
 
     def label(self, close: int) -> str:
         """The date of a close, or its number."""
@@ -168,7 +185,7 @@ class Market:
     def prices(self) -> Floats:
         """Closes x assets, carried over blanks, and 0 before a first quote. Ratios and cash start from 1."""
         if self.whole is not None:
-            return self.whole.prices[self.whole.index.get_loc(self.index[0]) :][: len(self.index)]
+            return self.whole.prices[self._place_in(self.whole)]
         quotes = self.origin.quotes.in_order()
         values, index = _quoted_rows(quotes, [])
         risky = list(self.assets[: len(self.assets) - self.has_cash])
@@ -183,13 +200,26 @@ class Market:
 
     def first_closes(self, dates: pd.DatetimeIndex) -> Ints:
         """For each date, the first close on or after it; one past the last close if there is none."""
-        return self.index.as_unit("us").searchsorted(dates.as_unit("us")).astype(np.int64)
+        return self.moments.as_unit("us").searchsorted(dates.as_unit("us")).astype(np.int64)
 
     def interest(self, rate: float | SideTable) -> Floats:
         """What money at this yearly rate grows by in each period, by the calendar."""
-        rates = aligning.opening_rates(rate, self.index) if isinstance(rate, SideTable) else rate
+        rates = (
+            aligning.opening_rates(rate, self.moments, self.index) if isinstance(rate, SideTable) else rate
+        )
         years = np.zeros(self.periods) if self.elapsed_years is None else np.diff(self.elapsed_years)
         return (1 + rates) ** years
+
+    def require_one_currency(self, purpose: str) -> None:
+        """For whatever sums money over the assets, such as "Orders" or "An account"."""
+        currencies = self.origin.quotes.currencies
+        examples = {currencies[asset]: asset for asset in self.assets if asset in currencies}
+        if len(examples) > 1:
+            found = listing(f"{asset} in {currency}" for currency, asset in examples.items())
+            raise DataError(
+                t"{purpose} must be in one currency, and the prices have several: {found}. Convert the "
+                t"prices, or keep the assets of one currency with {Flag('--assets')}."
+            )
 
     def since(self, close: int) -> Market:
         """The periods from this close on."""
@@ -230,7 +260,7 @@ class Market:
         return replace(self, table=frozen(ratios))
 
     def _within(self, universe: SideTable) -> Market:
-        kept, status, notes = restrict(universe, self.assets, self.index, self.status)
+        kept, status, notes = restrict(universe, self.assets, self.moments, self.index, self.status)
         ratios = self.table.compress(kept, axis=1)
         listings.fill_unlisted(ratios, status)
         return replace(
@@ -260,7 +290,8 @@ class Market:
 
 def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
     """A row for each close, without those that quote nothing."""
-    values, index = quotes.table.to_numpy(dtype=np.float64), quotes.table.index
+    values = quotes.table.to_numpy(dtype=np.float64)
+    index = quotes.table.index
     if all(np.isnan(row).all() for row in values):
         raise DataError("The data holds no numbers.")
     if quotes.kind == "ratios":

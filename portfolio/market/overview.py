@@ -33,7 +33,8 @@ def describe_assets(market: Market) -> list[dict[str, Any]]:
 def describe_asset(market: Market, asset: int) -> dict[str, Any]:
     """An asset's span, gaps, extreme moves, and its growth over the periods in which it is listed."""
     status = np.ascontiguousarray(market.status[:, asset])
-    quotes, periods = np.flatnonzero(status == QUOTED), np.flatnonzero(status[:-1] != UNLISTED)
+    quotes = np.flatnonzero(status == QUOTED)
+    periods = np.flatnonzero(status[:-1] != UNLISTED)
     moves = market.table[periods, asset]
 
     def when(close: int) -> str | int:

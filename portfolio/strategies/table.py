@@ -37,7 +37,8 @@ class WeightsTable(Strategy):
         used = (closes <= market.periods) & (np.diff(closes, append=market.periods + 1) > 0)
         if not used.any():
             raise DataError(f"{self} begins on {label(dates[0])}, after the last close, {market.label(-1)}.")
-        table, notes = self.source.table[used], []
+        table = self.source.table[used]
+        notes = []
         rows = self._whole(self._by_asset(table, market), table.index, market.has_cash)
         self._require_listed(rows, closes[used] + min(self.context.lag, market.periods + 1), market, first)
         if late := int((closes > market.periods).sum()):
@@ -48,6 +49,8 @@ class WeightsTable(Strategy):
     def _by_asset(self, table: pd.DataFrame, market: Market) -> Floats:
         rows = np.zeros((len(table), len(market.assets)))
         for name, weights in table.items():
+            if weights.hasnans and name in market.assets:
+                raise DataError(f"{self} has words for the weights of {name}. Write them as 0.6 or 60%.")
             if not weights.any():
                 continue
             try:

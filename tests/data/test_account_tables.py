@@ -9,8 +9,7 @@ import pytest
 from portfolio import DataError
 from portfolio.data.quotes import Quotes
 from portfolio.data.snapshot import read_snapshot, write_snapshot
-from portfolio.data.tables.by_asset import read_costs
-from portfolio.data.tables.dated import read_deposits
+from portfolio.data.tables import read_costs, read_deposits
 
 DAYS = pd.to_datetime(["2024-01-01", "2024-02-01"])
 
@@ -28,6 +27,9 @@ def read(reader, given, folder):
         "date,amount\n2024-02-01,-50\n2024-01-01,600\n2024-01-01,600\n",
         'date,amount\n2024-01,"$1,200.00"\n2024-02,($50.00)\n',
         "date,amount,note\n2024-01-01,1200,bonus\n2024-02-01,,none\n2024-02-01,-50,rent\n",
+        "Broker,When,Paid,Balance,Ref no\nAlpha,2024-01-01,1200,1200,77\nBeta 2,2024-02-01,-50,1150,78\n",
+        "date,type,sum,ccy\n2024-01-01,Deposit,1200,CAD\n2024-02-01,Withdrawal,-50,CAD\n",
+        pd.Series([1200, -50], pd.period_range("2024-01", periods=2, freq="M")),
         pd.Series([600, -50, 600], DAYS[[0, 1, 0]]),
         pd.DataFrame({"date": DAYS, "amount": [1200, -50]}),
     ],
@@ -43,6 +45,8 @@ def test_deposits_add_up_by_date_and_read_back(given, tmp_path):
     [
         "asset,cost\n0700,7bp\nNA,0\n",
         "Cost;Ticker\n0.07%;0700\n0bp;NA\n",
+        "0700,7bp\nNA,0bp\n",
+        "Wert;Spesen\n0700;0,07%\nNA;0%\n",
         "asset,cost_bps\n0700,7\nNA,0\n",
         "asset,cost (%)\n0700,0.07\nNA,0\n",
         {"0700": "7bp", "NA": 0},
@@ -67,7 +71,10 @@ def test_costs_are_fractions_and_read_back(given, tmp_path):
         (read_costs, "asset,cost\nA,-7bp\n", "at least 0%"),
         (read_costs, "asset,cost\nA,\n", "not a rate"),
         (read_costs, "asset,cost\nA,7bp\nA,8bp\n", "Line 3.*twice"),
-        (read_costs, "A,7bp\nB,8bp\n", "asset,cost"),
+        (read_costs, "asset,buy (bp),sell (bp)\nA,7,8\n", "among buy.*asset,cost"),
+        (read_deposits, "date,amount,type\n2024-01-01,5,Deposit\n2024-02-01,5,Dividend\n", "'type'"),
+        (read_deposits, "date,amount,what\n2024-01-01,5,Withdrawal\n", "'what'"),
+        (read_deposits, "date,amount,in\n2024-01-01,5,USD\n2024-02-01,5,EUR\n", "several currencies"),
     ],
 )
 def test_refusals(reader, given, message, tmp_path):

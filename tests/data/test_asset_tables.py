@@ -2,9 +2,16 @@ import pandas as pd
 import pytest
 
 from portfolio import DataError
-from portfolio.data.tables.by_asset import read_groups, read_universe
+from portfolio.data.tables import read_groups, read_universe
+from portfolio.market.groups import find_groups
 
 GROUPS = [["0700", "Tech"], ["0700", "Asia"], ["NA", "Banks"]]
+MEMBERS = {"Tech": [0], "Asia": [0], "Banks": [1]}
+
+
+def members(groups, assets=("0700", "NA"), limited=MEMBERS):
+    found = find_groups(groups, assets, (), limited)
+    return {name: found[name].tolist() for name in limited}
 
 
 @pytest.fixture
@@ -24,6 +31,10 @@ def written(tmp_path):
         "My sectors\n\nName;Sector;Ticker\nT;Tech;0700\nT;Asia;0700\nN;Banks;NA\nSource: me\n",
         "```csv\nwhat,where\n0700,Tech\n0700,Asia\nNA,Banks\n```\n",
         "theme,symbol\nTech,0700\nAsia,0700\nBanks,NA\n",
+        "0700,Tech\n0700,Asia\nNA,Banks\n",
+        "Tencent Ltd.,Tech,0700,EQ\nTencent Ltd.,Asia,0700,EQ\nNational,Banks,NA,EQ\n",
+        "Branche;Firma;Kürzel;Kurs\nTech;Tencent;0700;312,5\nAsia;Tencent;0700;312,5\nBanks;National;na;99\n",
+        "As of,2024-01-31\n\nName,Code,Sector\nT,0700,Tech\nT,0700,Asia\nN,NA,Banks\n",
         {"0700": ["Tech", "Asia"], "NA": "Banks"},
         pd.Series(["Tech", "Asia", "Banks"], ["0700", "0700", "NA"]),
         pd.DataFrame(GROUPS),
@@ -32,7 +43,7 @@ def written(tmp_path):
 )
 def test_groups_in_any_form(given, written):
     groups = read_groups(written(given) if isinstance(given, str) else given)
-    assert groups.table.to_dict("split", index=False) == {"columns": ["asset", "group"], "data": GROUPS}
+    assert members(groups) == MEMBERS
     assert read_groups(written(groups.content)).table.equals(groups.table)
 
 
@@ -41,6 +52,9 @@ def test_groups_in_any_form(given, written):
     [
         "asset,start,end\nNA,,\n0700,2021-02-01,2021-06-30\n",
         "ticker,from,to\nNA\n0700,2021-02,2021-06\n",
+        "NA\t\t\n0700\t2021-02-01\t2021-06-30\n",
+        "Wert;bis;von\nNA;;\n0700;20210630;20210201\n",
+        "ticker,StartDate,EndDate\nNA,,present\n0700,2021-02,2021Q2\n",
         "asset;end;start\nNA;31.12.9999;\n0700;30.06.2021;01.02.2021\n",
         pd.DataFrame(
             {"start": pd.to_datetime([None, "2021-02-01"]), "end": [None, "2021-06-30"]}, ["NA", "0700"]
@@ -63,6 +77,9 @@ def test_spells_in_any_form(given, written):
         (read_groups, "asset,group\n", "no data"),
         (read_groups, "asset,group\nA,\n", "Line 2, group"),
         (read_groups, "asset,group\nA,Oil,Gas\n", "Line 2 does not fit"),
+        (read_groups, "asset,group,weight\nA,Oil,0.4\nA,Gas,0.6\n", "'weight' may give"),
+        (read_groups, "asset,group,x\nA,Oil,40%\nB,Gas,100%\n", "'x' may give"),
+        (read_groups, "asset,group,x\nA,Oil,40\nA,Gas,60\nB,Gas,100\n", "'x' may give"),
         (read_universe, "asset,start\nA,2021-01-01\n", "asset,start,end"),
         (read_universe, "asset,start,end\nA,2021-02-01,2021-01-31\n", "Line 2, end.*before the start"),
         (read_universe, "asset,start,end\nA,01/02/2021,03/04/2021\n", "month first.*as 2024-01-31"),
@@ -72,3 +89,19 @@ def test_spells_in_any_form(given, written):
 def test_faults_are_named(reader, content, message, written):
     with pytest.raises(DataError, match=message):
         reader(written(content))
+
+
+def test_spellings_of_a_group_are_one_group_but_ratings_are_not(written):
+    groups = read_groups(written("asset,group\nbrk-b,Health Care\nB,healthcare\nC,A+\nD,A-\n"))
+    expected = {"Health Care": [0, 1], "A+": [2], "A-": [3]}
+    assert members(groups, ["BRK.B", "B", "C", "D"], expected) == expected
+
+
+def test_a_misspelt_asset_in_the_first_row_is_not_taken_for_a_header(written):
+    with pytest.raises(DataError, match="names AAPLL"):
+        members(read_groups(written("AAPLL,Tech\nXOM,Oil\n")), ["AAPL", "XOM"], ["Tech"])
+
+
+def test_a_group_in_two_unnamed_columns_is_a_question(written):
+    with pytest.raises(DataError, match="two columns"):
+        members(read_groups(written("A,Energy,Oil\nB,Utilities,Energy\n")), ["A", "B"], ["Energy"])

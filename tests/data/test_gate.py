@@ -1,5 +1,6 @@
 """The gate on moves, and repairs."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,13 @@ import pytest
 
 import portfolio
 from portfolio import Market
+from portfolio.data.errors import DoubtfulMoveError
 from portfolio.data.prices import gate
 from portfolio.data.quotes import Mismatch, Quotes
+from portfolio.data.snapshot import read_snapshot, write_snapshot
 from portfolio.errors import DataError
 from portfolio.market.market import Origin
+from portfolio.messages import Caution, Kind
 from tests.markets import alternating, walk_prices
 
 FINE = walk_prices(60, 2, volatility=0.01)  # with digits finer than a cent
@@ -36,6 +40,7 @@ FAULTS = {
     "pence to pounds": (changed(FINE, slice(30), 100), "a change of unit"),
     "a fortnight in pence": (changed(FINE, slice(30, 40), 100), "a change of unit"),
     "two for one": (changed(CENTS, slice(30), 2), "a split"),
+    "three for two": (changed(CENTS, slice(30), 1.5).round(2), "a split"),
     "in single precision": (changed(CENTS, slice(30), 3).astype("float32"), "a split"),
     "one for ten": (changed(FINE, slice(30), 0.1), "a split"),
 }
@@ -54,7 +59,7 @@ def test_a_fault_stops_the_run_and_both_remedies_work(prices, diagnosis):
     assert all(DAY in market.notes[0] for market in (mended, allowed))
 
 
-@pytest.mark.parametrize(("row", "factor"), [(0, 1e-4), (-1, 1e-4), (-1, 0.0)])
+@pytest.mark.parametrize(("row", "factor"), [(0, 1e-4), (-1, 1e-4), (-1, 100), (-1, 0.0)])
 def test_a_wrong_price_at_either_end_is_blanked(row, factor):
     with pytest.raises(DataError, match="--repair"):
         Market.from_prices(changed(FINE, row, factor))
@@ -64,7 +69,7 @@ def test_a_wrong_price_at_either_end_is_blanked(row, factor):
 
 def test_repair_is_not_offered_for_what_it_cannot_mend():
     for repair in (False, True):
-        with pytest.raises(DataError, match=r"a wrong number\. Pass --assets"):
+        with pytest.raises(DataError, match=r"real move\. Pass --allow-jumps if"):
             Market.from_prices(changed(FINE, slice(30), 300), repair=repair)
 
 
@@ -89,6 +94,7 @@ def test_twentyfold_needs_no_habit_and_fourfold_does():
 PASSING = {
     "a crash in finer digits": changed(FINE, slice(30, None), 0.5),
     "a crash that is no split": changed(CENTS, slice(30, None), 0.6).round(2),
+    "a takeover bid": changed(CENTS, slice(30, None), 1.5).round(2),
     "the alternating market": 100 * alternating(100).cumprod(axis=0),
     "a wild habit": walk_prices(200, volatility=0.6).round(2).clip(1),
     "a total loss": changed(FINE, slice(-2, None), 0),
@@ -137,3 +143,57 @@ def test_notes_on_allowed_jumps_are_few():
     prices = pd.DataFrame({f"A{number}": [1, 1, 50, 50] for number in range(50)})
     notes = Market.from_prices(prices, allow_jumps=True).notes
     assert (len(notes), notes[-1][:7]) == (6, "45 more")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_repair_never_changes_the_growth_of_a_lasting_move_that_is_no_split(seed):
+    random = np.random.default_rng(seed)
+    splits = np.log([1.5, *range(2, 11), *range(15, 100, 5)])
+    tested = 0
+    for _ in range(100):
+        moves = random.normal(0, random.uniform(0.003, 0.03), 80)
+        habit = np.median(np.abs(moves)) * 1.2  # with room for the move itself
+        size = random.uniform(0.3, 4.3)
+        adjusted = random.random() < 0.4
+        if not adjusted and np.abs(splits - size).min() <= 3 * habit:
+            continue
+        moves[random.choice([0, 79, random.integers(80)])] = size * random.choice([-1, 1])
+        prices = pd.DataFrame({"A": np.round(5000 * np.exp(np.cumsum([0, *moves])), 2)})
+        table = prices if random.random() < 0.6 else (prices / prices.shift())[1:]
+        kind = "prices" if table is prices else "ratios"
+        quotes = Quotes(table, kind, adjusted=frozenset("A" * adjusted), from_returns=kind == "ratios")
+        market = Market.build(Origin(gate.repaired(quotes), allow_jumps=True))
+        assert multiples(market)[0] == pytest.approx(prices["A"].iloc[-1] / prices["A"].iloc[0])
+        tested += 1
+    assert tested > 50
+
+
+def test_both_flags_mend_a_split_and_keep_a_crash():
+    prices = changed(changed(CENTS, slice(15), 2), slice(45, None), 0.22).round(2)
+    with pytest.raises(DoubtfulMoveError, match=r"--allow-jumps if it is real.*Add --repair"):
+        Market.from_prices(prices)
+    market = Market.from_prices(prices, repair=True, allow_jumps=True)
+    assert multiples(market)[1] == pytest.approx(0.22 * CENTS.iloc[-1, 1] / CENTS.iloc[0, 1], rel=1e-3)
+    assert [type(note) for note in market.notes] == [str, Caution]
+    assert market.origin.quotes.traded["S1"].equals(prices["S1"])
+
+
+def test_a_source_that_lists_its_splits_has_real_crashes():
+    names = frozenset(FINE)
+    for factor, stops in [(0.17, False), (0.03, False), (0.01, True), (10, True)]:
+        quotes = Quotes(changed(FINE, slice(30, None), factor), "prices", adjusted=names, splits_listed=names)
+        with pytest.raises(DoubtfulMoveError) if stops else nullcontext():
+            Market.build(Origin(quotes))
+
+
+def test_traded_closes_lose_a_wrong_unit_and_a_spike_with_the_prices():
+    prices = changed(changed(FINE, slice(30), 100), 45, 7)
+    mended = gate.repaired(Quotes(prices, "prices", adjusted=frozenset(FINE), traded=2 * prices))
+    pd.testing.assert_frame_equal(mended.traded, 2 * changed(FINE, 45, np.nan))
+
+
+def test_a_snapshot_keeps_the_kind_of_a_note(tmp_path):
+    notes = ("plain", Caution(Kind.SURVIVORS, "survivors"))
+    write_snapshot(Quotes(FINE, "prices", notes), tmp_path / "prices.parquet")
+    plain, caution = read_snapshot(tmp_path / "prices.parquet").notes
+    assert (type(plain), caution, caution.kind) == (str, "survivors", Kind.SURVIVORS)

@@ -6,7 +6,7 @@ import pytest
 
 import portfolio
 from portfolio import limits
-from portfolio.data.holdings import read_holdings
+from portfolio.data.holdings import Holdings, read_holdings
 from portfolio.data.text import read_text
 from portfolio.errors import DataError, LimitError
 from portfolio.market.market import Market
@@ -89,6 +89,10 @@ EXPORTS = {
     "B,9,3,27\nCASH,,,5\nTOTAL,,,2432\nGenerated at noon\n",
     "degiro": 'Product,Symbol/ISIN,Amount,Value\nCASH & CASH FUND (EUR),,,"5,10"\n'
     'Ay,A,1200,1\nBee,B,"3,0",1\n',
+    "etrade with lots": "Symbol,Last Price $,Quantity\nA,2,1200\n"
+    "  03/15/2021,2,600\n  03/15/2021,2,600\nB,9,3\nCASH,,\n",
+    "yahoo": "Symbol,Current Price,Trade Date,Purchase Price,Quantity,Transaction Type\n"
+    "A,2,20230315,1,1000,BUY\nA,2,20230315,1,200,BUY\nB,9,,8,3,\nWATCHED,7,,,,\n",
     "trading212": "Slice,Name,Value,Owned quantity\nA,Ay,2400,1200\nB,Bee,27,3\nTotal,Pie,2427,-\n",
 }
 
@@ -96,9 +100,28 @@ EXPORTS = {
 @pytest.mark.parametrize("broker", EXPORTS)
 def test_exports(path, broker):
     path.write_text(EXPORTS[broker])
-    shares, notes = read_holdings(path)
-    assert shares == {"A": 1200, "B": 3}
-    assert notes
+    holdings = read_holdings(path)
+    assert holdings.shares == {"A": 1200, "B": 3}
+    assert holdings.notes
+
+
+def test_an_export_keeps_its_prices_values_date_and_cash(path):
+    path.write_text(
+        "Positions as of 09:41 PM ET, 2024/03/01\n\nAccount,Symbol,Quantity,Last Price,Current Value\n"
+        '1,A,10,$121.00,"$1,210.00"\n2,A,1,$121.00,$121.00\n2,B,4,--,--\n2,SPAXX**,,,$25.50\n'
+        "2,VMFXX,4,$1.00,$4.00\n,Total,,,$1360.50\n"
+    )
+    held = read_holdings(path)
+    assert (held.shares, held.prices, held.values) == ({"A": 11, "B": 4}, {"A": 121}, {"A": 1331})
+    assert (str(held.date.date()), held.cash) == ("2024-03-01", 29.5)
+    path.write_text("asset,shares\nA,1\n")
+    assert read_holdings(path) == Holdings({"A": 1})
+
+
+def test_a_sale_among_lots_is_not_added(path):
+    path.write_text(EXPORTS["yahoo"].replace("200,BUY\nB", "200,SELL\nB"))
+    with pytest.raises(DataError, match="Line 3 is not a purchase of A"):
+        read_holdings(path)
 
 
 @pytest.mark.parametrize(

@@ -118,18 +118,18 @@ def file(tmp_path):
 DAYS = pd.bdate_range("2024-01-01", "2024-03-31")  # the last is Friday the 29th
 
 
-@pytest.mark.parametrize(("dating", "last"), [("MS", "2024-03-29"), ("ME", "2024-03-31")])
-def test_daily_and_monthly_files_join(file, dating, last):
-    paths = [
-        file("D", DAYS, DAYS.day_of_year),
-        file("M", pd.date_range("2024", periods=3, freq=dating), [5, 6, 7]),
-    ]
+@pytest.mark.parametrize(
+    "months", [["2024-01-31", "2024-02-29", "2024-03-31"], ["2024-01", "2024-02", "2024-03"]]
+)
+def test_daily_and_monthly_files_join(file, tmp_path, months):
+    pd.DataFrame({"date": months, "M": [5, 6, 7]}).to_csv(tmp_path / "M.csv", index=False)
+    paths = [file("D", DAYS, DAYS.day_of_year), tmp_path / "M.csv"]
     with pytest.raises(DataError, match="Pass --resample monthly"):
         loaded(paths, kind="prices")
     with pytest.raises(DataError, match=r"M\.csv: The data is monthly"):
         loaded(paths, kind="prices", resample="daily")
     expected = pd.DataFrame(
-        {"D": [31, 60, 89], "M": [5, 6, 7]}, pd.to_datetime(["2024-01-31", "2024-02-29", last])
+        {"D": [31, 60, 89], "M": [5, 6, 7]}, pd.to_datetime(["2024-01-31", "2024-02-29", "2024-03-31"])
     )
     same(loaded(paths, kind="prices", resample="monthly").table, expected)
 

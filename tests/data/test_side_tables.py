@@ -8,7 +8,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 
-from portfolio.data.tables.dated import read_rates, read_signals, read_weights
+from portfolio.data.tables import read_rates, read_signals, read_weights
 from portfolio.errors import DataError, SettingError
 
 DAYS = ["2024-01-31", "2024-02-29"]
@@ -71,6 +71,7 @@ def test_signals(file, content, columns, dates):
     ("cell", "first", "last"),
     [
         *[(cell, "2024-02-01", "2024-02-29") for cell in ("2024-02", "202402", "Feb 2024", "02/2024")],
+        *[(cell, "2024-04-01", "2024-06-30") for cell in ("2024Q2", "2024-Q2", "Q2 2024")],
         ("2024", "2024-01-01", "2024-12-31"),
         ("2024-02-01", "2024-02-01", "2024-02-01"),
         ("20240201", "2024-02-01", "2024-02-01"),
@@ -111,6 +112,13 @@ def test_refusals_offer_no_flag(file, reader, content, message):
     assert " --" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("r (%)", 0.05), ("r", "0.05%"), ("r_bps", 5), ("r (fraction)", 0.0005)]
+)
+def test_small_rates_with_a_unit(file, heading, cell):
+    check(read_rates(file(f"date,{heading}\n2024-01-31,{cell}\n")), {heading: [0.0005]}, DAYS[:1])
+
+
 def test_rates_are_in_percent(file):
     check(read_rates(file("DATE,DTB3\n2024-01-31,.\n2024-02-29,4.5\n")), {"DTB3": [nan, 0.045]})
     check(read_rates(file("observation_date,R\n2024-01-31,-0.5%\n2024-02-29,\n")), {"R": [-0.005, nan]})
@@ -124,6 +132,9 @@ def test_rates_are_in_percent(file):
         "date,SPY,IEF\n2024-01-31,60%,40%\n2024-02-29,0,50%\n",
         "date,SPY,IEF\n2024-01-31,60,40\n2024-02-29,-,50\n",
         "date,asset,weight\n2024-01-31,SPY,0.6\n2024-02-29,IEF,0.5\n2024-01-31,IEF,0.4\n",
+        "Ticker,2024-01-31,2024-02-29\nSPY,60%,\nIEF,40%,50%\n",
+        "when,memo,id,weight,price,why\n2024-01-31,,SPY,0.6,470,new\n2024-01-31,,IEF,0.4,95,\n"
+        "2024-02-29,,IEF,0.5,94,Q1 review\n",
         "Target,Holding,Date\n60,SPY,2024-01-31\n40,IEF,2024-01-31\n50,IEF,2024-02-29\n",
     ],
 )
@@ -152,7 +163,11 @@ def test_a_long_frame(assets):
         (read_weights, "date,A,B\n2024-01-31,1.5,-0.5\n", "B has a negative weight on 2024-01-31"),
         (read_weights, "date,A,B\n2024-01-31,1,\n2024-01-31,,1\n", "more than once"),
         (read_weights, "date,asset,weight\n2024-01-31,A,1\n2024-01-31,A,0.5\n", "more than once"),
-        (read_weights, "date,asset,weight,note\n2024-01-31,A,1,new\n", "Keep one of: weight, note"),
+        (read_weights, "date,asset,old,new\n2024-01-31,A,1,1\n", "no other: old, new"),
+        (read_weights, "date,asset,weight,side\n2024-01-31,A,1,Short\n", "'Short' cannot be held"),
+        (read_weights, "Asset,Weight\nA,60%\nB,40%\n", "crp:A=0.6,B=0.4"),
+        (read_weights, "A,B\n0.6,0.4\n", "crp:A=0.6,B=0.4"),
+        (read_rates, "date,rf\n2024-01-31,0.045\n", r"0.045% or 4.5%.*'rf \(%\)'.*'rf \(fraction\)'"),
         (read_signals, "date,x,x\n2024-01-31,1,2\n", "More than one column is named x"),
     ],
 )

@@ -35,6 +35,7 @@ def serve(yahoo, *, move=1.008, paid=0.0, applied=0.0, currency="USD", **events)
         {"paid": 2, "applied": 2, "dividends": 200, "currency": "GBp"},
         {"move": 0.5},
         {"splits": 2},
+        {"paid": 1.3, "applied": 1.3, "dividends": 6.5, "splits": 5},  # listed for an old share
         {"splits": 1.02, "move": 0.98},
         {"splits": 0.1, "move": 0.6},
     ],
@@ -51,6 +52,7 @@ def test_sound_prices_raise_no_alarm(yahoo, case):
     [
         ({"paid": 2, "dividends": 2}, "0.00% of the price"),
         ({"paid": 2, "applied": 4, "dividends": 2}, "bear out 2.00%"),
+        ({"paid": 1.3, "applied": 6.5, "dividends": 6.5, "splits": 5}, "bear out 1.30%"),
         ({"applied": 3}, "bear out 0.00%"),
         ({"paid": 5, "applied": 1, "dividends": 1, "capitalGains": 4}, "bear out 5.00%"),
         ({"paid": 3.2, "applied": 5.7, "dividends": 3.2, "capitalGains": 2.5}, "bear out 3.20%"),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import portfolio
-from portfolio.data.tables.by_asset import read_universe
+from portfolio.data.tables import read_universe
 from portfolio.market import listings
 from tests.markets import GAP, final, prices
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from portfolio.arrays import Ints
 from portfolio.data.cells import words, zones
-from portfolio.data.cells.grid import Grid, as_text, matches
+from portfolio.data.cells.grid import Grid, matches
 from portfolio.errors import DataError, SettingError
 from portfolio.messages import Flag, Text
 
@@ -26,24 +28,28 @@ COMPACT = {
 }
 EPOCH = r"[0-9]{9,19}(?:\.[0-9]*)?"
 SERIAL = r"[1-6][0-9]{4}(?:\.[0-9]*)?"  # a spreadsheet's count of days
-UTC_NOTE = "Epoch times were read as UTC."
 DATE_FORMAT = Flag("--date-format")
 REMEDY = t"Correct it, or give the spelling with {DATE_FORMAT}, such as %d/%m/%Y."
 
 Refusal = Callable[[NDArray[np.bool_], str, Text], DataError]  # which texts, the complaint, the remedy
 
 
-def read_dates(
-    grid: Grid, position: int, date_format: str | None, notes: list[str]
-) -> tuple[pd.DatetimeIndex, NDArray[np.int32] | slice, frozenset[pd.Timedelta]]:
-    """The dates, each row's place among them, and the offsets from UTC that the file states."""
+class Dates(NamedTuple):
+    distinct: pd.DatetimeIndex  # a month, quarter or year is given by its first day
+    rows: NDArray[np.int32] | slice  # each row's place among them
+    months: Ints  # that each of them spans; 0 for a day or a time
+    offsets: frozenset[pd.Timedelta]  # from UTC, where the file states them
+
+
+def read_dates(grid: Grid, position: int, date_format: str | None, notes: list[str]) -> Dates:
+    """The dates in a column."""
     column = grid.columns[position]
     if pa.types.is_timestamp(column.type) and not column.null_count:
         stamps = pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
         clock = stamps.tz_localize(None)
         offsets = clock - stamps.tz_convert(None) if stamps.tz else None
         clock, stated = zones.on_one_clock(clock, offsets, notes)
-        return clock, slice(None), stated
+        return Dates(clock, slice(None), np.zeros(len(clock), dtype=np.int64), stated)
     codes, texts = grid.distinct(position)
 
     def refusal(wrong: NDArray[np.bool_], complaint: str, remedy: Text) -> DataError:
@@ -59,21 +65,35 @@ def read_dates(
             raise refusal(future, complaint, t"Leave out {DATE_FORMAT}, or write the years with four digits.")
     elif words.is_number(texts[0].as_py()) and not words.is_date(texts[0].as_py()):
         dates = _from_numbers(texts, notes)
-        offsets = dates - dates if UTC_NOTE in notes else None
+        offsets = (
+            dates - dates if re.fullmatch(EPOCH, texts[0].as_py()) and not _compact_form(texts) else None
+        )
     else:
         dates = _from_spellings(texts, refusal)
     if (wrong := ~np.asarray((dates >= "1700") & (dates < "2200"))).any():
         spelling = f" of the form {date_format}" if date_format else ""
         raise refusal(wrong, f"is not a date{spelling}.", REMEDY)
     dates, stated = zones.on_one_clock(dates, offsets, notes)
-    return dates.as_unit("us"), codes, stated
+    return Dates(dates.as_unit("us"), codes, months_spanned(texts, date_format), stated)
 
 
-def at_period_ends(grid: Grid, position: int, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Each row's date, moved to the last day of its month or year where the cell names no more."""
-    cells = as_text(grid.columns[position])
-    dates = dates.where(~matches(cells, f"{words.MONTH_ONLY}|{YEAR}{MONTH}"), dates + pd.offsets.MonthEnd(0))
-    return dates.where(~matches(cells, YEAR), dates + pd.offsets.YearEnd(0))
+def months_spanned(texts: pa.Array, date_format: str | None = None) -> Ints:
+    """1 where a text names no more than a month, 3 for a quarter, 12 for a year, and else 0."""
+    if date_format:
+        months = (
+            0 if re.search("%-?[djUWV]", date_format) else 1 if re.search("%-?[mbB]", date_format) else 12
+        )
+        return np.full(len(texts), months)
+    patterns = {1: f"{words.MONTH_ONLY}|{YEAR}{MONTH}", 3: words.QUARTER, 12: YEAR}
+    return np.select([matches(texts, pattern) for pattern in patterns.values()], list(patterns), 0)
+
+
+def last_days(firsts: pd.DatetimeIndex, months: Ints) -> pd.DatetimeIndex:
+    """The last day of each span of so many months. A date that spans none stays as it is."""
+    following = firsts.to_numpy().astype("datetime64[M]") + months.astype("timedelta64[M]")
+    return firsts.where(
+        months == 0, pd.DatetimeIndex(following - np.timedelta64(1, "D")).as_unit(firsts.unit)
+    )
 
 
 def read_times(grid: Grid, position: int) -> pd.TimedeltaIndex:
@@ -107,15 +127,19 @@ def _parse(texts: pa.Array, form: str) -> pd.DatetimeIndex:
         ) from None
 
 
+def _compact_form(texts: pa.Array) -> str | None:
+    """The pattern in COMPACT that most of the texts fit."""
+    return next((pattern for pattern in COMPACT if matches(texts, pattern).mean() > 0.5), None)
+
+
 def _from_numbers(texts: pa.Array, notes: list[str]) -> pd.DatetimeIndex:
-    for pattern, form in COMPACT.items():
-        if (fits := matches(texts, pattern)).mean() > 0.5:
-            return _parse(pc.if_else(fits, texts, None), form)
+    if pattern := _compact_form(texts):
+        return _parse(pc.if_else(matches(texts, pattern), texts, None), COMPACT[pattern])
     is_epoch = matches(texts, EPOCH)
     fits = is_epoch if is_epoch[0] else matches(texts, SERIAL)
     counts = pc.if_else(fits, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     if is_epoch[0]:
-        notes.append(UTC_NOTE)
+        notes.append("Epoch times were read as UTC.")
         # Seconds to nanoseconds: only one unit puts a count between 1973 and the year 5000.
         milliseconds = counts * 1000.0 ** (1 - np.searchsorted([1e11, 1e14, 1e17], counts))
     else:
@@ -127,6 +151,10 @@ def _from_numbers(texts: pa.Array, notes: list[str]) -> pd.DatetimeIndex:
 def _from_spellings(texts: pa.Array, refusal: Refusal) -> pd.DatetimeIndex:
     if (wrong := ~matches(texts, words.DATE)).any():  # the parser would fill in what is left out
         raise refusal(wrong, "is not a date.", REMEDY)
+    if matches(texts, words.QUARTER).any():
+        for quarter, month in enumerate((1, 4, 7, 10), start=1):
+            spelling = rf"^(\d{{4}}).?[Qq]{quarter}$|^[Qq]{quarter}.?(\d{{4}})$"
+            texts = pc.replace_substring_regex(texts, spelling, rf"\1\2-{month:02}")
     short_year = ~matches(texts, ".*[0-9]{4}.*")
     parts = pc.extract_regex(texts, YEAR_LAST)
     if parts.null_count < len(parts):
@@ -140,7 +168,8 @@ def _from_spellings(texts: pa.Array, refusal: Refusal) -> pd.DatetimeIndex:
 
 def _is_day_first(parts: pa.StructArray, refusal: Refusal) -> bool:
     first, second, year = (part.cast(pa.float64()).to_numpy(zero_copy_only=False) for part in parts.flatten())
-    day_first, month_first = first > 12, second > 12
+    day_first = first > 12
+    month_first = second > 12
     if day_first.any() and month_first.any():
         rarer = min(day_first, month_first, key=np.count_nonzero)
         raise refusal(rarer, "has its day and month in the other order from the rest.", "Use one order.")

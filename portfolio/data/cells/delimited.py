@@ -21,7 +21,8 @@ from portfolio.errors import DataError, listing
 from portfolio.messages import Flag
 
 DELIMITERS = "\t;|,"  # the comma comes last, as it may be a decimal mark beside any other
-HEAD_LINES, HEAD_BYTES = 60, 1 << 20  # where the header is looked for
+HEAD_LINES = 60  # where the header is looked for
+HEAD_BYTES = 1 << 20
 BLOCK_BYTES = 1 << 23  # more than the longest line
 PLAIN = re.compile(r"(-?[0-9]{1,8}(\.[0-9]+)?(e-[0-9]+)?)?")  # too short to be an epoch time
 SURELY_DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$")
@@ -78,7 +79,8 @@ def sniff(lines: list[str]) -> str:
 
 
 def _count(body: memoryview, character: str) -> int:
-    codes, step = np.frombuffer(body, dtype=np.uint8), 1 << 18
+    codes = np.frombuffer(body, dtype=np.uint8)
+    step = 1 << 18
     return sum(
         int(np.count_nonzero(codes[at : at + step] == ord(character))) for at in range(0, len(codes), step)
     )
@@ -130,7 +132,8 @@ def _parse(
     table = read([pa.string()] * width, tidy=False)
     if not uneven:
         return table, {}
-    evened, widths = io.StringIO(), {}
+    evened = io.StringIO()
+    widths = {}
     writer = csv.writer(evened, delimiter=delimiter)
     for row, text in uneven.items():
         if text.count('"') % 2 and "\n" in text:

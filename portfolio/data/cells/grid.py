@@ -24,6 +24,7 @@ class Grid:
     above: list[list[str]] = field(default_factory=list)  # titles and the other rows of the header
     delimiter: str = ","
     notes: tuple[str, ...] = ()
+    has_later_tables: bool = False  # which were left out
     takes_options: bool = True  # whether an error may offer --date-format and --decimal
 
     def rows(self, keep: NDArray[np.bool_]) -> Grid:
@@ -66,6 +67,18 @@ class Grid:
         """Whether a column starts with numbers only."""
         return all(map(words.is_number, self.sample(position)))
 
+    def is_words(self, position: int) -> bool:
+        """Whether a column has something in it, and not one number."""
+        if not pa.types.is_string(self.columns[position].type):
+            return False
+        if any(map(words.is_number, self.sample(position))):
+            return False
+        cells = [cell for cell in self.distinct(position)[1].to_pylist() if not words.is_missing(cell)]
+        return bool(cells) and not any(words.is_number(cell) or cell.startswith("#") for cell in cells)
+
+    def texts(self, position: int) -> list[str]:
+        return as_text(self.columns[position]).to_pylist()
+
     def is_padding(self, position: int) -> bool:
         """Whether a column has neither a name nor a value."""
         unnamed = re.fullmatch(r"(Unnamed: \d+)?", self.header[position])
@@ -79,15 +92,15 @@ class Grid:
 
     def refusal(self, row: int, position: int, complaint: str) -> DataError:
         """An error that points at one cell."""
-        return DataError(f"{self._place(row, position)} {complaint}")
+        return DataError(f"{self.place(row, position)} {complaint}")
 
     def question(self, row: int, position: int, complaint: str, *, option: Text, edit: str) -> DataError:
         """The same for a cell that an option would settle, or else an edit, where no option applies."""
         if not self.takes_options:
             return self.refusal(row, position, f"{complaint} {edit}")
-        return ReadingOptionError(t"{self._place(row, position)} {complaint} {option}")
+        return ReadingOptionError(t"{self.place(row, position)} {complaint} {option}")
 
-    def _place(self, row: int, position: int) -> str:
+    def place(self, row: int, position: int) -> str:
         return f"Line {self.lines[row]}, {self.heading(position)}: '{self.cell(row, position)[:60]}'"
 
 

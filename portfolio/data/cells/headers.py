@@ -34,10 +34,18 @@ def header_cells(rows: Rows, header: int | None, start: int) -> list[str]:
     names = list(map(words.as_name, rows[header]))
     body = [row for row in rows[start:] if any(row) and not _is_comment(row)]
     one_short = any(row[-1] for row in body) and all(len(row) == len(names) + 1 for row in body[:5])
-    if one_short and len(names) > 1 and all(names) and words.role(names[0]) != "date":
-        has_row_names = words.is_date(body[0][0]) or body[0][0] == "1"
-        return ["", *names] if has_row_names else names  # R writes no heading over them
+    if one_short and all(names) and words.role(names[0]) != "date" and _are_row_names(body):
+        return ["", *names]  # R writes no heading over them
     return names
+
+
+def _are_row_names(body: Rows) -> bool:
+    """Whether the rows start with dates or a count. Between two cells, a comma may be a decimal mark."""
+    if words.is_date(body[0][0]):
+        return True
+    firsts = [row[0] for row in body[:5]]
+    counts = ([str(first + row) for row in range(len(firsts))] for first in (0, 1))
+    return firsts[0] in ("0", "1") if len(body[0]) > 2 else len(firsts) > 2 and firsts in counts
 
 
 def _first_data_row(rows: Rows, filled: list[int]) -> int:

@@ -33,10 +33,12 @@ HEADINGS = [
     ("bar", "eroffnung, erster, ouverture, apertura, abertura, otwarcie, 始値, prev close, previous close"),
     ("split", "split, splits, stock splits, split ratio, split coefficient, split factor"),
     ("divisor", "cfacpr, mthcumfacpr, dlycumfacpr, ajexdi, ajexm"),  # all later splits, multiplied
-    ("multiplier", "adj factor, trfd"),  # all earlier actions: Tushare's, and Compustat's dividends
-    ("dividend", "dividend, div cash, ex dividend, dividend amount, distribution"),  # not yet in the close
+    ("multiplier", "adj factor"),  # all earlier actions, in Tushare; others mean other things by it
+    ("reinvested", "trfd, trfm"),  # all earlier dividends, in Compustat
+    ("dividend", "dividend, div cash, ex dividend, dividend amount, distribution, dividends, div, divs"),
+    ("dividend", "cash dividend, dividend per share, distributions, dividende, dividendo, divamt"),
     ("delisting", "dlret"),
-    ("other", "dividends, capital gains, repaired"),  # yfinance's close includes them
+    ("other", "capital gains, repaired"),  # yfinance
     ("other", "volume, vol, adj volume, total volume, px volume, volumen, wolumen, 出来高, turnover, umsatz"),
     ("other", "change, change pct, pct change, chg, var, transactions, trades, count, open interest"),
     ("other", "market cap, mkt cap, cur mkt cap, size, shares outstanding, shrout, net assets, aum"),
@@ -46,7 +48,7 @@ HEADINGS = [
 PRICE_ROLES = ("adjusted", "close", "price")
 VALUE_ROLES = (*PRICE_ROLES, "return", "ratio", "value")
 BAR_ROLES = ("high", "low", "bar")
-ACTION_ROLES = ("split", "divisor", "multiplier", "dividend", "delisting")
+ACTION_ROLES = ("split", "divisor", "multiplier", "reinvested", "dividend", "delisting")
 FIELD_ROLES = (*VALUE_ROLES[:-1], *BAR_ROLES, *ACTION_ROLES, "other", "shares")
 
 # CRSP gives returns as fractions, codes for missing ones, and a minus sign to a price between bid and ask.

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid
 from portfolio.errors import DataError, suggestion
@@ -22,6 +24,7 @@ class ReadingOptions:
     sheet: str | None = None
     encoding: str | None = None
     resample: str | None = None
+    span: tuple[pd.Timestamp | None, pd.Timestamp | None] = (None, None)  # the run's first and last instants
 
     def names(self, heading: str) -> bool:
         return heading.casefold() in map(str.casefold, self.assets)

@@ -8,6 +8,7 @@ from portfolio import limits
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.timeline import Timeline
+from portfolio.data.errors import RepeatedDateError
 from portfolio.data.quotes import label
 
 
@@ -24,15 +25,15 @@ def pivot(grid: Grid, timeline: Timeline, ticker: int, values: NDArray[np.float6
     cells = (merged * len(closes)).astype(np.int32)[codes]
     cells += places.astype(np.int32)[timeline.rows]
     quoted = ~np.isnan(values)
-    table, given = np.full(len(names) * len(closes), np.nan), slice(None) if quoted.all() else quoted
+    given = slice(None) if quoted.all() else quoted
+    table = np.full(len(names) * len(closes), np.nan)
     table[cells[given]] = values[given]
     repeats = np.count_nonzero(quoted) - np.count_nonzero(~np.isnan(table))
     if repeats and (clashes := quoted & (table[cells] != values)).any():
         row = int(clashes.argmax())
-        raise grid.refusal(
-            row,
-            ticker,
-            f"appears more than once on {label(closes[cells[row] % len(closes)])} with different values "
-            f"({values[row]:.10g} and {table[cells[row]]:.10g}). Keep one row for each date.",
+        raise RepeatedDateError(
+            f"{grid.place(row, ticker)} appears more than once on "
+            f"{label(closes[cells[row] % len(closes)])} with different values "
+            f"({values[row]:.10g} and {table[cells[row]]:.10g}). Keep one row for each date."
         )
     return pd.DataFrame(table.reshape(len(names), -1).T, index=closes, columns=names, copy=False)

@@ -1,6 +1,7 @@
 """Rows that are no part of the table: blank lines, comments, repeated headers, totals and later tables."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,6 @@ VALUE = f"[{words.SPACE}]*(?:{words.DATE}|{words.NUMBER})[{words.SPACE}]*"
 SUMMARY = (
     r"((?i:(grand |sub)?totals?)|[Ss]um|Summe|Gesamt|[Aa]verage|[Mm]ean|Count|Source|Generated|Exported):?"
 )
-LATER_TABLES = "Tables left out"
 FOOTER = rf"^{SUMMARY}\b|: |©|( \S+){{3}}"
 
 
@@ -30,10 +30,13 @@ def drop_remarks(grid: Grid) -> Grid:
     texts = _texts(grid, valueless)
     kept = np.flatnonzero(keep)
     while len(kept) and re.fullmatch(SUMMARY, grid.cell(kept[-1], 0)):
-        keep[kept[-1]], texts[kept[-1]], kept = False, [grid.cell(kept[-1], 0)], kept[:-1]
+        keep[kept[-1]] = False
+        texts[kept[-1]] = [grid.cell(kept[-1], 0)]
+        kept = kept[:-1]
     if len(kept) and (headers := _later_headers(grid, texts, kept[0], kept[-1])):
         grid = _noting_later_tables(grid, headers, keep)
-        keep[headers[0] :], kept = False, kept[kept < headers[0]]
+        keep[headers[0] :] = False
+        kept = kept[kept < headers[0]]
         texts = {row: cells for row, cells in texts.items() if row < kept[-1]}
     last = kept[-1] if len(kept) else -1
     if last < 0 or not any(words.is_date(grid.cell(last, p)) for p in range(len(grid.header))[:9]):
@@ -95,7 +98,8 @@ def _later_headers(grid: Grid, texts: dict[int, list[str]], first: int, last: in
 
 
 def _starts_again(grid: Grid, header: int) -> bool:
-    earlier, following = as_text(grid.columns[0].slice(0, header)), grid.cell(header + 1, 0)
+    earlier = as_text(grid.columns[0].slice(0, header))
+    following = grid.cell(header + 1, 0)
     years_after_months = len(following) == 4 < len(earlier[0].as_py())
     return bool(following) and (years_after_months or pc.index(earlier, following).as_py() >= 0)
 
@@ -110,4 +114,4 @@ def _noting_later_tables(grid: Grid, headers: list[int], is_data: NDArray[np.boo
                 "Price files are joined on their dates."
             )
     titles = [f"'{grid.cell(row - 1, 0) or f'line {grid.lines[row]}'}'" for row in headers]
-    return grid.with_note(f"{LATER_TABLES}: {listing(titles)}.")
+    return replace(grid, has_later_tables=True).with_note(f"Tables left out: {listing(titles)}.")

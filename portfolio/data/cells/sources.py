@@ -37,18 +37,7 @@ def read_grid(
     encoding: str | None = None,
 ) -> Grid:
     """The table in a file that unpacks to at most `limit` bytes."""
-    return parse_grid(text.read_bytes(path, limit), find_header, limit, sheet, encoding)
-
-
-def parse_grid(
-    content: bytes,
-    find_header: HeaderFinder,
-    limit: int,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> Grid:
-    """The same, for a file that has been read."""
-    opened = open_content(content, limit, sheet, encoding)
+    opened = open_content(text.read_bytes(path, limit), limit, sheet, encoding)
     return opened if isinstance(opened, Grid) else read_delimited(opened, find_header)
 
 

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from portfolio.arrays import Ints
 from portfolio.data.cells import dates, words
 from portfolio.data.cells.grid import Grid, as_text, matches
 from portfolio.data.cells.options import ReadingOptions, find_column
-from portfolio.data.quotes import Quotes, label
-from portfolio.errors import DataError
 
 NUMERIC = "|".join([*dates.COMPACT, dates.EPOCH])
+LIVE = "[0-9]{1,2}:[0-9]{2}[0-9:]*[ A-Za-z.]*"
 DIGITAL_CLOCK = "[012]?[0-9][0-5][0-9][0-5][0-9]|0"
 
 
@@ -26,6 +26,7 @@ class Timeline(NamedTuple):
     rows: NDArray[np.int32] | slice  # each row's place in `closes`, as a long table repeats its dates
     positions: set[int]  # of the columns that are not data
     offsets: frozenset[pd.Timedelta] = frozenset()
+    months: Ints | None = None  # that each of the dates in `closes` spans
 
 
 def find_time_columns(grid: Grid, date_format: str | None) -> tuple[list[int], list[int]]:
@@ -39,7 +40,21 @@ def find_time_columns(grid: Grid, date_format: str | None) -> tuple[list[int], l
     numeric = [p for p in numeric if p == 0 or len(grid.header[p]) > 3]
     first = [0] if 0 not in counters and (0 in named or date_format or _starts_with_dates(grid)) else []
     found = [p for p in numeric if words.plain(grid.header[p]) == "date"] + spelled + numeric + first
-    return found, counters
+    return found or _unnamed_dates(grid), counters
+
+
+def _unnamed_dates(grid: Grid) -> list[int]:
+    """The one column whose numbers can only be dates, whatever its heading: 20240131, or year after year."""
+    found = []
+    for position in range(len(grid.header))[:10]:
+        cells = grid.sample(position)
+        if len(cells) < 3 or len(grid.header) < 2:
+            continue
+        are_days = all(re.fullmatch(dates.YEAR + dates.MONTH + dates.DAY, cell) for cell in cells)
+        are_years = position == 0 and all(re.fullmatch(dates.YEAR, cell) for cell in cells)
+        if are_days or (are_years and set(np.diff(list(map(int, cells)))) in ({1}, {-1})):
+            found.append(position)
+    return found if len(found) == 1 else []
 
 
 def read_timeline(grid: Grid, options: ReadingOptions, notes: list[str]) -> Timeline:
@@ -51,7 +66,8 @@ def read_timeline(grid: Grid, options: ReadingOptions, notes: list[str]) -> Time
         found = [find_column(grid, options.date_column)]
     if len(parts) > 1 and (not found or found[0] in parts) and mostly(grid, parts[1], "[0-9]{1,2}|[A-Za-z]+"):
         joined = pc.binary_join_element_wise(*(as_text(grid.columns[part]) for part in parts), "-")
-        found, grid = parts, grid.with_column(parts[0], joined)
+        grid = grid.with_column(parts[0], joined)
+        found = parts
     elif found:
         found = found[:1]
     elif counters:
@@ -60,12 +76,23 @@ def read_timeline(grid: Grid, options: ReadingOptions, notes: list[str]) -> Time
         return Timeline(pd.Index(counts), slice(None), set(counters))
     else:
         return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
-    closes, rows, offsets = dates.read_dates(grid, found[0], options.date_format, notes)
+    closes, rows, months, offsets = dates.read_dates(grid, found[0], options.date_format, notes)
     if (clock := find_clock(grid, found[0])) is not None and not options.names(grid.header[clock]):
-        closes, rows = closes.normalize()[rows] + dates.read_times(grid, clock), slice(None)
+        closes = closes.normalize()[rows] + dates.read_times(grid, clock)
+        months = months[rows]
+        rows = slice(None)
         found.append(clock)
     found += [position for position in counters if not options.names(grid.header[position])]
-    return Timeline(closes, rows, set(found), offsets)
+    return Timeline(closes, rows, set(found), offsets, months)
+
+
+def without_live_row(grid: Grid) -> Grid:
+    """Some sites put today's unfinished bar at one end, with a time of day in place of its date."""
+    for row in (0, len(grid.lines) - 1):
+        if re.fullmatch(LIVE, grid.cell(row, 0)) and mostly(grid, 0, words.DATE):
+            note = f"Line {grid.lines[row]} has a time but no date. It was left out as a live quote."
+            return grid.rows(grid.lines != grid.lines[row]).with_note(note)
+    return grid
 
 
 def find_clock(grid: Grid, date: int) -> int | None:
@@ -103,25 +130,6 @@ def side_by_side(grid: Grid) -> list[tuple[int, Grid]]:
         blank = np.all([matches(as_text(column), "") for column in cells], axis=0)
         tables.append((start, table.rows(~blank)))
     return tables
-
-
-def in_order(table: pd.DataFrame) -> Quotes:
-    """Oldest first, and without times where no asset has two quotes in a day, so that markets line up."""
-    index = table.index
-    if not isinstance(index, pd.DatetimeIndex):
-        if index.has_duplicates:
-            twice = label(index[index.duplicated()][0])
-            raise DataError(f"{twice} appears more than once. Keep one row for it.")
-        notes = () if index.is_monotonic_increasing else ("The rows were sorted by number.",)
-        return Quotes(table.sort_index(), "prices", notes).in_order()
-    quotes = Quotes(table, "prices").in_order()
-    table, days = quotes.table, quotes.table.index.normalize()
-    if index.is_normalized or len(table) > days.nunique() * table.shape[1]:
-        return quotes
-    if (table.groupby(days).count() > 1).any(axis=None):
-        return quotes
-    note = "There is one quote a day, so the time of day was dropped."
-    return replace(quotes, table=table.groupby(days).first(), notes=(*quotes.notes, note))
 
 
 def mostly(grid: Grid, position: int, pattern: str) -> bool:

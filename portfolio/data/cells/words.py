@@ -20,11 +20,13 @@ NUMBER = rf"{_SIGNS}[.,]?[0-9][0-9.,'’{SPACE}]*(?:[eE][-+]?[0-9]+)?{_SIGNS}"  
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 _DAY = r"[0-9]{1,2}(?:st|nd|rd|th)?"
 MONTH_ONLY = rf"[0-9]{{4}}(?:[-/ ]{_MONTH}|[-/][0-9]{{1,2}})|(?:{_MONTH}[-/, ]*|[0-9]{{1,2}}[-/])[0-9]{{4}}"
+QUARTER = r"[0-9]{4}[-/: ]?[Qq][1-4]|[Qq][1-4][-/ ]?[0-9]{4}"
 _SPELLINGS = [
     r"[0-9]{1,4}(?:-[0-9]{1,2}-|/[0-9]{1,2}/|\. ?[0-9]{1,2}\. ?)[0-9]{1,4}",
     rf"(?:{_DAY}[-/. ]*{_MONTH}|{_MONTH}[-/ ]*{_DAY}[-/, ])[-/, ]*[0-9]{{2,4}}",
     rf"[0-9]{{4}}[-/ ]{_MONTH}[-/ ]{_DAY}",
     MONTH_ONLY,
+    QUARTER,
 ]
 _TIME = r"(?:,? +|T)[0-9]{1,2}:[0-9]{2}.*"
 DATE = rf"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?:{'|'.join(_SPELLINGS)}|[0-9]{{8}}T[0-9]+Z?)"

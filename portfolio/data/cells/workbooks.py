@@ -91,9 +91,11 @@ def _has_numbers(rows: Iterable[Iterable[object]]) -> bool:
 def _text(value: object, number_format: str) -> str:
     if type(value) not in (int, float):
         return "" if value is None else str(value)
-    number, unit = Decimal(repr(value)), ""
+    number = Decimal(repr(value))
+    unit = ""
     if "%" in number_format and "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format):
-        number, unit = number * 100, "%"
+        number = number * 100
+        unit = "%"
     # 1.234 is written 1234e-3, which means the same whatever decimal mark the text cells use.
     whole, _, fraction = f"{number.normalize():f}".partition(".")
     return f"{whole}{fraction}e-{len(fraction)}{unit}" if fraction else whole + unit
@@ -116,7 +118,8 @@ def _unmerged(rows: Iterable[list[str]], merged: list[tuple[int, int, int, int]]
 
 
 def _as_csv(rows: Iterable[list[str]], limit: int) -> bytes:
-    lines, width = io.StringIO(), 1
+    lines = io.StringIO()
+    width = 1
     writer = csv.writer(lines, delimiter=";")
     for count, row in enumerate(rows, 1):
         while len(row) > width and not row[-1]:  # formats can reach far beyond the data

@@ -40,7 +40,8 @@ def on_one_clock(
     if offsets.nunique() > 1:
         instants = times - offsets
         order = instants.argsort()
-        steps, clock_steps = np.diff(instants[order]), np.diff(times[order])
+        steps = np.diff(instants[order])
+        clock_steps = np.diff(times[order])
         days = pd.MultiIndex.from_arrays([times.normalize(), offsets]).nunique()
         if instants.nunique() > 1.5 * days and (np.sign(steps) != np.sign(clock_steps)).any():
             notes.append("The rows are in several time zones; all were put on the clock of the first.")

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from portfolio.data.cells import words
+from portfolio.data.cells.dates import months_spanned
 from portfolio.data.prices.files.bars import look_like_bars
 from portfolio.data.quotes import Kind, Quotes
 from portfolio.errors import DataError, listing
@@ -27,11 +29,12 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     table = pd.DataFrame(values, index=_dates(frame.index), columns=frame.columns, copy=False)
     if set("ohlc") <= {name.lower() for name in table} and look_like_bars(values, list(table)):
         raise DataError(BARS)
+    months = _months(frame.index)
     sizes = [name for name in table if words.role(name) == "other" and not _has_fractions(table[name])]
     if sizes and len(sizes) < table.shape[1]:
         note = f"These columns are not prices and were left out: {listing(sizes)}. Rename one to keep it."
-        return Quotes(table.drop(columns=sizes), kind, (note,), periods_per_year)
-    return Quotes(table, kind, periods_per_year=periods_per_year)
+        return Quotes(table.drop(columns=sizes), kind, (note,), periods_per_year, months=months)
+    return Quotes(table, kind, periods_per_year=periods_per_year, months=months)
 
 
 def indexed_by_date(frame: pd.DataFrame) -> pd.DataFrame:
@@ -65,6 +68,13 @@ def _numbers(column: pd.Series, name: str) -> pd.Series:
     if len(text):
         raise DataError(f"{name} holds '{text.iloc[0]}' in row {text.index[0]}, which is not a number.")
     return numbers
+
+
+def _months(index: pd.Index) -> int:
+    """What each label spans, where labels are text such as 2024-02."""
+    if not len(index) or not isinstance(index[0], str):
+        return 0
+    return int(months_spanned(pa.array(index[:1].tolist()))[0])
 
 
 def _dates(index: pd.Index) -> pd.Index:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from portfolio.arrays import Floats
 from portfolio.data.errors import DoubtfulMoveError
-from portfolio.data.prices.jumps import Jump, find_jumps
+from portfolio.data.prices.jumps import Fault, Jump, find_jumps
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import listing
 from portfolio.messages import Caution, Flag, Kind, Text
@@ -42,14 +42,39 @@ def check_moves(quotes: Quotes, movers: Iterable[str], closes: pd.Index, *, allo
 
 def repaired(quotes: Quotes) -> Quotes:
     """With spikes blanked, and splits and changes of unit divided out; a note lists each change."""
+    if quotes.exempt:
+        return quotes
     quotes = quotes.in_order()
-    values, notes = quotes.table.to_numpy(copy=True), []
-    for asset, column in zip(quotes.table.columns, values.T, strict=True):
-        for jump in _jumps(quotes, asset):
-            if jump.repairable:
-                notes.append(f"{_describe(quotes, asset, jump)}; {_mend(column, jump, quotes.kind)}.")
-    table = pd.DataFrame(values, quotes.table.index, quotes.table.columns, copy=False)
-    return replace(quotes, table=table, notes=(*quotes.notes, *notes), mismatches=())
+    table = quotes.table
+    values = table.to_numpy(copy=True)
+    traded = {} if quotes.traded is None else dict(quotes.traded.reindex(table.index).items())
+    notes = []
+    for asset, column in zip(table.columns, values.T, strict=True):
+        jumps = [jump for jump in _jumps(quotes, asset) if jump.repairable]
+        for jump in jumps:
+            notes.append(f"{_describe(quotes, asset, jump)}; {_mend(column, jump, quotes.kind)}.")
+        has_split = quotes.kind == "prices" and any(jump.fault == Fault.SPLIT for jump in jumps)
+        if jumps and (asset in traded or has_split):
+            traded[asset] = _mended_traded(traded.get(asset, table[asset]), jumps)
+    return replace(
+        quotes,
+        table=pd.DataFrame(values, table.index, table.columns, copy=False),
+        traded=pd.DataFrame(traded) if traded else None,
+        notes=(*quotes.notes, *notes),
+        mismatches=(),
+    )
+
+
+def _mended_traded(closes: pd.Series, jumps: list[Jump]) -> pd.Series:
+    """Closes as traded keep their splits, but not a wrong number or unit that they share with the prices."""
+    mended = closes.to_numpy(copy=True)
+    for jump in jumps:
+        mended[list(jump.blank)] = np.nan
+        if jump.fault == Fault.UNIT:
+            move = closes.iloc[jump.row] / closes.ffill().shift().iloc[jump.row]
+            if 0.5 < move / jump.factor < 2:
+                mended[: jump.row] *= jump.divisor
+    return pd.Series(mended, closes.index)
 
 
 def _jumps(quotes: Quotes, asset: str) -> list[Jump]:
@@ -69,14 +94,14 @@ def _mismatches(quotes: Quotes, asset: str) -> Iterator[Jump]:
             if 0 < after < len(prices):
                 row = quotes.table.index.get_loc(prices.index[after])
                 factor = prices.iloc[after] / prices.iloc[after - 1]
-                yield Jump(row, factor, f"a wrong adjustment: {mismatch.reason}", divisor=mismatch.factor)
+                yield Jump(row, factor, Fault.ADJUSTMENT, divisor=mismatch.factor, reason=mismatch.reason)
 
 
 def _mend(column: Floats, jump: Jump, kind: str) -> str:
     if jump.blank:
         rows = list(jump.blank)
         following = rows[-1] + 1 + np.flatnonzero(column[rows[-1] + 1 :] > 0)[:1]
-        if kind == "ratios" and jump.looks_like == "a spike":  # the way back lands on the next quote
+        if kind == "ratios" and jump.fault == Fault.SPIKE:  # the way back lands on the next quote
             column[following] *= column[rows].prod()
         column[rows] = np.nan
         return "that was blanked"
@@ -91,13 +116,15 @@ def _refusal(quotes: Quotes, found: list[tuple[str, Jump]]) -> Text:
     asset, jump = next((each for each in found if not each[1].repairable), found[0])
     others = [f"{name} on {_when(quotes, other.row)}" for name, other in found if other is not jump]
     likewise = f" Other such moves: {listing(others, 3)}." if others else ""
-    mend = (
-        t"{Flag('--repair', True)} to mend it"
-        if jump.repairable
-        else t"{Flag('--assets')} to leave that asset out"
-    )
+    repair = Flag("--repair", True)
     allow = Flag("--allow-jumps", True)
-    return t"{_describe(quotes, asset, jump)}.{likewise} Pass {mend}, or {allow} if the move is real."
+    if jump.repairable:
+        remedy = t"Pass {repair} to mend it, or {allow} if the move is real."
+    else:
+        remedy = t"Pass {allow} if it is real. If not, correct the prices or leave the asset out."
+        if any(other.repairable for _, other in found):
+            remedy += t" Add {repair} to mend the spikes, splits and units among the others."
+    return t"{_describe(quotes, asset, jump)}.{likewise} {remedy}"
 
 
 def _describe(quotes: Quotes, asset: str, jump: Jump) -> str:
@@ -107,7 +134,8 @@ def _describe(quotes: Quotes, asset: str, jump: Jump) -> str:
         move = f"goes from {column[before]:.6g} on {_when(quotes, before)} to {column[jump.row]:.6g}"
     else:
         move = f"moves by a factor of {jump.factor:.6g}"
-    return f"{asset} {move} on {_when(quotes, jump.row)}, which looks like {jump.looks_like}"
+    reason = f": {jump.reason}" if jump.reason else ""
+    return f"{asset} {move} on {_when(quotes, jump.row)}, which looks like {jump.fault}{reason}"
 
 
 def _when(quotes: Quotes, row: int) -> str:

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from portfolio.data.errors import ReadingOptionError
+from portfolio.data.prices.moments import moments_of, recognise_bars
 from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.messages import Flag
 
 FREQUENCIES = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}  # pandas names a week by its last day
 LONGEST_STEPS = {"daily": 4, "weekly": 20, "monthly": 50, "quarterly": 200, "yearly": np.inf}  # in days
+FRESH_FOR = pd.Timedelta(days=7)
 
 
 def resampled(quotes: Quotes, frequency: str) -> Quotes:
     """Each asset's last price, or its compounded ratio, in each day, week or month."""
-    quotes = quotes.in_order()
+    quotes = recognise_bars(quotes.in_order())
     require_resamplable(quotes, frequency)
     table = quotes.table
     periods = table.index.to_period(FREQUENCIES[frequency])
@@ -32,16 +34,44 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
     last_quoted = days.where(table.notna().any(axis=1).to_numpy()).groupby(level=0).max()
     traded = quotes.traded
     if traded is not None:
-        traded = traded.groupby(traded.index.to_period(FREQUENCIES[frequency])).last().reindex(result.index)
+        traded = traded.reindex(table.index).groupby(periods).last()
     result.index = pd.DatetimeIndex(last_quoted.fillna(days.groupby(level=0).max()).to_numpy())
     return replace(
         quotes,
         table=result,
+        stale=_stale_closes(quotes, periods, result),
         resample_to=None,
         traded=None if traded is None else traded.set_axis(result.index),
         notes=tuple(dict.fromkeys([*quotes.notes, *notes])),
         periods_per_year=quotes.periods_per_year if len(result) == len(table) else None,
     )
+
+
+def _stale_closes(
+    quotes: Quotes, periods: pd.PeriodIndex, result: pd.DataFrame
+) -> dict[str, pd.DatetimeIndex]:
+    """Where an asset's last quote is too old to trade at. It is kept, as the move up to it was real."""
+    moments = moments_of(quotes.table.index, quotes.months).normalize()
+    closes = moments_of(result.index, quotes.months)
+    is_recent = closes[periods.factorize()[0]] - moments < FRESH_FOR
+    fresh = (
+        quotes.table[is_recent]
+        .notna()
+        .groupby(periods[is_recent])
+        .any()
+        .reindex(periods.unique(), fill_value=False)
+    )
+    valued = result.to_numpy() > 0
+    stale = valued & ~fresh.to_numpy()
+    never = (stale.sum(axis=0) > 1) & (stale == valued).all(axis=0)
+    if never.any():
+        raise DataError(
+            f"{listing(result.columns[never])} has no quote in the last seven days of any period, so it "
+            "could never be traded. Date its prices by the day they were known, or write months as 2024-01."
+        )
+    return {
+        result.columns[asset]: result.index[stale[:, asset]] for asset in np.flatnonzero(stale.any(axis=0))
+    }
 
 
 def require_frequency(frequency: str) -> None:
@@ -77,7 +107,8 @@ def spacing(index: pd.DatetimeIndex) -> str:
 def _compounded(ratios: pd.DataFrame, periods: pd.PeriodIndex) -> tuple[pd.DataFrame, list[str]]:
     """The ratio of each period, and the assets whose first period was left out."""
     by_period = ratios.groupby(periods)
-    result, counts = by_period.prod(min_count=1), by_period.count()
+    result = by_period.prod(min_count=1)
+    counts = by_period.count()
     # A period's ratio runs from the close before it, when an asset that lists within it had no price.
     first_rows = ratios.notna().to_numpy().argmax(axis=0)
     partial = np.flatnonzero(periods.duplicated()[first_rows] & (counts.max() > 1).to_numpy())

@@ -1,4 +1,8 @@
-"""Every table that is not prices."""
+"""Every table that is not prices. `reading` opens them all; `dated` and `listed` find their columns."""
 
-from portfolio.data.tables.by_asset import read_costs, read_groups, read_universe
-from portfolio.data.tables.dated import read_deposits, read_rates, read_signals, read_weights
+from portfolio.data.tables.costs import read_costs
+from portfolio.data.tables.deposits import read_deposits
+from portfolio.data.tables.groups import read_groups
+from portfolio.data.tables.series import read_rates, read_signals
+from portfolio.data.tables.universe import read_universe
+from portfolio.data.tables.weights import read_weights

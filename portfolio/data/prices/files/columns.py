@@ -87,7 +87,8 @@ def wide_assets(grid: Grid, positions: list[int], options: ReadingOptions) -> li
 
 def is_remarks(grid: Grid, position: int) -> bool:
     """Whether a column has words but not one digit, nor a spreadsheet's #ERROR."""
-    cells, wordy = grid.columns[position], "[^0-9#]*"
+    cells = grid.columns[position]
+    wordy = "[^0-9#]*"
     if not pa.types.is_string(cells.type) or not re.fullmatch(wordy, cells[0].as_py() or ""):
         return False
     cells = as_text(cells.drop_null())
@@ -119,13 +120,16 @@ def _bears_out(
     """Whether a column's values are the counts, sizes or totals that its heading promises."""
     if role in (*VALUE_ROLES, *BAR_ROLES):
         return False
-    name, top = words.plain(grid.header[position]), grid.top()
+    name = words.plain(grid.header[position])
+    top = grid.top()
     if name == "volume" or not grid.is_numeric(position):  # such as 3.3M
         return True
     values, percent_signs = read_numbers(top, [position], options.decimal)
     if name in ("total", "sum"):
         row_sums = np.nansum(read_numbers(top, positions, options.decimal)[0], axis=1)
         return np.allclose(2 * values[:, 0], row_sums, rtol=1e-3)
+    if role == "dividend" and re.fullmatch(TICKER, grid.header[position]):
+        return not (values > 0).mean() > 0.5
     values = values[~np.isnan(values)]
     if role in ("counter", "date"):
         steps = np.diff(values)

@@ -41,6 +41,18 @@ def split_heading(heading: str) -> tuple[str, str] | None:
     )
 
 
+def plain_bars(headings: list[str]) -> list[str]:
+    """Headings without what open, high, low and close all have added, as in OpenFixed and CloseFixed."""
+    if words.preferred(headings, *PRICE_ROLES):
+        return headings
+    lower = [heading.casefold() for heading in headings]
+    for close in (heading for heading in lower if "close" in heading):
+        bar = {close.replace("close", field): field for field in ("open", "high", "low", "close")}
+        if set(bar) <= set(lower):
+            return [bar.get(heading.casefold(), heading) for heading in headings]
+    return headings
+
+
 def stated_currency(grid: Grid, position: int) -> str | None:
     """The currency that a column's first value, its heading or a row of units gives."""
     first = grid.cell(0, position) or "".join(grid.sample(position)[:1])

@@ -1,6 +1,7 @@
 """Several files as one table."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +14,7 @@ from portfolio.data.errors import ReadingOptionError
 from portfolio.data.prices.resampling import FREQUENCIES, LONGEST_STEPS, spacing
 from portfolio.data.quotes import Quotes
 from portfolio.errors import DataError, listing, printable
-from portfolio.messages import Flag, Text
+from portfolio.messages import Caution, Flag, Text
 
 
 def join(
@@ -28,6 +29,7 @@ def join(
         _require_one_zone(
             {path: offsets[path] for path in files if not files[path].table.index.is_normalized}
         )
+    files = _on_one_scale(files)
     tables = [quotes.table for quotes in files.values()]
     dates = pd.DatetimeIndex(np.unique(np.concatenate([table.index for table in tables])))
     pieces: dict[str, dict[Path, pd.Series]] = {}
@@ -38,7 +40,7 @@ def join(
         for note in quotes.notes:
             noted.setdefault(note, []).append(printable(path.name))
     limits.require_table(len(dates), len(pieces))
-    notes = [f"{listing(names, 3)}: {note}" for note, names in noted.items()]
+    notes = [_with_files(note, names) for note, names in noted.items()]
     notes.append(f"{len(files)} files were joined on their dates.")
     if shared := [asset for asset, parts in pieces.items() if len(parts) > 1]:
         notes.append(f"Quotes from several files were put together for {listing(shared)}.")
@@ -50,12 +52,15 @@ def join(
     table = pd.DataFrame({asset: _splice(asset, parts).reindex(dates) for asset, parts in pieces.items()})
     parts = files.values()
     unadjusted = {asset for quotes in parts for asset in quotes.table if asset not in quotes.adjusted}
+    unlisted = {asset for quotes in parts for asset in quotes.table if asset not in quotes.splits_listed}
     closes = [quotes.traded for quotes in parts if quotes.traded is not None]
     return Quotes(
         table,
         kind,
         tuple(notes),
         adjusted=frozenset(pieces) - unadjusted,
+        splits_listed=frozenset(pieces) - unlisted,
+        months=next(iter(parts)).months,
         currencies=_currencies(files),
         traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
         from_returns=any(quotes.from_returns for quotes in parts),
@@ -71,6 +76,37 @@ def differ_in_month_ends(files: Iterable[Quotes]) -> bool:
     if any(index[:-1].day.min() < 24 or spacing(index) != "monthly" for index in indexes):
         return False
     return len(indexes) > 1 and reduce(pd.Index.union, indexes).to_period("M").has_duplicates
+
+
+def _with_files(note: str, names: list[str]) -> str:
+    text = f"{listing(names, 3)}: {note}"
+    return Caution(note.kind, text) if isinstance(note, Caution) else text
+
+
+def _on_one_scale(files: Mapping[Path, Quotes]) -> dict[Path, Quotes]:
+    """Carry a later file's splits and dividends back into a file that is adjusted only up to its own end."""
+    scaled = dict(files)
+    later: dict[str, pd.Series] = {}  # each asset's adjusted closes over its traded ones
+    later_traded: dict[str, pd.Series] = {}
+    for path in sorted(files, key=lambda path: files[path].table.index[-1], reverse=True):
+        quotes = files[path]
+        if quotes.kind != "prices" or quotes.traded is None:
+            continue
+        table = quotes.table.copy()
+        for asset, traded in quotes.traded.items():
+            factors = (table[asset] / traded.where(traded > 0)).dropna()
+            if factors.empty:
+                continue
+            if asset in later and later[asset].index[0] > factors.index[0] and factors.iloc[-1] == 1:
+                scale = later[asset].asof(max(factors.index[-1], later[asset].index[0]))
+                table[asset] *= scale
+                shared = traded[traded == later_traded[asset].reindex(traded.index)].index
+                table.loc[shared, asset] = np.nan  # or they would differ by rounding
+                factors *= scale
+            later[asset] = factors
+            later_traded[asset] = traded
+        scaled[path] = replace(quotes, table=table)
+    return scaled
 
 
 def _currencies(files: Mapping[Path, Quotes]) -> dict[str, str]:

@@ -56,7 +56,8 @@ class Labels:
 
 def as_kind(quotes: Quotes, labels: Labels, kind: str | None) -> Quotes:
     """Numbers, in order, as prices or as ratios."""
-    table, notes = quotes.table, list(quotes.notes)
+    table = quotes.table
+    notes = list(quotes.notes)
     if labels.percent_signs and kind in ("prices", "ratios"):
         raise ReadingOptionError(
             t"The values have % signs, so they are not {kind}. Pass {Flag('--kind', 'percent')} for returns."

@@ -1,24 +1,25 @@
 """Where a grid keeps each asset: wide, long, one asset's bars, or assets by fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from portfolio.arrays import Floats
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid, as_text, matches
 from portfolio.data.cells.headings import CRSP, CRSP_CODES
 from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.cells.options import ReadingOptions
 from portfolio.data.cells.pivot import pivot
-from portfolio.data.cells.timeline import Timeline, holds_dates, in_order, read_timeline
-from portfolio.data.errors import ReadingOptionError
+from portfolio.data.cells.timeline import Timeline, holds_dates, read_timeline, without_live_row
+from portfolio.data.errors import ReadingOptionError, RepeatedDateError
 from portfolio.data.prices.files import columns, long
-from portfolio.data.prices.files.actions import split_ratios
-from portfolio.data.prices.files.fields import split_header
-from portfolio.data.quotes import Quotes
+from portfolio.data.prices.files.fields import plain_bars, split_header
+from portfolio.data.quotes import Quotes, label
 from portfolio.errors import DataError
 from portfolio.messages import Flag
 
@@ -42,6 +43,10 @@ class Layout:
     def is_crsp(self) -> bool:
         return not CRSP.isdisjoint(map(words.plain, self.grid.header))
 
+    @cached_property
+    def field_names(self) -> set[str]:
+        return {words.plain(heading) for own in self.fields.values() for heading in own.values()}
+
     def best(self, *roles: str) -> Choice:
         """The best column in these roles, for each asset that has one."""
         found = {asset: words.preferred(list(own.values()), *roles) for asset, own in self.fields.items()}
@@ -49,12 +54,22 @@ class Layout:
 
     def read(self, choice: Choice, use: str) -> Quotes:
         """These columns by date and asset, in order."""
-        grid, positions = self.grid, list(choice.values())
+        values = self._numbers(choice)
+        try:
+            quotes = self._arranged(values, choice)
+        except RepeatedDateError:
+            quotes = self._arranged(self._without_repeats_outside_span(values), choice)
+        self.uses = dict.fromkeys(choice.values(), use) | self.uses
+        return quotes
+
+    def _numbers(self, choice: Choice) -> Floats:
+        grid = self.grid
+        positions = list(choice.values())
         role = words.role(self.fields[next(iter(choice))][positions[0]])
         for position in positions:
             cells = grid.columns[position]
             if role == "split":
-                grid = grid.with_column(position, split_ratios(cells))
+                grid = grid.with_column(position, _split_ratios(cells))
             elif self.is_crsp and role in ("return", "delisting"):
                 coded = matches(as_text(cells), CRSP_CODES)
                 grid = grid.with_column(position, pc.if_else(coded, None, cells))
@@ -63,21 +78,30 @@ class Layout:
         values, percent_signs = read_numbers(grid, positions, self.options.decimal)
         self.percent_signs |= percent_signs
         if self.is_crsp and role == "price":
-            values = np.where(values == 0, np.nan, np.abs(values))
-        if self.ticker is None:
-            table = pd.DataFrame(values, self.timeline.closes[self.timeline.rows], list(choice), copy=False)
-        else:
-            table = pivot(grid, self.timeline, self.ticker, values[:, 0])
+            return np.where(values == 0, np.nan, np.abs(values))
+        return values
+
+    def _arranged(self, values: Floats, choice: Choice) -> Quotes:
+        if self.ticker is not None:
+            return _in_order(pivot(self.grid, self.timeline, self.ticker, values[:, 0]))
+        closes = self.timeline.closes[self.timeline.rows]
         try:
-            quotes = in_order(table)
-        except DataError as error:
-            if table.index.is_unique:
-                raise
-            raise ReadingOptionError(
-                t"{error} If a column names each row's asset, pass {Flag('--asset-column')}."
-            ) from None
-        self.uses = dict.fromkeys(positions, use) | self.uses
-        return quotes
+            return _in_order(pd.DataFrame(values, closes, list(choice), copy=False))
+        except RepeatedDateError as error:
+            remedy = t"If a column names each row's asset, pass {Flag('--asset-column')}."
+            raise RepeatedDateError(t"{error} {remedy}") from None
+
+    def _without_repeats_outside_span(self, values: Floats) -> Floats:
+        """Rows that disagree stop only a run that covers them."""
+        closes = self.timeline.closes[self.timeline.rows]
+        if not isinstance(closes, pd.DatetimeIndex):
+            return values
+        first, last = self.options.span
+        outside = (closes < (first or closes.min())) | (closes > (last or closes.max()))
+        names = 0 if self.ticker is None else self.grid.distinct(self.ticker)[0]
+        repeated = pd.DataFrame({"close": closes, "name": names}).duplicated(keep=False).to_numpy()
+        self.notes.append("Dates that appear more than once outside the span were left out.")
+        return np.where((outside & repeated)[:, None], np.nan, values)
 
     def beside(self, table: pd.DataFrame, use: str, *roles: str) -> pd.DataFrame | None:
         """Another field, on the dates of `table`, if the file has it."""
@@ -91,6 +115,7 @@ def find_layout(grid: Grid, name: str, options: ReadingOptions) -> Layout:
         raise DataError("There is a header but no data.")
     if sum(map(words.is_date, grid.header[:4])) > 1:
         raise DataError("The dates run across the top. Transpose the table, so that each date is a row.")
+    grid = without_live_row(grid)
     notes = list(grid.notes)
     timeline = read_timeline(grid, options, notes)
     dated = isinstance(timeline.closes, pd.DatetimeIndex)
@@ -114,9 +139,10 @@ def find_layout(grid: Grid, name: str, options: ReadingOptions) -> Layout:
             t"'{grid.heading(other_dates[0])}' looks like dates. Name them with {Flag('--date-column')}."
         )
     headings = list(map(grid.heading, positions))
+    fields = headings if options.column else plain_bars(headings)
     pairs = None if ticker is not None or any(map(options.names, headings)) else split_header(grid, positions)
-    if pairs is None and (ticker is not None or columns.are_fields(headings, options)):
-        pairs = [(name, heading) for heading in headings]
+    if pairs is None and (ticker is not None or columns.are_fields(fields, options)):
+        pairs = [(name, field) for field in fields]
     elif pairs is None:
         positions = columns.wide_assets(grid, positions, options)
         if not positions:
@@ -128,7 +154,38 @@ def find_layout(grid: Grid, name: str, options: ReadingOptions) -> Layout:
             )
         lone = len(positions) == 1 and not grid.header[positions[0]]
         pairs = [(name if lone else grid.heading(position), "") for position in positions]
+        dividends = [p for p in words.preferred(grid.header, "dividend") if p not in positions]
+        if len(positions) == len(dividends) == 1:
+            pairs.append((pairs[0][0], grid.header[dividends[0]]))
+            positions = positions + dividends
     layout = Layout(grid, options, timeline, notes, uses, ticker)
     for position, (asset, heading) in zip(positions, pairs, strict=True):
         layout.fields.setdefault(asset, {})[position] = heading
     return layout
+
+
+def _in_order(table: pd.DataFrame) -> Quotes:
+    """Oldest first, and without times where no asset has two quotes in a day, so that markets line up."""
+    index = table.index
+    if not isinstance(index, pd.DatetimeIndex):
+        if index.has_duplicates:
+            twice = label(index[index.duplicated()][0])
+            raise RepeatedDateError(f"{twice} appears more than once. Keep one row for it.")
+        notes = () if index.is_monotonic_increasing else ("The rows were sorted by number.",)
+        return Quotes(table.sort_index(), "prices", notes).in_order()
+    quotes = Quotes(table, "prices").in_order()
+    table = quotes.table
+    days = table.index.normalize()
+    if index.is_normalized or len(table) > days.nunique() * table.shape[1]:
+        return quotes
+    if (table.groupby(days).count() > 1).any(axis=None):
+        return quotes
+    note = "There is one quote a day, so the time of day was dropped."
+    return replace(quotes, table=table.groupby(days).first(), notes=(*quotes.notes, note))
+
+
+def _split_ratios(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Splits such as 3:2 or 3/2 as numbers."""
+    texts = as_text(cells)
+    new, old = pc.extract_regex(texts, "^(?P<new>[0-9]+)[:/](?P<old>[1-9][0-9]*)$").flatten()
+    return pc.coalesce(pc.divide(new.cast("float64"), old.cast("float64")).cast("string"), texts)

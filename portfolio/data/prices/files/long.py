@@ -24,9 +24,11 @@ def ticker_column(
     if len(positions) < 2:
         return None
     has_value = bool(words.preferred([grid.header[position] for position in positions], *VALUE_ROLES))
-    for position in words.preferred(grid.header, "asset"):
-        if position in positions and (has_value or options.column or grid.is_text(position)):
-            return position
+    named = [p for p in words.preferred(grid.header, "asset") if p in positions]
+    if named := [p for p in named if has_value or options.column or grid.is_text(p)]:
+        # A company's id does not tell its classes of shares apart.
+        telling = (p for p in named if len(named) == 1 or _tells_rows_apart(grid, timeline, p))
+        return next(telling, named[0])
     # Under an unknown heading, text names assets only if the dates repeat and it changes.
     repeats = len(grid.lines) / timeline.closes.nunique()
     if repeats > (1 if has_value or options.column or len(positions) == 2 else 1.5):
@@ -39,6 +41,12 @@ def ticker_column(
             )
         return texts[0] if texts else None
     return None
+
+
+def _tells_rows_apart(grid: Grid, timeline: Timeline, position: int) -> bool:
+    codes, names = grid.distinct(position)
+    closes = timeline.closes.factorize()[0][timeline.rows]
+    return "" not in names.to_pylist() and pd.Index(closes * len(names) + codes).is_unique
 
 
 def with_names(grid: Grid, timeline: Timeline, ticker: int, notes: list[str]) -> Grid:

@@ -19,6 +19,7 @@ from portfolio.data.cells.timeline import side_by_side
 from portfolio.data.prices.files.joining import differ_in_month_ends, join
 from portfolio.data.prices.files.kinds import KINDS
 from portfolio.data.prices.files.values import read_table
+from portfolio.data.prices.moments import labelled_by_moments
 from portfolio.data.prices.resampling import require_frequency, require_resamplable
 from portfolio.data.quotes import Quotes
 from portfolio.errors import DataError, SettingError, listing, printable, suggestion
@@ -40,7 +41,9 @@ def read_quotes(paths: Sequence[Path], **given: Any) -> Quotes:
     if (resample := options.resample) is not None:
         require_frequency(resample)
     found, notes = _list_files(paths)
-    files, offsets, cells = {}, {}, 0
+    files = {}
+    offsets = {}
+    cells = 0
     for path in found:
         with text.reading(path):
             for place, name, grid in _tables(path, options):
@@ -55,6 +58,8 @@ def read_quotes(paths: Sequence[Path], **given: Any) -> Quotes:
             if quotes.table.size > LARGE_CELLS:
                 pa.default_memory_pool().release_unused()
             limits.require_within(cells, limits.CELLS, "cells in the files so far", "Use fewer files.")
+    if len({quotes.months for quotes in files.values()}) > 1:
+        files = {place: labelled_by_moments(quotes) for place, quotes in files.items()}
     if resample is None and differ_in_month_ends(files.values()):
         resample = "monthly"
     joined = join(files, offsets, resampling=resample is not None)
@@ -76,7 +81,8 @@ def _tables(path: Path, options: ReadingOptions) -> Iterator[tuple[Path, str, Gr
 
 
 def _list_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    files, notes = [], []
+    files = []
+    notes = []
     for path in paths:
         try:
             entries = sorted(path.iterdir())

@@ -1,6 +1,5 @@
 """From a layout to quotes: each asset's best column, with what the other columns say about it."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +12,11 @@ from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.cells.options import ReadingOptions, find_column
 from portfolio.data.prices.files import columns, long
 from portfolio.data.prices.files.actions import with_actions
-from portfolio.data.prices.files.bars import look_like_bars
+from portfolio.data.prices.files.bars import MOST_COLUMNS, look_like_bars
 from portfolio.data.prices.files.fields import stated_currency, with_unit
 from portfolio.data.prices.files.kinds import Labels, as_kind
 from portfolio.data.prices.files.layouts import Choice, Layout, find_layout
+from portfolio.data.prices.moments import recognise_bars
 from portfolio.data.quotes import ColumnRole, Quotes
 from portfolio.errors import DataError, listing
 
@@ -24,50 +24,51 @@ from portfolio.errors import DataError, listing
 def read_table(grid: Grid, name: str, options: ReadingOptions) -> tuple[Quotes, frozenset[pd.Timedelta]]:
     """The grid's assets, and its offsets from UTC. An asset that the file does not name is called `name`."""
     layout = find_layout(grid, name, options)
-    grid, notes, kind = layout.grid, layout.notes, options.kind
+    grid = layout.grid
+    notes = layout.notes
+    kind = options.kind
     choice = {asset: _value_column(layout, asset) for asset in layout.fields}
     fields = list(dict.fromkeys(layout.fields[asset][position] for asset, position in choice.items()))
     roles = set(map(words.role, fields))
     if len(roles) > 1 and not roles <= set(PRICE_ROLES):
         headings = [grid.header[position] for position in choice.values()]
         raise columns.which_column("The assets have different fields", headings)
-    if any(len(own) > 1 for own in layout.fields.values()):
+    if fields == [""]:
+        if not any(map(options.names, choice)) and _bar_columns(layout, list(choice.values())):
+            raise columns.which_column("These look like one asset's open, high, low and close", list(choice))
+    elif any(len(own) > 1 for own in layout.fields.values()):
         notes.append(f"The column {' or '.join(map(repr, fields))} was used.")
     quotes = layout.read(choice, "values")
-    names = list(quotes.table.columns)
-    if (
-        fields == [""]
-        and not any(map(options.names, names))
-        and look_like_bars(quotes.table.to_numpy(), names)
-    ):
-        raise columns.which_column("These look like one asset's open, high, low and close", names)
-    if kind is None and options.column and roles == {None} and _is_bar(layout, *next(iter(choice.items()))):
-        kind = "prices"
+    if kind is None and options.column and roles == {None}:
+        asset, position = next(iter(choice.items()))
+        kind = "prices" if position in _bar_columns(layout, list(layout.fields[asset])) else None
     title = " ".join(" ".join(row) for row in grid.above)
     labels = Labels(fields[0], [with_unit(grid, p) for p in choice.values()], title, layout.percent_signs)
     if kind is None and layout.is_crsp and roles == {"return"} and labels.unit() in (None, "returns"):
         kind = "returns"
-    quotes = _with_other_fields(layout, as_kind(quotes, labels, kind), choice)
+    quotes = with_actions(layout, as_kind(quotes, labels, kind), choice)
     currencies = _currencies(layout, choice, quotes.table.columns)
     unused = [p for p in range(len(grid.header)) if p not in layout.uses and not grid.is_padding(p)]
     if left_out := [p for p in unused if fields == [""] or words.role(grid.header[p]) in (None, "dividend")]:
         notes.append(f"These columns were left out: {listing(map(grid.heading, left_out))}.")
     uses = sorted((layout.uses | dict.fromkeys(unused, "left out")).items())
-    return replace(
+    quotes = replace(
         quotes,
+        months=0 if layout.timeline.months is None else int(np.median(layout.timeline.months)),
         notes=tuple(dict.fromkeys([*notes, *quotes.notes])),
         currencies=currencies,
         roles=tuple(ColumnRole(name, grid.heading(position), use) for position, use in uses),
-    ), layout.timeline.offsets
+    )
+    return recognise_bars(quotes), layout.timeline.offsets
 
 
 def _value_column(layout: Layout, asset: str) -> int:
-    own, named = layout.fields[asset], layout.options.column
-    if named is not None:
+    own = layout.fields[asset]
+    if (named := layout.options.column) is not None:
         return find_column(layout.grid, named, own)
     headings = list(own.values())
     best = words.preferred(headings, *VALUE_ROLES)
-    if not best and len(set(headings)) > 1:
+    if not best and headings[0] and len(set(headings)) > 1:
         raise columns.which_column("It is not clear which column holds the prices", headings)
     place = best[0] if best else 0
     if headings.count(headings[place]) > 1:
@@ -82,56 +83,19 @@ def _value_column(layout: Layout, asset: str) -> int:
     return position
 
 
-def _is_bar(layout: Layout, asset: str, position: int) -> bool:
-    """Whether a column under an unknown heading is one of open, high, low and close."""
+def _bar_columns(layout: Layout, positions: list[int]) -> list[int]:
+    """The columns of plain positive numbers among these, if they include an open, high, low and close."""
+    if len(positions) > MOST_COLUMNS:
+        return []
     top = layout.grid.top()
-    own = list(filter(top.is_numeric, layout.fields[asset]))
-    with suppress(DataError):
-        values = read_numbers(top, own, layout.options.decimal)[0]
-        is_positive = position in own and not (values[:, own.index(position)] <= 0).any()
-        return is_positive and look_like_bars(values, list(map(top.heading, own)))
-    return False
-
-
-def _with_other_fields(layout: Layout, quotes: Quotes, choice: Choice) -> Quotes:
-    """The quotes with the file's splits, dividends and delistings, and its closes as traded."""
-    table, traded = quotes.table, None
-    adjusted = [a for a, position in choice.items() if words.role(layout.fields[a][position]) == "adjusted"]
-    if quotes.kind == "ratios" or (adjusted and layout.ticker is not None):
-        adjusted = list(table.columns)
-    last = layout.beside(table, "delisting returns", "delisting") if quotes.kind == "ratios" else None
-    if last is not None:
-        table = table.mul(1 + last, fill_value=1.0)
-    if adjusted:
-        with suppress(DataError):  # a fault in a column that is not the one asked for stops nothing
-            traded = layout.beside(table, "closes as traded", "close", "price")
-    elif (factors := _cumulative_factors(layout, table)) is not None:
-        traded, table = table, table * factors.fillna(1.0)
-        adjusted = list(table.columns[factors.notna().any()])
-    elif not layout.best("adjusted") and (splits := layout.beside(table, "splits", "split")) is not None:
-        dividends = layout.beside(table, "dividends", "dividend")
-        traded, table = table, with_actions(table, splits, dividends, layout.notes)
-        adjusted = list(table.columns[splits.notna().any()])
-    traded = None if traded is None else traded[adjusted].dropna(axis=1, how="all")
-    return replace(quotes, table=table, adjusted=frozenset(adjusted), traded=traded)
-
-
-def _cumulative_factors(layout: Layout, closes: pd.DataFrame) -> pd.DataFrame | None:
-    """What turns closes into adjusted ones. NaN for an asset that has no factor."""
-    divisors = layout.beside(closes, "split factors", "divisor")
-    multipliers = layout.beside(closes, "adjustment factors", "multiplier")
-    factors = None if divisors is None else 1 / divisors.where(divisors > 0).ffill().bfill()
-    if multipliers is None:
-        return factors
-    if divisors is None and "ts code" not in map(words.plain, layout.grid.header):
-        layout.notes.append(
-            "The adjustment factor was not applied: vendors mean different things by it. "
-            "Export adjusted closes instead."
-        )
-        return None
-    multipliers = multipliers.where(multipliers > 0).ffill().bfill()
-    multipliers /= multipliers.loc[multipliers.index.max()]  # so that the latest close stays as it is
-    return multipliers if factors is None else factors * multipliers.fillna(1.0)
+    plain = [p for p in positions if top.is_numeric(p) and not any("%" in cell for cell in top.sample(p))]
+    try:
+        values = read_numbers(top, plain, layout.options.decimal)[0]
+    except DataError:
+        return []
+    if not plain or not look_like_bars(values, list(map(top.heading, plain))):
+        return []
+    return [position for position, column in zip(plain, values.T, strict=True) if not (column <= 0).any()]
 
 
 def _currencies(layout: Layout, choice: Choice, assets: pd.Index) -> dict[str, str]:

@@ -27,12 +27,15 @@ def audit(symbol: str, closes: pd.Series, unadjusted: Unadjusted, currency: str)
     """The closes as traded, and the moves of the positive, adjusted `closes` that the events contradict."""
     plain = unadjusted.closes.reindex(closes.index)
     plain = plain[plain > 0]
-    dates, prices, adjusted = plain.index, plain.to_numpy(), closes.loc[plain.index].to_numpy()
+    dates = plain.index
+    prices = plain.to_numpy()
+    adjusted = closes.loc[dates].to_numpy()
     moves = np.diff(np.log(prices), prepend=np.nan)
     reasons: dict[int, str] = {}
 
     # Each has one more row than the closes, for a split since the last of them.
-    splits, faults = np.ones(len(dates) + 1), np.ones(len(dates) + 1)
+    splits = np.ones(len(dates) + 1)
+    faults = np.ones(len(dates) + 1)
     for date, ratio in unadjusted.splits.items():
         row = dates.searchsorted(date)
         found = _split_faults(moves, row, ratio)
@@ -50,6 +53,8 @@ def audit(symbol: str, closes: pd.Series, unadjusted: Unadjusted, currency: str)
     payouts = np.zeros(len(dates))
     for row in np.flatnonzero(dividends + gains).tolist():
         readings = _readings(dividends[row] / before[row], gains[row] / before[row], split_unit(currency)[1])
+        if splits[row] != 1:  # on a split's own day, Yahoo may list the payout for an old share
+            readings += [reading / splits[row] for reading in readings]
         payouts[row] = _payout(readings, 1 - kept[row], 1 - prices[row] / before[row], _habit(moves, row))
 
     factors = (1 - payouts) / kept

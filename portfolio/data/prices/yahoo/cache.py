@@ -53,7 +53,8 @@ def read(symbol: str) -> History | None:
         record = json.loads(gzip.decompress(path_of(symbol).read_bytes()))
         if record["format"] not in (1, FORMAT_VERSION) or record["symbol"] != symbol or not record["closes"]:
             return None
-        closes, unadjusted = _series(record["dates"], record["closes"]), None
+        closes = _series(record["dates"], record["closes"])
+        unadjusted = None
         if record["format"] == FORMAT_VERSION:
             stored = record["unadjusted"]
             unadjusted = Unadjusted(**{name: _series(**stored[name]) for name in stored})

@@ -36,7 +36,8 @@ def in_one_currency(
     histories: Sequence[History], target: str, window: slice, get: Callable[[str], History]
 ) -> tuple[dict[str, pd.Series], list[str]]:
     """Each ticker's closes in `target`, and notes. Every close inside `window` has a rate, or this raises."""
-    columns, notes = {}, []
+    columns = {}
+    notes = []
     converted: dict[str, list[str]] = {}
     wanted, wanted_parts = split_unit(target)
     for history in histories:
@@ -97,7 +98,8 @@ def _check_coverage(symbol: str, needed: pd.DatetimeIndex, pair: str, rated: pd.
             t"{remedy} tickers in one currency."
         )
     ages = (needed - rated[rated.searchsorted(needed, side="right") - 1]).days
-    age, date = ages.max(), label(needed[ages.argmax()])
+    age = ages.max()
+    date = label(needed[ages.argmax()])
     problem = f"On {date} the latest {pair} rate is {age} days old"
     if age > LONGEST_RATE_AGE_DAYS:
         raise DataError(

@@ -31,16 +31,19 @@ def download(symbol: str) -> History:
     # yfinance puts the symbol into a URL unescaped, where "AAPL#2" would fetch AAPL.
     if re.search(r"[/\\?#%\s]|^\.*$", symbol):
         raise UnknownTickerError.naming(symbol)
-    rate_limit_waits, outage_waits = list(RATE_LIMIT_WAITS), list(OUTAGE_WAITS)
+    rate_limit_waits = list(RATE_LIMIT_WAITS)
+    outage_waits = list(OUTAGE_WAITS)
     with _raising_yfinance():
         while True:
             try:
                 return _attempt(symbol)
             except (RateLimitError, OutageError) as error:
                 if isinstance(error, RateLimitError):
-                    waits, problem = rate_limit_waits, "is limiting requests"
+                    waits = rate_limit_waits
+                    problem = "is limiting requests"
                 else:
-                    waits, problem = outage_waits, "gave no usable answer"
+                    waits = outage_waits
+                    problem = "gave no usable answer"
                 if not waits:
                     raise
                 progress.say(f"Yahoo {problem}; asking for {symbol} again in {waits[0]} s.")
@@ -53,7 +56,8 @@ def _raising_yfinance() -> Iterator[None]:
     import yfinance
 
     debug = yfinance.config.debug
-    hid_exceptions, debug.hide_exceptions = debug.hide_exceptions, False
+    hid_exceptions = debug.hide_exceptions
+    debug.hide_exceptions = False
     try:
         with progress.quiet_log("yfinance"):
             yield
@@ -140,7 +144,8 @@ def _to_history(
     last_close = closes[closes != 0].index[-1]
     late = finished.index[finished.index > last_close]
     if len(late) and today - last_close <= LONGEST_DELAY:
-        complete_to, expires = late[0] - DAY, fetched
+        complete_to = late[0] - DAY
+        expires = fetched
     # From all the bars, because a split in today's unfinished one has already rescaled the closes.
     events = bars.reindex(columns=["Dividends", "Capital Gains", "Stock Splits"])
     unadjusted = Unadjusted(quoted["Close"].dropna(), *(column[column > 0] for _, column in events.items()))

@@ -35,7 +35,8 @@ def fetch_quotes(
             t"{Flag('--refresh', True)} downloads and {Flag('--offline', True)} forbids that. Use one of "
             t"them."
         )
-    symbols, window = _symbols(tickers), slice(start, end)
+    symbols = _symbols(tickers)
+    window = slice(start, end)
     asked_currency = None if currency is None else currencies.parse(currency)
     source = Source(end, refresh, offline)
     whole, zero_notes = _positive(_gather(symbols, source), window)
@@ -60,6 +61,7 @@ def fetch_quotes(
         "prices",
         (*notes, *source.notes(), *zero_notes, *end_notes, *currency_notes),
         adjusted=frozenset(symbols),
+        splits_listed=frozenset(symbols) - frozenset(unchecked),
         currencies=dict.fromkeys(symbols, target) if target else {},
         traded=traded,
         mismatches=mismatches,
@@ -80,7 +82,8 @@ def _symbols(tickers: Sequence[str]) -> list[str]:
 
 def _gather(symbols: Sequence[str], source: Source) -> list[History]:
     """Go on past an unknown ticker, so that one message names them all."""
-    histories, unknown = [], {}
+    histories = []
+    unknown = {}
     with progress.task("Fetching from Yahoo", len(symbols)) as advance:
         for symbol in symbols:
             try:
@@ -100,7 +103,8 @@ def _positive(histories: Sequence[History], window: slice) -> tuple[list[History
     with_zeros = []
     for history in histories:
         closes = history.closes.loc[window]
-        negative, zero = closes.index[closes < 0], closes.index[closes == 0]
+        negative = closes.index[closes < 0]
+        zero = closes.index[closes == 0]
         if len(negative):
             raise DataError(
                 t"Yahoo's adjusted close of {history.symbol} is negative on "

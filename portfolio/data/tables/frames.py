@@ -1,4 +1,4 @@
-"""A user's dated frame as CSV, so that it is read, saved and read again just as a file is."""
+"""A user's frame as CSV, so that it is read, saved and read again just as a file is."""
 
 import csv
 from urllib.parse import quote
@@ -7,11 +7,21 @@ import numpy as np
 import pandas as pd
 
 from portfolio.data.prices.frames import indexed_by_date, last_days
-from portfolio.data.tables.dated_cells import ENCODED
 from portfolio.errors import DataError
 
+# The first heading of a dated table made from a frame. It rules out all guessing about the other headings.
+ENCODED = "date (names are percent-encoded)"
 
-def frame_as_csv(frame: pd.DataFrame, *, period_ends: bool) -> bytes:
+
+def listed_csv(frame: pd.DataFrame) -> bytes:
+    """A frame with a row for each asset. An index that only counts is left out."""
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        unnamed = not any(frame.index.names) and frame.index.nlevels == 1
+        frame = frame.reset_index(names="asset" if unnamed else None, allow_duplicates=True)
+    return frame.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_ALL).encode()
+
+
+def dated_csv(frame: pd.DataFrame, *, period_ends: bool = False) -> bytes:
     """Numbers to full precision, True and False as 1 and 0, and any text as it is."""
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame has several levels of labels. Flatten it with reset_index or unstack.")
@@ -21,7 +31,11 @@ def frame_as_csv(frame: pd.DataFrame, *, period_ends: bool) -> bytes:
     index = frame.index
     if isinstance(index, pd.RangeIndex):
         raise DataError("There are no dates. Give the frame an index of dates, or a column named date.")
-    if isinstance(index, pd.PeriodIndex):
+    if isinstance(index, pd.PeriodIndex) and index.freqstr not in (
+        "M",
+        "Q-DEC",
+        "Y-DEC",
+    ):  # these are spelled
         index = last_days(index) if period_ends else index.start_time
     if isinstance(index, pd.DatetimeIndex):
         index = index.tz_localize(None)

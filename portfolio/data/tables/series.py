@@ -1,0 +1,69 @@
+"""Values that become known as time passes: signals and yearly rates. A month's is known at its end."""
+
+import re
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from portfolio.data.cells.numbers import decimal_mark, read_numbers
+from portfolio.data.tables.dated import read_dated
+from portfolio.data.tables.frames import dated_csv
+from portfolio.data.tables.reading import TableFile, read_table
+from portfolio.errors import DataError, listing
+from portfolio.settings import SideTable
+
+RATE_UNITS = {r"%|pct|percent": 100, r"(?<![a-z])bps?(?![a-z])|basis points": 10_000, "fraction|decimal": 1}
+LARGEST_FRACTION = 0.25  # a bare rate above this must be in percent
+
+_as_csv = partial(dated_csv, period_ends=True)
+
+
+def read_signals(given: object) -> SideTable:
+    """Any columns of numbers, from a path, a DataFrame or a Series."""
+    return read_table(given, "signals", _signals, _as_csv)
+
+
+def read_rates(given: object) -> SideTable:
+    """One column of yearly rates, as fractions."""
+    return read_table(given, "rates", _rates, _as_csv)
+
+
+def _signals(file: TableFile) -> pd.DataFrame:
+    dated = read_dated(file.grid())
+    decimal = decimal_mark(dated.grid, dated.positions)
+    columns = []
+    for position in dated.positions:  # one at a time, as each has its own unit
+        values, percent_signs = read_numbers(dated.grid, [position], decimal)
+        columns.append(values / 100 if percent_signs else values)
+    return dated.frame(np.hstack(columns), dated.lasts, dated.positions)
+
+
+def _rates(file: TableFile) -> pd.DataFrame:
+    dated = read_dated(file.grid())
+    grid = dated.grid
+    positions, _ = dated.apart_from_words()
+    if len(positions) > 1:
+        names = listing(map(grid.heading, positions))
+        raise DataError(f"There are {len(positions)} columns beside the dates ({names}). Keep one, of rates.")
+    values, percent_signs = read_numbers(grid, positions, None)
+    if np.isnan(values).all():
+        raise DataError("Every rate is blank. Give yearly rates in percent, such as 4.5.")
+    rates = values / (100 if percent_signs else _scale(grid.header[positions[0]], np.nanmax(np.abs(values))))
+    if (ruinous := rates[:, 0] <= -1).any():
+        complaint = "is a yearly rate of -100% or less. Correct it, or leave the cell empty."
+        raise grid.refusal(int(ruinous.argmax()), positions[0], complaint)
+    return dated.frame(rates, dated.lasts, positions)
+
+
+def _scale(heading: str, largest: float) -> int:
+    """What bare rates must be divided by."""
+    for pattern, scale in RATE_UNITS.items():
+        if re.search(pattern, heading.lower()):
+            return scale
+    if 0 < largest < LARGEST_FRACTION:
+        raise DataError(
+            f"The largest rate is {largest:g}, which could be {largest:g}% or {largest * 100:g}% a year. "
+            f"Head the column '{heading} (%)' for the first, or '{heading} (fraction)' for the second."
+        )
+    return 100
