@@ -5,7 +5,7 @@ import pytest
 
 import portfolio
 from tests import literal
-from tests.markets import targets, walk, walk_prices
+from tests.markets import final, targets, walk, walk_prices
 
 FITS = {
     "inverse-vol:": literal.inverse_vol,
@@ -60,6 +60,17 @@ def test_min_variance_holds_only_the_cash_that_a_mandate_calls_for():
     market = portfolio.Market.from_prices(walk_prices(30, 4))
     weights = portfolio.backtest(market, "min-variance:window=30", cash="3%", max_weight="20%").next_weights
     np.testing.assert_allclose(weights, 0.2, atol=1e-9)
+
+
+@pytest.mark.parametrize("rule", [*BY_RISK, "momentum"])
+def test_an_account_and_a_study_grow_as_the_plain_run_does(rule):
+    market = portfolio.Market.from_prices(walk_prices(60, 7, ragged=True))
+    spec = f"{rule}:window=10,refit=5"
+    wealth = final(market, spec, cost="10bp")
+    account = portfolio.backtest(market, spec, cost="10bp", capital=1000)
+    assert account.value.iloc[-1] == pytest.approx(1000 * wealth)
+    study = portfolio.study({"walk": market}, [spec], cost="10bp")
+    assert study.table().loc[spec].item() == pytest.approx(wealth)
 
 
 @pytest.mark.parametrize("cap", [1, 0.07])

@@ -1,5 +1,6 @@
 """A function of past returns, or an estimator, as a strategy."""
 
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +12,6 @@ from tests.markets import final, walk, walk_prices
 
 PRICES = walk_prices(90, 5, ragged=True)
 MARKET = portfolio.Market.from_prices(PRICES)
-RULES = """
-import numpy as np
-
-def calm(returns, power=1):
-    inverses = returns.std() ** -power
-    return inverses / inverses.sum()
-
-class Calm:
-    def __init__(self, power=1):
-        self.power = power
-
-    def fit(self, returns):
-        assert not hasattr(self, "weights_")
-        self.weights_ = calm(returns, self.power).to_numpy()
-
-very_calm = Calm(power=2)
-"""
 
 
 def calm(returns, power=1):
@@ -46,7 +30,8 @@ class Calm:
 
 @pytest.fixture
 def rules(tmp_path):
-    (tmp_path / "rules.py").write_text(RULES)
+    parts = [inspect.getsource(calm), inspect.getsource(Calm), "very_calm = Calm(power=2)"]
+    (tmp_path / "rules.py").write_text("\n".join(parts))
     return tmp_path / "rules.py"
 
 
