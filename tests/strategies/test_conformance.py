@@ -56,8 +56,8 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
                 return room
             return part
 
-        runner = runners.start_learner(spec, as_strategy(spec).bind(Context.of(n_assets)))
-        runner.holdings[:] = runner.weights
+        runner = runners.Learner(spec, as_strategy(spec).bind(Context.of(n_assets)))
+        runner.standing.holdings[:] = runner.weights
         weights = np.empty((30, n_assets))
         runner.weights, runner.state = moved((runner.weights, runner.state))
         runner.advance(Feed(frozen(walk(30, n_assets)), np.zeros((1, n_assets), np.int8)), 1, weights)
