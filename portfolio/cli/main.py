@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from portfolio import __version__
-from portfolio.cli import backtest, data, orders, simulate, strategies, study, tune
+from portfolio.cli import backtest, data, orders, plot, simulate, strategies, study, tune
 from portfolio.errors import PortfolioError, printable
 
 
@@ -42,7 +42,7 @@ def main() -> None:
 for _command in (
     backtest.backtest,
     backtest.compare,
-    backtest.plot,
+    plot.plot,
     study.study,
     tune.tune,
     orders.orders,
