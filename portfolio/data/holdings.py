@@ -1,6 +1,7 @@
 """Reading the shares that someone holds, from a plain table or a broker's export."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.numbers import read_numbers
-from portfolio.data.tables.dated import spans
+from portfolio.data.tables.dated import A_DATE, spans
 from portfolio.data.tables.reading import Row, table_file
 from portfolio.errors import DataError, listing
 
@@ -31,6 +32,7 @@ HEADINGS = {
     "option": "put call, call put, option type, strike, strike price",
     "action": "transaction type, action, buy sell",
     "lot": "trade date, purchase date, date acquired, acquired, open date",
+    "purchase": "purchase price",
     "price": "current price, last price, market price, close price, markprice, share price, price, closing",
     "value": "current value, market value, mkt val, total value, positionvalue, value",
     "date": "date, report date, reportdate, as of date",
@@ -40,6 +42,7 @@ MONEY_FUND = "[A-Z]{3}XX"  # Nasdaq keeps this ending for them
 TOTAL = r"(?i:(account |positions |grand |sub)?totals?)|Sum|Summe|Gesamt"
 NO_POSITION = rf"{CASH}|{TOTAL}|(?i:cash|futures (cash|positions market value))"
 DERIVATIVE = r"(?i)\b(short(?![- ]term)|options?|opt|futures?|fut|warrants?|cfds?)\b"
+LOT_NAME = rf"|-+|(?i:(tax )?lot\b.*)|{words.DATE}"
 DATE_LINE = rf"(?i:as of|generated|downloaded|exported)\b.*?\b({words.DATE})"
 
 type Roles = dict[str, list[int]]
@@ -58,7 +61,7 @@ class Holdings:
 
 
 class _Entry(NamedTuple):
-    """The cells of a position, or of cash."""
+    """The cells of a position, a lot or a sum of cash."""
 
     line: int
     asset: str
@@ -66,6 +69,8 @@ class _Entry(NamedTuple):
     price: str
     value: str
     date: str
+    account: tuple[object, ...] = ()
+    is_lot: bool = False  # it has a date of purchase, or its table lists nothing but lots
     is_cash: bool = False
 
 
@@ -77,31 +82,68 @@ def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | Non
         entries = list(_entries(_open_positions(rows, notes), notes))
         if not decimal and any(re.fullmatch(r"\$[0-9,]+\.[0-9]{2}", c) for _, row in rows for c in row):
             decimal = "."
-        grid = _as_grid(entries, delimiter)
         is_cash = np.array([entry.is_cash for entry in entries], dtype=bool)
+        grid = _as_grid(entries, delimiter)
         counts, percent_signs = read_numbers(grid.rows(~is_cash), [0], decimal)
-        positions = [entry for entry in entries if not entry.is_cash]
-        shares: dict[str, float] = {}
-        for entry, count in zip(positions, counts[:, 0].tolist(), strict=True):
-            if percent_signs or not count >= 0:
-                raise DataError(
-                    f"Line {entry.line}: '{entry.shares[:60]}' is not a number of shares of {entry.asset}. "
-                    "Give 0 or more, or delete the line."
-                )
-            if entry.asset in shares:
-                notes.append(f"The shares of {entry.asset} on line {entry.line} were added to those above.")
-            shares[entry.asset] = shares.get(entry.asset, 0.0) + count
-    assets = [entry.asset for entry in entries]
-    prices = pd.Series(_money(grid, 1, decimal), assets)
-    values = pd.Series(_money(grid, 2, decimal), assets)
+        table = pd.DataFrame(entries, columns=_Entry._fields)
+        table = table.assign(price=_money(grid, 1, decimal), value=_money(grid, 2, decimal))
+        positions = table[~is_cash].assign(count=np.nan if percent_signs else counts[:, 0])
+        positions = positions[~_included_lots(positions)]
+        shares = _summed(positions, notes)
+    by_asset = positions.groupby("asset")
+    cash = table["value"][is_cash].dropna()
     return Holdings(
         shares,
         tuple(f"{path.name}: {note}" for note in notes),
-        prices=prices[~is_cash].groupby(level=0).first().dropna().to_dict(),
-        values=values[~is_cash].groupby(level=0).sum(skipna=False).dropna().to_dict(),
+        prices=by_asset["price"].first().dropna().to_dict(),
+        values=by_asset["value"].sum(skipna=False).dropna().to_dict(),
         date=_export_date(rows, entries),
-        cash=float(values[is_cash].sum()) if values[is_cash].notna().any() else None,
+        cash=float(cash.sum()) if len(cash) else None,
     )
+
+
+def _included_lots(positions: pd.DataFrame) -> Flags:
+    """Marks the rows that only break down the position above them, as their shares add up to it."""
+    rows = list(positions.itertuples())
+    included = np.zeros(len(rows), dtype=bool)
+    for number, position in enumerate(rows):
+        if included[number] or position.is_lot:
+            continue
+        end = number + 1
+        while end < len(rows) and _may_be_lot_of(position.asset, rows[end].asset, rows[end].is_lot):
+            end += 1
+        counts = positions["count"].to_numpy()[number:end]
+        included[number + 1 : end] = np.isclose(counts[1:].sum(), counts[0])
+    return included
+
+
+def _may_be_lot_of(asset: str, name: str, is_lot: bool) -> bool:
+    return re.fullmatch(LOT_NAME, name[:100]) is not None or (is_lot and name == asset)
+
+
+def _summed(positions: pd.DataFrame, notes: list[str]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    only_lots: dict[tuple[object, ...], bool] = {}
+    for row, count in zip(positions.itertuples(), positions["count"].tolist(), strict=True):
+        if row.asset in ("", "--", "null") or words.is_date(row.asset):
+            raise DataError(
+                f"Line {row.line}: '{row.asset}' is not an asset's name. Fill it in, or delete the line."
+            )
+        if not count >= 0:
+            raise DataError(
+                f"Line {row.line}: '{row.shares[:60]}' is not a number of shares of {row.asset}. "
+                "Give 0 or more, or delete the line."
+            )
+        key = (row.asset, *row.account)
+        if key in only_lots and not (only_lots[key] and row.is_lot):
+            raise DataError(
+                f"Line {row.line}: '{row.asset}' is listed twice in one account. Add the lines up."
+            )
+        only_lots[key] = row.is_lot
+        if row.asset in shares:
+            notes.append(f"The shares of {row.asset} on line {row.line} were added to those above.")
+        shares[row.asset] = shares.get(row.asset, 0.0) + count
+    return shares
 
 
 def _as_grid(entries: list[_Entry], delimiter: str) -> Grid:
@@ -158,11 +200,11 @@ def _roles(cells: list[str]) -> Roles | None:
         role: [plain.index(n) for n in names.split(", ") if n in plain] for role, names in HEADINGS.items()
     }
     roles["value"] += [p for p, heading in enumerate(plain) if heading.startswith("value in ")]
-    # Trades are not valued at today's price, or priced as purchases alone. Lots that are still held are.
-    has_lots = bool(roles["lot"] and ("current price" in plain or "purchase price" in plain))
-    roles["trade"] = (
-        [] if has_lots else roles["action"] + [p for p in roles["lot"] if plain[p] == "trade date"]
-    )
+    # Yahoo's export lists the lots that are still held by their trade dates, with the price paid.
+    trade_dates = [position for position in roles["lot"] if plain[position] == "trade date"]
+    if not trade_dates:
+        roles["purchase"] = []
+    roles["trade"] = [] if roles["purchase"] else roles["action"] + trade_dates
     roles["trade"] += [p for p, heading in enumerate(plain) if heading == "transaction date"]
     return roles if roles["asset"] and roles["shares"] else None
 
@@ -174,47 +216,34 @@ def _entries(rows: list[Row], notes: list[str]) -> Iterator[_Entry]:
         raise DataError(
             "No table of positions was found. Export one, or start the file with the line asset,shares."
         )
-    roles = None
+    header = None
     width = 0
     skipped = []
-    seen: set[tuple[str, ...]] = set()
     for line, cells in rows:
         if line in headers:
-            roles = headers[line]
+            header = line
             width = len(cells)
-            seen = set()
-            if roles["trade"]:
+            if headers[header]["trade"]:
                 notes.append(f"The transactions from line {line} on were skipped.")
-        elif roles is None:
+        elif header is None:
             skipped.append(f"line {line}")
-        elif not roles["trade"]:
+        elif not (roles := headers[header])["trade"]:
             cells = cells + [""] * (width - len(cells))
-            first = {role: cells[columns[0]] for role, columns in roles.items() if columns}
+            first = defaultdict(str, {role: cells[columns[0]] for role, columns in roles.items() if columns})
             entry = _Entry(
-                line,
-                first["asset"],
-                first["shares"],
-                first.get("price", ""),
-                first.get("value", ""),
-                first.get("date", ""),
+                line, first["asset"], first["shares"], first["price"], first["value"], first["date"]
             )
-            if words.is_date(entry.asset) and seen:  # a lot, which the position above it includes
-                continue
-            is_watched = first.get("lot") == entry.shares == ""
+            is_watched = bool(roles["purchase"]) and not (entry.shares or first["lot"] or first["purchase"])
             if is_watched or _is_no_position(cells, entry.asset, entry.shares, line + 1 in headers):
                 name = entry.asset or next(filter(None, cells))
                 skipped.append(f"{name[:30]} (line {line})")
                 if re.fullmatch(f"{CASH}|{MONEY_FUND}|(?i:cash)", name):
                     yield entry._replace(is_cash=True)
-                continue
-            _require_plain_position(entry, cells, roles, width)
-            key = (entry.asset, *_kinds(cells, roles), *(cells[column] for column in roles["account"]))
-            if key in seen and not roles["lot"]:
-                raise DataError(
-                    f"Line {line}: '{entry.asset}' is listed twice in one account. Add the lines up."
-                )
-            seen.add(key)
-            yield entry
+            else:
+                _require_plain_position(entry, cells, roles, width)
+                account = (header, *_kinds(cells, roles), *(cells[column] for column in roles["account"]))
+                is_lot = bool(roles["purchase"]) or re.fullmatch(A_DATE, first["lot"][:100]) is not None
+                yield entry._replace(account=account, is_lot=is_lot)
     if skipped:
         notes.append(
             f"Rows that are no position were skipped: {listing(skipped, 20)}. --deposit invests cash."
@@ -230,8 +259,6 @@ def _require_plain_position(entry: _Entry, cells: list[str], roles: Roles, width
     asset = entry.asset
     if any(cells[width:]) or "\n" in asset + entry.shares:
         raise DataError(f"Line {line} does not fit the header. Check its quotes and thousands marks.")
-    if asset in ("", "--", "null"):
-        raise DataError(f"Line {line}: '{asset}' is not an asset's name. Fill it in, or delete the line.")
     is_option = any(not words.is_missing(cells[column].strip("0.")) for column in roles["option"])
     if is_option or re.search(DERIVATIVE, " ".join(_kinds(cells, roles))):
         raise DataError(f"Line {line}: {asset} is short or a derivative. Delete the line to leave it out.")
@@ -248,7 +275,7 @@ def _is_no_position(cells: list[str], asset: str, count: str, above_header: bool
         return True
     if words.is_number(count):  # CASH with a number of shares is a ticker, or the market's own cash
         return len(filled) > 2 and bool(re.fullmatch(MONEY_FUND, asset))
-    if filled[0].startswith("# "):
+    if filled[0].startswith(("# ", "```")):
         return True
     if not asset:
         return len(filled) == 1 or any(re.fullmatch(NO_POSITION, cell) for cell in filled[:4])

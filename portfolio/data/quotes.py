@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -124,7 +125,7 @@ def find_asset(name: str, assets: Sequence[str]) -> str:
 @lru_cache(maxsize=limits.ASSETS)
 def loose_name(name: str) -> str:
     """What BRK.B, brk-b and BRK/B have in common."""
-    return re.sub(r"(?<=\w)[-./_ ]+(?=\w)", ".", name.casefold())
+    return re.sub(r"(?<=\w)[-./_ ]+(?=\w)", ".", unicodedata.normalize("NFKC", name).casefold())
 
 
 def label(close: object) -> str:

@@ -1,6 +1,7 @@
 """Which of a market's assets are in each group of a table."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -17,7 +18,9 @@ from portfolio.settings import SideTable
 
 def group_key(name: str) -> str:
     """What Health Care and healthcare have in common. The ratings A+ and A- stay apart."""
-    return re.sub(r"[\W_]+(?=\w)|[.\s]+$", "", name.casefold().replace(" and ", "&"))
+    return re.sub(
+        r"[\W_]+(?=\w)|[.\s]+$", "", unicodedata.normalize("NFKC", name).casefold().replace(" and ", "&")
+    )
 
 
 def find_groups(

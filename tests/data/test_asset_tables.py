@@ -105,3 +105,20 @@ def test_a_misspelt_asset_in_the_first_row_is_not_taken_for_a_header(written):
 def test_a_group_in_two_unnamed_columns_is_a_question(written):
     with pytest.raises(DataError, match="two columns"):
         members(read_groups(written("A,Energy,Oil\nB,Utilities,Energy\n")), ["A", "B"], ["Energy"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'date,tickers\n2021-01-04,"A,B"\n2021-02-01,A\n2021-03-01,"A, B"\n',
+        "A,2021-01-04\nB,2021-01-04\nA,2021-02-01\nA,2021-03-01\nB,2021-03-01\n",
+    ],
+)
+def test_members_listed_by_date(content, written):
+    january, february, march = pd.to_datetime(["2021-01-04", "2021-02-01", "2021-03-01"])
+    table = read_universe(written(content)).table[["asset", "start", "removed"]]
+    assert table.to_numpy().tolist() == [
+        ["A", january, pd.NaT],
+        ["B", january, february],
+        ["B", march, pd.NaT],
+    ]

@@ -118,6 +118,15 @@ def test_an_export_keeps_its_prices_values_date_and_cash(path):
     assert read_holdings(path) == Holdings({"A": 1})
 
 
+@pytest.mark.parametrize(
+    ("position", "lot", "shares"),
+    [("A,10,", "", 10), ("A,10,", "Lot 1", 10), ("A,10,Various", "A", 10), ("A,10,2020-01-15", "A", 20)],
+)
+def test_lots_are_counted_once(path, position, lot, shares):
+    path.write_text(f"Symbol,Quantity,Acquired\n{position}\n{lot},4,2021-03-15\n{lot},6,2021-04-15\nB,1,\n")
+    assert read_holdings(path).shares == {"A": shares, "B": 1}
+
+
 def test_a_sale_among_lots_is_not_added(path):
     path.write_text(EXPORTS["yahoo"].replace("200,BUY\nB", "200,SELL\nB"))
     with pytest.raises(DataError, match="Line 3 is not a purchase of A"):

@@ -94,6 +94,12 @@ LAYOUTS = {
     "a total return": (daily("Date,Close,Total Return", "@,5,0.02", "@,4,-0.01"), {"X": 1.02 * 0.99}),
     "a row of units": (daily("Date,P\n,%", "@,0.02", "@,-0.01"), {"P": 1.0002 * 0.9999}),
     "Polygon": ("ticker,close,window_start\nP,5,1684123200000000000\nP,6,1684209600000000000\n", {"P": 1.2}),
+    "Nasdaq": ("Date,Close/Last,Volume,Open\n05/16/2023,$6.00,70,$5.50\n05/15/2023,$5.00,9,$5\n", {"X": 1.2}),
+    "FRED": (daily("observation_date,SP500", "@,5", "@,.", "@,6"), {"SP500": 1.2}),
+    "a crypto exchange": (
+        "unix,symbol,open,close,Volume BTC\n1684195200000,BTCUSDT,5,6,1.5\n1684108800000,BTCUSDT,4,5,2.5\n",
+        {"BTCUSDT": 1.2},
+    ),
     "a fund": (daily("Date,NAV,Shares Outstanding", "@,5,100", "@,6,900"), {"X": 1.2}),
     "R": (daily("P,Q", "@,5,4", "@,6,3"), {"P": 1.2, "Q": 0.75}),
     "years and months": ("year,month,P\n2022,12,5\n2023,1,6\n", {"P": 1.2}),

@@ -60,22 +60,15 @@ def _unnamed_dates(grid: Grid) -> list[int]:
 def read_timeline(grid: Grid, options: ReadingOptions, notes: list[str]) -> Timeline:
     """When each row is."""
     found, counters = find_time_columns(grid, options.date_format)
-    headings = list(map(words.plain, grid.header))
-    parts = [headings.index(part) for part in takewhile(headings.__contains__, ("year", "month", "day"))]
     if options.date_column is not None:
         found = [find_column(grid, options.date_column)]
-    if len(parts) > 1 and (not found or found[0] in parts) and mostly(grid, parts[1], "[0-9]{1,2}|[A-Za-z]+"):
-        joined = pc.binary_join_element_wise(*(as_text(grid.columns[part]) for part in parts), "-")
-        grid = grid.with_column(parts[0], joined)
-        found = parts
-    elif found:
-        found = found[:1]
-    elif counters:
+    grid, found = with_whole_dates(grid, found)
+    if not found and not counters:
+        return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
+    if not found:
         notes.append(f"'{grid.heading(counters[0])}' counts the rows and is not an asset.")
         counts = as_text(grid.columns[counters[0]]).cast("int64").to_numpy()
         return Timeline(pd.Index(counts), slice(None), set(counters))
-    else:
-        return Timeline(pd.RangeIndex(len(grid.lines)), slice(None), set())
     closes, rows, months, offsets = dates.read_dates(grid, found[0], options.date_format, notes)
     if (clock := find_clock(grid, found[0])) is not None and not options.names(grid.header[clock]):
         closes = closes.normalize()[rows] + dates.read_times(grid, clock)
@@ -84,6 +77,16 @@ def read_timeline(grid: Grid, options: ReadingOptions, notes: list[str]) -> Time
         found.append(clock)
     found += [position for position in counters if not options.names(grid.header[position])]
     return Timeline(closes, rows, set(found), offsets, months)
+
+
+def with_whole_dates(grid: Grid, found: list[int]) -> tuple[Grid, list[int]]:
+    """The likeliest column of dates; or those of year, month and day, joined in the first of them."""
+    headings = list(map(words.plain, grid.header))
+    parts = [headings.index(part) for part in takewhile(headings.__contains__, ("year", "month", "day"))]
+    if len(parts) > 1 and (not found or found[0] in parts) and mostly(grid, parts[1], "[0-9]{1,2}|[A-Za-z]+"):
+        joined = pc.binary_join_element_wise(*(as_text(grid.columns[part]) for part in parts), "-")
+        return grid.with_column(parts[0], joined), parts
+    return grid, found[:1]
 
 
 def without_live_row(grid: Grid) -> Grid:

@@ -7,10 +7,12 @@ import pandas as pd
 from portfolio.arrays import Floats
 from portfolio.data.cells import dates, words
 from portfolio.data.cells.grid import Grid
-from portfolio.data.cells.timeline import find_clock, find_time_columns
+from portfolio.data.cells.timeline import find_clock, find_time_columns, with_whole_dates
 from portfolio.data.quotes import Quotes
 from portfolio.data.tables.frames import ENCODED
 from portfolio.errors import DataError
+
+A_DATE = f"{words.DATE}|{dates.YEAR}{dates.MONTH}{dates.DAY}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def read_dated(grid: Grid) -> Dated:
         clock = None
         positions = list(range(1, len(grid.header)))
     else:
-        date, clock, positions = _find_columns(grid)
+        grid, date, clock, positions = _find_columns(grid)
         grid = replace(grid, header=list(map(grid.heading, range(len(grid.header)))))
     if not positions:
         raise DataError("There is no column of values beside the dates. Add one.")
@@ -59,13 +61,14 @@ def spans(grid: Grid, position: int) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex
     return found.distinct[found.rows], dates.last_days(found.distinct, found.months)[found.rows]
 
 
-def _find_columns(grid: Grid) -> tuple[int, int | None, list[int]]:
-    """The column of dates, that of times of day if there is one, and those of values."""
+def _find_columns(grid: Grid) -> tuple[Grid, int, int | None, list[int]]:
+    """The grid with whole dates, and its columns of dates, of times of day if any, and of values."""
     found, counters = find_time_columns(grid, None)
     if not found:
         raise DataError("There are no dates. Start each row with one, such as 2024-01-31, under 'date'.")
-    date = found[0]
+    grid, used = with_whole_dates(grid, found)
+    date = used[0]
     clock = find_clock(grid, date)
     row_numbers = [p for p in counters if words.plain(grid.header[p]) in ("", "unnamed 0")]
-    others = [p for p in range(len(grid.header)) if p not in (date, clock, *row_numbers)]
-    return date, clock, [position for position in others if not grid.is_padding(position)]
+    others = [p for p in range(len(grid.header)) if p not in (*used, clock, *row_numbers)]
+    return grid, date, clock, [position for position in others if not grid.is_padding(position)]

@@ -1,6 +1,7 @@
 """Money paid in and taken out, by date."""
 
 import re
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,21 @@ from portfolio.arrays import Floats
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.numbers import read_numbers
+from portfolio.data.cells.timeline import holds_dates
 from portfolio.data.tables.dated import read_dated
 from portfolio.data.tables.frames import dated_csv
 from portfolio.data.tables.reading import TableFile, read_table
 from portfolio.errors import DataError, listing
 from portfolio.settings import SideTable
 
-OUTFLOW = r"(?i)withdraw\w*|out|outflow|debit|redemption|auszahlung|entnahme|retrait|retiro"
+OUTFLOW = (
+    r"(?i)withdraw\w*|((paid|money|cash) )?out|outflows?|debit|redemption|auszahlung|entnahme|retrait|retiro"
+)
 KIND = r"(transaction |trans )?(type|kind|code)|action|activity|direction|transaction|typ|art|tipo"
-IDENTIFIER = r"(.* )?(id|no|nr|number|ref|reference|year)|account"
+NO_FLOW = (
+    r"\b(id|no|nr|number|ref|reference|year|account|notes?|balance|saldo|price|shares|units)$"
+    r"|(portfolio|account|market|current) value"
+)
 
 
 def read_deposits(given: object) -> SideTable:
@@ -29,42 +36,50 @@ def _deposits(file: TableFile) -> pd.DataFrame:
     dated = read_dated(file.grid())
     grid = dated.grid
     numeric, wordy = dated.apart_from_words()
-    position = _amount_column(grid, numeric)
-    values, percent_signs = read_numbers(grid, [position], None)
-    amounts = values[:, 0]
+    positions = _amount_columns(grid, numeric)
+    values, percent_signs = read_numbers(grid, positions, None)
     if percent_signs:
         raise DataError("The amounts have % signs. Give them in money, such as 400.")
-    filled = np.array(grid.texts(position)) != ""
+    filled = np.array([grid.texts(position) for position in positions]).T != ""
     if not filled.any():
         raise DataError("Every amount is blank. Give them in money, such as 400.")
-    if (unknown := np.isnan(amounts) & filled).any():
-        raise grid.refusal(int(unknown.argmax()), position, "is no amount. Fill it in, or delete the line.")
+    if len(unknown := np.argwhere(np.isnan(values) & filled)):
+        row, column = unknown[0]
+        raise grid.refusal(row, positions[column], "is no amount. Fill it in, or delete the line.")
+    is_outflow = [_is_outflow(grid, position) for position in positions]
+    amounts = np.nansum(np.where(is_outflow, -np.abs(values), values), axis=1)
     for other in wordy:
-        _require_no_bearing(grid.rows(filled), other, amounts[filled])
+        _require_no_bearing(grid.rows(amounts != 0), other, amounts[amounts != 0])
     rows = pd.DataFrame(
         {"amount": amounts, "days": (dated.lasts - dated.firsts).days.astype(float)}, dated.firsts
     )
     return rows.groupby([rows.index, "days"]).sum().reset_index("days")[["amount", "days"]]
 
 
-def _amount_column(grid: Grid, numeric: list[int]) -> int:
-    """The one column of numbers that is neither blank, an identifier, nor a running total of another."""
+def _amount_columns(grid: Grid, numeric: list[int]) -> list[int]:
+    """The one column of money that moved; or two, if one is headed as withdrawals."""
     found = [
-        p for p in numeric if any(grid.texts(p)) and not re.fullmatch(IDENTIFIER, words.plain(grid.header[p]))
+        position for position in numeric if any(grid.texts(position)) and not holds_dates(grid, position)
     ]
+    found = [p for p in found if not re.search(NO_FLOW, words.plain(grid.header[p]))] or found
     if len(found) > 1 and all(map(grid.is_numeric, found)):
         columns = {
             position: np.nan_to_num(read_numbers(grid, [position], None)[0][:, 0]) for position in found
         }
-        found = [
-            p for p in found if not any(_is_running_total(columns[p], columns[o]) for o in found if o != p)
-        ]
-    if len(found) > 1:
+        totals = {
+            one for one, other in permutations(found, 2) if _is_running_total(columns[one], columns[other])
+        }
+        found = [position for position in found if position not in totals] or found
+    if len(found) > 2 or len({_is_outflow(grid, position) for position in found}) < len(found):
         raise DataError(
             f"There are {len(found)} columns of numbers ({listing(map(grid.heading, found))}). Keep one, of "
             "amounts, with withdrawals negative."
         )
-    return (found or numeric)[0]
+    return found or numeric[:1]
+
+
+def _is_outflow(grid: Grid, position: int) -> bool:
+    return re.fullmatch(OUTFLOW, words.plain(grid.header[position])) is not None
 
 
 def _is_running_total(totals: Floats, amounts: Floats) -> bool:

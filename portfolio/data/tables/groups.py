@@ -55,6 +55,8 @@ def _may_be_fractions(grid: Grid, position: int) -> bool:
     except DataError:
         return bool(re.search(SHARE, grid.header[position]))
     numbers = pd.Series(values[:, 0])
+    if numbers.tolist() == list(range(len(numbers))):
+        return False  # it counts the rows
     whole = 100 if percent_signs or numbers.max() > 1 else 1
     if not numbers.dropna().between(0, whole).all() or (numbers == whole).all():
         return False

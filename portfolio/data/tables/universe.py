@@ -9,7 +9,7 @@ import pyarrow as pa
 from portfolio.data.cells import dates, words
 from portfolio.data.cells.grid import Grid
 from portfolio.data.tables import listed
-from portfolio.data.tables.dated import spans
+from portfolio.data.tables.dated import A_DATE, spans
 from portfolio.data.tables.frames import listed_csv
 from portfolio.data.tables.reading import TableFile, read_table
 from portfolio.errors import DataError, listing
@@ -18,8 +18,7 @@ from portfolio.settings import SideTable
 START = r"start|begin|\b(from|since|first|in)\b|\badd|entry|enter|join|inclu"
 REMOVAL = r"remov|exit|delet|drop|exclu|\b(out|left)\b"
 END = rf"\bend|end(d|$)|thru|through|until|\b(to|last)\b|{REMOVAL}"
-STILL_A_MEMBER = r"(?i:present|current|now|nat)|.*\b9999\b.*|99991231"
-A_DATE = f"{words.DATE}|{dates.YEAR}{dates.MONTH}{dates.DAY}"
+STILL_A_MEMBER = r"(?i:present|current|active|now|nat)|.*\b9999\b.*|99991231"
 
 
 def read_universe(given: object) -> SideTable:
@@ -39,6 +38,8 @@ def _spells(file: TableFile) -> pd.DataFrame:
     grid = listed.read_listed(file, "asset,start,end")
     is_data = not any(grid.header[1:]) or any(re.fullmatch(A_DATE, cell) for cell in grid.header)
     grid = listed.without_header(grid) if is_data else listed.below_header(grid)
+    if (spells := _from_snapshots(grid)) is not None:
+        return spells
     start, end = _date_columns(grid)
     firsts, lasts = _dates(grid, start, end)
     is_unlabelled = not _is_headed(grid, start, START) and not _is_headed(grid, end, END)
@@ -56,6 +57,25 @@ def _spells(file: TableFile) -> pd.DataFrame:
     else:
         table.insert(2, "end", lasts[end])
     return table
+
+
+def _from_snapshots(grid: Grid) -> pd.DataFrame | None:
+    """The spells, if the table lists all the members on each of its dates, in one cell or a row for each."""
+    positions = [position for position in range(len(grid.header)) if not grid.is_padding(position)]
+    dated = [p for p in positions if all(re.fullmatch(A_DATE, cell[:100]) for cell in grid.texts(p))]
+    if len(positions) != 2 or len(dated) != 1 or _is_headed(grid, dated[0], f"{START}|{END}"):
+        return None
+    (names,) = set(positions) - set(dated)
+    rows = pd.Series(grid.texts(names), spans(grid, dated[0])[0]).str.split(r"\s*[,;]\s*").explode()
+    rows = rows[rows != ""]
+    member = pd.crosstab(rows.index, rows.to_numpy()) > 0
+    changes = np.diff(member.to_numpy(dtype=int), axis=0, prepend=0, append=0).T
+    assets, starts = np.nonzero(changes == 1)
+    if len(assets) == len(rows):  # nothing is listed twice running, so these may be dates of joining
+        return None
+    days = pd.DatetimeIndex([*member.index, pd.NaT]).as_unit("us")
+    removals = np.nonzero(changes == -1)[1]
+    return pd.DataFrame({"asset": member.columns[assets], "start": days[starts], "removed": days[removals]})
 
 
 def _is_headed(grid: Grid, position: int, pattern: str) -> bool:

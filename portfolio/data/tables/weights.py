@@ -1,6 +1,7 @@
 """Target weights by date: wide, long, or with the dates across the top."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.cells.pivot import pivot
 from portfolio.data.cells.timeline import Timeline, mostly
 from portfolio.data.quotes import Quotes, label
-from portfolio.data.tables.dated import Dated, has_dates, read_dated, spans
+from portfolio.data.tables import listed
+from portfolio.data.tables.dated import A_DATE, Dated, has_dates, read_dated, spans
 from portfolio.data.tables.frames import dated_csv
 from portfolio.data.tables.reading import TableFile, read_table
 from portfolio.errors import DataError, listing
@@ -33,18 +35,12 @@ def read_weights(given: object) -> SideTable:
 
 def _weights(file: TableFile) -> pd.DataFrame:
     grid = file.grid()
-    across = [position for position, heading in enumerate(grid.header) if words.is_date(heading)]
     if has_dates(grid):
         dated = read_dated(grid)
         asset = _asset_column(dated)
         table, in_percent = _wide(dated) if asset is None else _long(dated, asset)
-    elif across and across[0] > 0:
-        table, in_percent = _transposed(grid, across)
     else:
-        raise DataError(
-            f"There are no dates. To rebalance to these weights throughout, give the strategy as "
-            f"crp:{_as_parameters(grid)}. To buy them once, add a column named date with the day to buy."
-        )
+        table, in_percent = _transposed(listed.read_listed(file, "date,A,B"))
     if len(negative := np.argwhere(table.to_numpy() < 0)):
         row, column = negative[0]
         raise DataError(
@@ -60,7 +56,7 @@ def _wide(dated: Dated) -> tuple[pd.DataFrame, bool]:
     values, percent_signs = read_numbers(dated.grid, numeric, None)
     # Blanks become 0 first, so that a blank and a weight on one date disagree.
     values = np.hstack([np.nan_to_num(values), np.full((len(values), len(wordy)), np.nan)])
-    return dated.frame(values, dated.firsts, numeric + wordy), percent_signs
+    return _without_total(dated.frame(values, dated.firsts, numeric + wordy)), percent_signs
 
 
 def _long(dated: Dated, asset: int) -> tuple[pd.DataFrame, bool]:
@@ -90,6 +86,8 @@ def _asset_column(dated: Dated) -> int | None:
     grid = dated.grid
     numeric, _ = dated.apart_from_words()
     weighted = [position for position in numeric if re.search(WEIGHT, grid.header[position])]
+    if len(numeric) > 1 and not weighted and not dated.firsts.has_duplicates:
+        return None
     for position in words.preferred(grid.header, "asset"):
         # Names may be numbers, as in Tokyo; but `stock` may also be an asset in a wide table.
         is_code = position in numeric and bool(weighted) and not mostly(grid, position, FRACTION)
@@ -103,32 +101,45 @@ def _asset_column(dated: Dated) -> int | None:
     return min(telling or full, key=lambda p: len("".join(grid.texts(p))), default=None)
 
 
-def _transposed(grid: Grid, across: list[int]) -> tuple[pd.DataFrame, bool]:
-    asset = next(
-        (position for position in words.preferred(grid.header, "asset") if position not in across), 0
-    )
+def _transposed(grid: Grid) -> tuple[pd.DataFrame, bool]:
+    across = [position for position, heading in enumerate(grid.header) if re.fullmatch(A_DATE, heading)]
+    if not across:
+        raise DataError(
+            "There are no dates. To rebalance to these weights throughout, give the strategy as "
+            f"crp:{_as_parameters(grid)}. To buy them once, add a column named date with the day to buy."
+        )
     cells = pa.chunked_array([[grid.header[position] for position in across]])
     firsts, _ = spans(
-        Grid(["the header"], [cells], np.full(len(across), grid.lines[0] - 1), takes_options=False), 0
+        replace(grid, header=["the header"], columns=[cells], lines=grid.lines[[0] * len(across)]), 0
     )
+    grid = listed.below_header(grid)
     values, percent_signs = read_numbers(grid, across, None)
-    table = pd.DataFrame(np.nan_to_num(values.T), firsts, list(map(words.as_name, grid.texts(asset))))
-    return Quotes(table, "prices").in_order().table, percent_signs
+    table = pd.DataFrame(np.nan_to_num(values.T), firsts, list(listed.name_columns(grid, across)["asset"]))
+    return _without_total(Quotes(table, "prices").in_order().table), percent_signs
+
+
+def _without_total(table: pd.DataFrame) -> pd.DataFrame:
+    for name in table:
+        if words.plain(name) in ("total", "sum") and np.allclose(
+            2 * table[name], table.sum(axis=1), rtol=0.01
+        ):
+            return table.drop(columns=name)
+    return table
 
 
 def _as_parameters(grid: Grid) -> str:
     """Undated weights as `crp` takes them, if they are few and plainly laid out; else an example."""
-    if len(grid.header) == 2 and grid.is_words(0):
-        pairs = list(zip(grid.texts(0), grid.texts(1), strict=True))
+    rows = list(map(grid.row, range(len(grid.lines))))
+    if len(rows) == 2 and all(map(words.is_number, rows[1])):  # a column for each asset
+        pairs = list(zip(*rows, strict=True))
     else:
-        pairs = list(zip(grid.header, grid.row(0), strict=True)) if len(grid.lines) == 1 else []
-    is_plain = all(
-        re.fullmatch(r"[\w.^-]+", name) and re.fullmatch(FRACTION + "%?|[0-9]+%?", cell)
-        for name, cell in pairs
-    )
-    if not is_plain or not 0 < len(pairs) <= MOST_SPELLED:
-        return "A=0.6,B=0.4"
-    numbers = np.array([float(cell.rstrip("%")) for _, cell in pairs])
-    if numbers.sum() > 1.5 or any("%" in cell for _, cell in pairs):
-        numbers /= 100
-    return ",".join(f"{name}={number:.10g}" for (name, _), number in zip(pairs, numbers, strict=True))
+        asset = next(iter(words.preferred(grid.header, "asset")), 0)
+        pairs = [(row[asset], row[-1]) for row in rows[not words.is_number(rows[0][-1]) :]]
+    is_plain = all(re.fullmatch(r"[\w.^-]+ [0-9]*\.?[0-9]+%?", " ".join(pair)) for pair in pairs)
+    if is_plain and len(pairs) <= MOST_SPELLED:
+        numbers = np.array([float(cell.rstrip("%")) for _, cell in pairs])
+        for whole in (1, 100):
+            if np.isclose(numbers.sum(), whole, rtol=0.005):
+                shares = zip(pairs, numbers / whole, strict=True)
+                return ",".join(f"{name}={share:.10g}" for (name, _), share in shares)
+    return "A=0.6,B=0.4"
