@@ -142,7 +142,7 @@ class Evaluation:
         """`versus` in words; None for a row that nobody asked for."""
         if self.run not in self.standings.asked:
             return None
-        return verdict(self.run, self._versus, self.standings.tried)
+        return verdict(self.name, TrackRecord.of(self.run), self._versus, hindsight=self.strategy.hindsight)
 
     @property
     def notes(self) -> list[str]:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from portfolio.ledger.schedule import SCHEDULED, schedule
 
 COSTS = (0.0, 0.0002, 0.0005, 0.001, 0.002, 0.0035, 0.005, 0.01)
 HIGHEST_COST = 0.1
+_EXTREME_COSTS = (0.03, HIGHEST_COST)
 MOST_OFFSETS = 21
 LEVEL = 1e-9  # a smaller lead in log wealth is rounding
 _RUIN = -1e6  # finite, so that two ruins are level
@@ -27,20 +30,27 @@ def cost_curve(run: Run) -> list[float]:
 
 
 def break_even_cost(run: Run, benchmark: Benchmark) -> float | None:
-    """The one rate on every asset, paid by both, at which the run ends level with the benchmark.
+    """The one rate on every asset, paid by both, at which a rising cost first takes the run's lead away.
 
-    None if it is not ahead at no cost; infinite if it is still ahead at `HIGHEST_COST`.
+    A lead can grow with the cost, if the benchmark trades more, so this walks along the cost curve: from the
+    run's own rate if it leads there, or else from 0. None if it leads nowhere on that curve; infinite if the
+    lead lasts to `HIGHEST_COST`.
     """
 
+    @cache
     def lead(cost: float) -> float:
         pair = TrackRecord.of(run.at_cost(cost)).beside(benchmark.at_cost(cost).record)
         own, other = (max(float(log_wealth(growth)[-1]), _RUIN) for growth in pair)
         return own - other
 
-    if (free := lead(0.0)) <= LEVEL:
+    leading = next((cost for cost in (run.trading.cost, *COSTS) if lead(cost) > LEVEL), None)
+    if leading is None:
         return None
-    dearest = lead(HIGHEST_COST)
-    return math.inf if dearest > 0 else _root(lead, (0.0, free), (HIGHEST_COST, dearest))
+    dearer = [cost for cost in (*COSTS, *_EXTREME_COSTS) if cost > leading]
+    for low, high in pairwise([leading, *dearer]):
+        if lead(high) <= LEVEL:
+            return _root(lead, (low, lead(low)), (high, lead(high)))
+    return math.inf
 
 
 def _root(function: Callable[[float], float], old: tuple[float, float], new: tuple[float, float]) -> float:

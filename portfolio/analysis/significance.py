@@ -9,8 +9,10 @@ from portfolio.arrays import Floats, Ints
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
+UNLIKELY = 0.025  # the one-sided p-value that matches the interval
 SEED = 0
 FEWEST_PERIODS = 30
+_LEAST_SPREAD = 0.1  # of the series' own: a resample of like blocks would look infinitely lucky
 _BATCHES = 20  # so that the resamples of a long run fit in memory
 
 
@@ -49,8 +51,9 @@ def weigh(
     )
     blocks = round(periods / block_length(periods))
     errors, spreads = _resample(block_means, blocks)
-    observed = _ratio(means, block_means.std(axis=1))
-    by_luck = _ratio(errors, spreads)
+    spread = block_means.std(axis=1)
+    observed = _ratio(means, spread)
+    by_luck = _ratio(errors, np.maximum(spreads, _LEAST_SPREAD * spread[:, None]))
     members = np.flatnonzero([name in family for name in leads])
     adjusted = _stepdown(observed, by_luck, members)
     tails = np.quantile(errors, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=1)

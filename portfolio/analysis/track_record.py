@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.run import Run
-from portfolio.ledger import Book, log_wealth
+from portfolio.ledger import Book, Statement, log_wealth
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 
@@ -22,6 +22,7 @@ class TrackRecord:
     traded: Floats
     fees: Floats
     periods_left: int = 0  # from its end to the last close of the data
+    statement: Statement | None = None
 
     @classmethod
     def of(cls, run: Run) -> TrackRecord:
@@ -31,7 +32,8 @@ class TrackRecord:
     def of_book(cls, book: Book, market: Market, trading: Trading) -> TrackRecord:
         end = market.periods if book.ran_dry is None else max(book.ran_dry, 1)
         held = book.until(end)
-        return cls(market.until(end), trading, held.growth, held.traded, held.fees, market.periods - end)
+        left = market.periods - end
+        return cls(market.until(end), trading, held.growth, held.traded, held.fees, left, held.statement)
 
     @classmethod
     def of_prices(cls, growth: Floats, market: Market, trading: Trading) -> TrackRecord:
@@ -67,6 +69,10 @@ class TrackRecord:
         stop = periods + self.periods_left - other.periods_left
         start = stop - len(other.growth)
         return slice(min(max(start, 0), periods), min(max(stop, 0), periods))
+
+    def shared_market(self, other: TrackRecord) -> Market:
+        shared = self.shared_with(other)
+        return self.market.until(shared.stop).since(shared.start)
 
     def beside(self, other: TrackRecord) -> tuple[Floats, Floats]:
         """Its growth and the other's, over the periods that both have."""

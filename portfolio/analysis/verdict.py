@@ -1,81 +1,155 @@
-"""What the evidence says about one result, in a sentence or two. It gives no advice."""
+"""What the evidence says about one result, in a few sentences. It gives no advice."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
+from portfolio.analysis.leads import is_beyond_luck
 from portfolio.analysis.robustness import HIGHEST_COST
 from portfolio.analysis.significance import CONFIDENCE, FEWEST_PERIODS
 from portfolio.analysis.track_record import TrackRecord
-from portfolio.engine.run import Run
 from portfolio.settings import Trading
 
+type Figures = Mapping[str, Any]  # a result's `versus`, or the part of it that is over equal weights
 
-def verdict(run: Run, versus: Mapping[str, Any] | None, tried: int) -> str:
+_SURVIVORS = "No asset ever leaves this data: these are survivors, which tends to flatter a backtest."
+
+
+def verdict(name: str, record: TrackRecord, versus: Figures | None, *, hindsight: bool = False) -> str:
     if versus is None:
-        return f"{run.name} is the benchmark."
-    trading = run.trading
-    lead = versus["excess_growth"]
+        return f"{name} is the benchmark."
+    if not record.growth.all():
+        return f"{name} lost everything, {_costs(record.trading)}."
+    if record.statement is not None and record.statement.value[0] == 0:
+        return f"{name} ran dry at the first close, so there is nothing to measure."
+    if math.isinf(versus["excess_growth"]):
+        return f"{name} is ahead of {versus['benchmark']}, which lost everything, {_costs(record.trading)}."
+    sentences: list[str | None] = [_standing(name, record, versus)]
+    if hindsight:
+        sentences.append("It knows the whole future, so nobody could have traded it.")
+    else:
+        sentences += [_parts(versus), _luck(versus), _robustness(versus, record.trading)]
+    if versus["survivors"]:
+        sentences.append(_SURVIVORS)
+    return " ".join(filter(None, sentences))
+
+
+def judged_lead(versus: Figures) -> Figures:
+    """The figures that the judgement on luck is of."""
+    return versus["over_equal_weights"] if versus["judged"] == "rule" else versus
+
+
+def has_real_lead(versus: Figures) -> bool:
+    """Whether luck explains neither the lead over the benchmark nor the rule's part of it."""
+    return versus["luck_unlikely"] and is_beyond_luck(versus)
+
+
+def spell_rate(rate: float, decimals: int = 1) -> str:
+    """As a percentage, with more decimals where two digits need them."""
+    if not 1e-12 < abs(rate) < math.inf:
+        return f"{rate:z.{decimals}%}"
+    return f"{rate:,.{max(decimals, -1 - math.floor(math.log10(abs(rate))))}%}"
+
+
+def _costs(trading: Trading) -> str:
+    return "after costs" if trading.cost or trading.costs or trading.commission else "with no costs set"
+
+
+def _standing(name: str, record: TrackRecord, versus: Figures) -> str:
     other = versus["benchmark"]
-    costs = "after costs" if trading.cost or trading.costs or trading.commission else "with no costs set"
-    if not run.book.growth.all():
-        return f"{run.name} lost everything, {costs}."
-    if run.book.ran_dry == 0:
-        return f"{run.name} ran dry at the first close, so there is nothing to measure."
-    if math.isinf(lead):
-        return f"{run.name} is ahead of {other}, which lost everything, {costs}."
-    terms = costs + _span(run, versus)
+    lead = versus["excess_growth"]
+    size = f"{spell_rate(abs(lead))} a {versus['unit']}"
+    terms = _costs(record.trading)
+    if versus["until"]:
+        whose = "its" if record.until == versus["until"] else "the benchmark's"
+        terms += f", up to {versus['until']}, when {whose} account ran dry"
+    if versus["money"]:
+        pace = f"{size} {'higher' if lead > 0 else 'lower'}" if lead else "the same"
+        return (
+            f"{name} {_money(versus['money'], other)}, {terms}. "
+            f"Its log growth, which ignores when money came and went, is {pace}."
+        )
     if lead == 0:
-        return f"{run.name} ends level with {other}, {terms}."
-    side = "ahead of" if lead > 0 else "behind"
-    standing = f"{run.name} is {side} {other} by {_rate(lead)} a {versus['unit']} in log growth, {terms}"
-    if run.strategy.hindsight:
-        return f"{standing}. It knows the whole future, so nobody could have traded it."
-    return f"{standing}; {_luck(versus, tried)}. {_cost(versus, trading)}, and {_delay(versus)}."
+        return f"{name} ends level with {other}, {terms}."
+    return f"{name} is {'ahead of' if lead > 0 else 'behind'} {other} by {size} in log growth, {terms}."
 
 
-def _span(run: Run, versus: Mapping[str, Any]) -> str:
-    if versus["until"] is None:
-        return ""
-    whose = "its" if TrackRecord.of(run).until == versus["until"] else "the benchmark's"
-    return f", up to {versus['until']}, when {whose} account ran dry"
+def _money(money: Figures, other: str) -> str:
+    if money["value"] == money["benchmark_value"] == 0:
+        return f"ends with nothing, and the same payments empty {other} too"
+    more = round(money["value"] - money["benchmark_value"], 2)
+    compared = f"{abs(more):,.2f} {'more' if more > 0 else 'less'} than" if more else "as much as"
+    return f"ends with {money['value']:,.2f}, {compared} the same payments leave in {other}"
 
 
-def _luck(versus: Mapping[str, Any], tried: int) -> str:
-    if versus["interval"] is None:
-        return f"under {FEWEST_PERIODS} periods are too few to tell that from luck"
-    if versus["excess_growth"] < 0:
-        within = "lies wholly below zero" if versus["interval"][1] < 0 else "reaches above zero"
-        return f"the {CONFIDENCE:.0%} interval of its lead {within}"
-    chance = versus["p_adjusted"]
-    reading = (
-        "luck is unlikely to explain that" if chance <= round(1 - CONFIDENCE, 9) else "luck can explain that"
+def _parts(versus: Figures) -> str | None:
+    """Against an asset or an index: what the choice of assets gave, and what the rule added."""
+    if versus["judged"] != "rule":
+        return None
+    rule = versus["over_equal_weights"]
+    added = rule["excess_growth"]
+    if math.isinf(added):
+        return "Equal weights in the same assets lost everything."
+    effect = (
+        f"the rule {'adds' if added >= 0 else 'takes away'} {spell_rate(abs(added)) if added else 'nothing'}"
     )
-    allowing = f", allowing for the {tried:,} strategies tried" if tried > 1 else ""
-    return f"{reading} ({'p < 0.001' if chance < 0.001 else f'p = {chance:.3f}'}{allowing})"
+    if rule["until"] != versus["until"]:
+        return f"Against equal weights in the same assets, which ran dry on {rule['until']}, {effect}."
+    chosen = _side(versus["excess_growth"] - added)
+    return f"Equal weights in the same assets are {chosen}, and {effect}."
 
 
-def _cost(versus: Mapping[str, Any], trading: Trading) -> str:
+def _luck(versus: Figures) -> str | None:
+    judged = judged_lead(versus)
+    lead = judged["excess_growth"]
+    subject = "the rule's part" if versus["judged"] == "rule" else "that difference in growth"
+    if versus["judged"] == "whole" and not versus["money"]:
+        subject = "that"
+    if lead == 0 or math.isinf(lead):
+        return None
+    if judged["interval"] is None:
+        return f"Under {FEWEST_PERIODS} periods are too few to tell {subject} from luck."
+    low, high = judged["interval"]
+    evidence = f"{CONFIDENCE:.0%} interval {spell_rate(low)} to {spell_rate(high)}"
+    if lead < 0:  # the p-values ask only whether it is ahead
+        reading = "is against" if high < 0 else "leaves room for"
+        whose = " for the rule" if versus["judged"] == "rule" else ""
+        return f"The evidence {reading} a true lead{whose} ({evidence})."
+    chance = judged["p_adjusted"]
+    evidence += "; p < 0.001" if chance < 0.001 else f"; p = {chance:.3f}"
+    if judged["tried"] > 1:
+        evidence += f", allowing for the {judged['tried']:,} strategies tested"
+    if not versus["luck_unlikely"]:
+        return f"On this data, luck can explain {subject} ({evidence})."
+    is_of_assets = versus["judged"] == "whole" and versus["over_equal_weights"] is not None
+    unless = ", unless the assets were picked knowing how they did" if is_of_assets else ""
+    return f"On this data, luck is unlikely to explain {subject} ({evidence}){unless}."
+
+
+def _robustness(versus: Figures, trading: Trading) -> str | None:
+    """What would take the lead away. Of a lead that may be noise, that would say nothing."""
+    if "break_even_cost" not in versus or not has_real_lead(versus):
+        return None
+    return f"{_break_even_cost(versus, trading)}, and {_delay(versus)}."
+
+
+def _break_even_cost(versus: Figures, trading: Trading) -> str:
     cost = versus["break_even_cost"]
-    ahead = versus["excess_growth"] > 0
+    lead = f"Its lead over {versus['benchmark']}"
     where = " on every asset" if trading.costs else ""
-    if cost is None:
-        return f"It has no lead {'at' if ahead else 'even at'} a cost rate of zero"
+    if cost is None:  # only costs that differ by asset give it a lead
+        return f"{lead} is gone if every asset costs the same"
     if math.isinf(cost):
-        return f"A cost rate of {HIGHEST_COST:.0%}{where} would still leave it a lead"
-    opening = "The lead is gone at" if ahead else "It leads only below"
-    return f"{opening} a cost of {cost * 1e4:,.1f} bp{where}"
+        return f"{lead} outlasts a cost of {HIGHEST_COST:.0%}{where}"
+    return f"{lead} is gone at a cost of {cost * 1e4:,.1f} bp{where}"
 
 
-def _delay(versus: Mapping[str, Any]) -> str:
+def _delay(versus: Figures) -> str:
     lead = versus["delayed_excess_growth"]
-    if math.isinf(lead):
+    if lead == -math.inf:
         return "trading one period later loses everything"
-    standing = f"{_rate(lead)} {'ahead' if lead > 0 else 'behind'}" if lead else "level"
-    return f"trading one period later leaves it {standing}"
+    return f"trading one period later leaves it {_side(lead)}"
 
 
-def _rate(lead: float) -> str:
-    """Its size, to two digits or more."""
-    size = abs(lead)
-    return f"{size:,.{max(1, -1 - math.floor(math.log10(size)))}%}"
+def _side(lead: float) -> str:
+    return f"{spell_rate(abs(lead))} {'ahead' if lead > 0 else 'behind'}" if abs(lead) > 1e-12 else "level"

@@ -164,12 +164,13 @@ def test_verdicts():
     asked = {"good": "crp:A=1", "bad": "crp:B=1", "same": "eg:eta=1e-14", "crp": "crp", "bcrp": "bcrp"}
     good, bad, same, crp, bcrp = (result.verdict for result in portfolio.compare(market, asked).results[:5])
     assert good.startswith("good is ahead of crp by ")
-    assert "with no costs set; luck is unlikely to explain that (p < 0.001, allowing for the 3 " in good
-    assert all(part in bad for part in ("behind crp", "wholly below zero", "no lead even at"))
+    assert "with no costs set. On this data, luck is unlikely to explain that (95% interval " in good
+    assert "; p < 0.001, allowing for the 3 strategies tested)" in good
+    assert all(part in bad for part in ("behind crp", "is against a true lead"))
     assert (same, crp) == ("same ends level with crp, with no costs set.", "crp is the benchmark.")
     assert "nobody could have traded it" in bcrp
     short = portfolio.backtest(prices(B=[1, 1.1, 1.2]), "crp:B=1", cost="1bp").verdict
-    assert "after costs; under 30 periods are too few" in short
+    assert "after costs. Under 30 periods are too few" in short
     assert "lost everything" in portfolio.backtest(prices(B=[1, 0.9, 0, 0]), "crp:B=1").verdict
 
 
@@ -181,7 +182,8 @@ def test_the_verdict_goes_by_the_adjusted_p_value():
     market = portfolio.Market.from_ratios(ratios)
     result = portfolio.compare(market, [f"crp:{asset}=1" for asset in "ABCDEFGHIJK"], benchmark="L")[0]
     assert result.versus["p_value"] < 0.025 < 0.05 < result.versus["p_adjusted"]
-    assert f"luck can explain that (p = {result.versus['p_adjusted']:.3f}," in result.verdict
+    assert "luck can explain that" in result.verdict
+    assert f"p = {result.versus['p_adjusted']:.3f}," in result.verdict
 
 
 def test_the_verdict_says_which_side_a_delay_leaves_it_on():

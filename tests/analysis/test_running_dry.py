@@ -46,7 +46,7 @@ def test_the_figures_against_the_benchmark_end_there(strategy, benchmark, whose)
     expected = portfolio.backtest(up_to(date), strategy, benchmark=benchmark).versus
     for name in ("excess_growth", "interval", "p_value", "p_adjusted", "tracking_error", "beta", "alpha"):
         assert result.versus[name] == pytest.approx(expected[name]), name
-    assert f"up to {date}, when {whose} account ran dry;" in result.verdict
+    assert f"up to {date}, when {whose} account ran dry." in result.verdict
 
 
 def test_years_and_lines_end_there(tmp_path):
