@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portfolio.analysis import account, metrics, regret
+from portfolio.analysis import account, guarantees, metrics, regret
 from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.breaches import breaches
 from portfolio.analysis.copies import by_close, copied
@@ -29,6 +29,7 @@ from portfolio.settings import Report, Trading
 from portfolio.strategies import CLASSES, Strategy
 from portfolio.strategies.custom import Custom
 from portfolio.theory import comparators
+from portfolio.theory.promise import Promise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,6 +130,21 @@ class Evaluation:
         return regret.regret_at(self.run, dates, self.report.switches)
 
     @property
+    def guarantees(self) -> list[dict[str, Any]]:
+        """What it promises of its net wealth, and how that fared at its nearest close."""
+        return [guarantees.describe(self.run, promise) for promise in self._promises]
+
+    @property
+    def promised(self) -> pd.DataFrame:
+        """The least log wealth that each of those promises allows, at each close."""
+        return guarantees.promised(self.run, self._promises)
+
+    @property
+    def allocation(self) -> pd.DataFrame | None:
+        """For `mix` and `guard`: the share of the money that each paper account has, at each close."""
+        return guarantees.allocation(self.run)
+
+    @property
     def benchmark(self) -> Benchmark:
         return self.standings.benchmark
 
@@ -172,6 +188,7 @@ class Evaluation:
             "verdict": self.verdict,
             **{name: float(value) for name, value in self._final_regret.table.iloc[-1].items()},
             "bounds": self._final_regret.bounds,
+            "guarantees": self.guarantees,
             **self.decisions.findings,
             "comparator": _describe_comparator(self.run),
             "mandate": self.strategy.under_mandate if self.trading.has_mandate else None,
@@ -200,6 +217,10 @@ class Evaluation:
     def _account(self) -> dict[str, Any] | None:
         statement = self.book.statement
         return None if statement is None else account.describe_account(statement, self.market, self.trading)
+
+    @cached_property
+    def _promises(self) -> list[Promise]:
+        return guarantees.promises_of(self.run)
 
     @cached_property
     def _limits(self) -> list[dict[str, Any]]:

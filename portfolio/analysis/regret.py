@@ -16,6 +16,7 @@ from portfolio.feasible.mandate import mandate_on
 from portfolio.ledger import log_wealth
 from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
+from portfolio.settings import Trading
 from portfolio.strategies.base import Split, Strategy
 from portfolio.theory import comparators, states, switching
 from portfolio.theory.bound import Bound, Failure, Trajectory, covered
@@ -104,8 +105,13 @@ def _trajectory(measured: Run, dates: Ints, switches: int | None) -> Trajectory:
         complete=bool((market.conditions == COMPLETE).all()),
         switches=switches,
         states=in_force,
-        rerun=rerun,
+        rerun=rerun if _is_frictionless(measured.trading) else None,
     )
+
+
+def _is_frictionless(trading: Trading) -> bool:
+    """Otherwise a mixture follows its members' net wealth, and their bounds say nothing of its targets."""
+    return trading.cost == 0 and trading.costs is None and trading.rebalance in ("every", 1)
 
 
 def _regrets(measured: Run, feasible: FeasibleSet, gross: Trajectory) -> dict[str, Floats]:

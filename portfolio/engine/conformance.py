@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
+from portfolio.data.quotes import Quotes
 from portfolio.data.terms import trading_of
 from portfolio.engine import simulator
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Learner, StrategyFailure, bind, require_online
 from portfolio.engine.stepper import Stepper
 from portfolio.errors import StrategyError
-from portfolio.market.market import Market
+from portfolio.market.market import CASH, Market, Origin
 from portfolio.settings import Trading
 from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
+
+_IN_A_YEAR = 252.0
 
 
 def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signals: Sequence[str]) -> Trial:
@@ -29,9 +32,8 @@ def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signal
     dates = pd.bdate_range("2020-01-01", periods=periods + 1)
     made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))
     made_up.iloc[0] = np.nan  # a signal may begin after the prices do
-    trial = Trial(
-        strategy, names, bool(assets), made_up, trading_of({"signals": made_up if signals else None})
-    )
+    terms = {"signals": made_up if signals else None, "cash": "0%" if strategy.needs_cash else None}
+    trial = Trial(strategy, names, bool(assets), made_up, trading_of(terms))
 
     total_loss = ordinary.copy()
     total_loss[periods // 2 :, 1:2] = 0.0
@@ -79,11 +81,13 @@ class Trial:
     def market(self, ratios: Floats) -> Market:
         closes = self.signals.index[: len(ratios) + 1]
         table = pd.DataFrame(ratios, closes[1:], self.assets[: ratios.shape[1]])
-        return Market.generated(table.reindex(closes))
+        quotes = Quotes(table.reindex(closes), "ratios", periods_per_year=_IN_A_YEAR, exempt=True)
+        return Market.build(Origin(quotes))
 
     def targets(self, ratios: Floats, situation: str) -> Floats:
         """Those that follow each period."""
-        running = simulator.start(self.strategy, self.market(ratios), self.trading)
+        market = simulator.traded_market(self.market(ratios), self.trading)
+        running = simulator.start(self.strategy, market, self.trading)
         require_online(self.strategy, running.strategy, "be checked")
         try:
             running.advance(len(ratios) + 1)
@@ -93,7 +97,12 @@ class Trial:
 
     def stepped(self, ratios: Floats, *, interpret: bool) -> Floats:
         opening = self.signals.iloc[0]
-        stepper = Stepper(self.strategy, self.assets, interpret=interpret, date=opening.name, signals=opening)
+        assets = self.assets
+        if self.strategy.needs_cash:
+            assets = (*assets, CASH)
+            ratios = np.column_stack([ratios, np.ones(len(ratios))])
+        first_close = {"date": opening.name, "signals": opening, "periods_per_year": _IN_A_YEAR}
+        stepper = Stepper(self.strategy, assets, interpret=interpret, **first_close)
         steps = zip(ratios, self.signals.iloc[1:].iterrows(), strict=False)
         return np.array([stepper.step(row, date=date, signals=signals) for row, (date, signals) in steps])
 

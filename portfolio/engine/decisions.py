@@ -25,6 +25,7 @@ class Decisions:
     ignores_mandate: bool = False
     depends_on_terms: bool = False  # other costs, lag or calendar would have led to other targets
     findings: dict[str, float] = field(default_factory=dict)
+    paper_log_wealth: Floats | None = None  # closes x accounts, for a mixture that keeps paper accounts
     notes: tuple[str, ...] = ()
 
     @property

@@ -20,7 +20,7 @@ from portfolio.numerics.vectors import copy
 from portfolio.settings import SideTable
 from portfolio.strategies.base import Now
 
-NO_SIGNALS = frozen(np.zeros((1, 0)))
+NO_COLUMNS = frozen(np.zeros((1, 0)))
 
 
 class Feed(NamedTuple):
@@ -29,8 +29,10 @@ class Feed(NamedTuple):
     ratios: Floats
     status: Codes | None = None
     dates: Sequence[Any] = (None,)
-    signals: Floats = NO_SIGNALS
+    signals: Floats = NO_COLUMNS
     signal_names: Sequence[str] = ()
+    proposed: Floats = NO_COLUMNS  # for a wrapper: its rule's targets, at the closes from `proposed_from` on
+    proposed_from: int = 0
 
     @classmethod
     def of(cls, market: Market, signals: SideTable | None) -> Feed:
@@ -43,7 +45,9 @@ class Feed(NamedTuple):
         """The first close alone, as the end of a period in which nothing moved."""
         assert self.status is not None
         flat = frozen(np.ones((1, self.status.shape[1])))
-        return Feed(flat, self.status[:1], self.dates[:1], self.signals[:1], self.signal_names)
+        return self._replace(
+            ratios=flat, status=self.status[:1], dates=self.dates[:1], signals=self.signals[:1]
+        )
 
 
 def takes_now(update: Callable[..., Any]) -> bool:
@@ -99,6 +103,8 @@ class CompiledView(NamedTuple):
     standing: Standing
     status: Codes
     signals: Floats
+    proposed: Floats
+    proposed_from: int
     tradable_now: Flags
     listed_now: Flags
     signals_now: Floats
@@ -107,7 +113,10 @@ class CompiledView(NamedTuple):
     def of(cls, feed: Feed, standing: Standing) -> CompiledView:
         assert feed.status is not None
         tradable, listed = np.zeros((2, len(standing.holdings)), np.bool_)
-        return cls(standing, feed.status, feed.signals, tradable, listed, np.zeros(feed.signals.shape[1]))
+        signals = np.zeros(feed.signals.shape[1])
+        return cls(
+            standing, feed.status, feed.signals, feed.proposed, feed.proposed_from, tradable, listed, signals
+        )
 
 
 @view_kernel
@@ -121,6 +130,7 @@ def compiled_now(view: CompiledView, close: int) -> Now:
         view.signals_now,
         standing.wealth[0],
         standing.peak[0],
+        view.proposed[min(close - view.proposed_from, len(view.proposed) - 1)],
     )
 
 

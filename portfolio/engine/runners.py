@@ -34,7 +34,10 @@ class StrategyFailure(Exception):
 
 class Runner(Protocol):
     first_target: Floats
-    rereads_history: bool
+
+    @property
+    def rereads_history(self) -> bool:
+        """If so, a feed must hold every period so far."""
 
     @property
     def depends_on_terms(self) -> bool:
@@ -64,14 +67,21 @@ class Learner:
             loop.record(self.first_target[None], 0, self.weights)
         except NotAPortfolio:
             raise StrategyError(f"Strategy {name} failed to start: {describe_fault(self.weights)}") from None
-        self.rereads_history = strategy.rereads_history
         self.takes_now = observation.takes_now(self.update)
         self.is_kernel: bool = getattr(self.update, "is_kernel", False)
         self.reads_ledger = self.takes_now and strategy.reads_ledger
-        self.depends_on_terms = self.reads_ledger and self.is_kernel  # a plain rule is watched instead
+        self._has_looked = self.reads_ledger and self.is_kernel  # at the ledger; a plain rule is watched
         self.standing = Standing.empty(n_assets)  # what `now` shows
         self._is_compiled = self.is_kernel and not interpret
         self._loops: dict[bool, loop.Loop] = {}
+
+    @property
+    def rereads_history(self) -> bool:
+        return self.strategy.rereads_history
+
+    @property
+    def depends_on_terms(self) -> bool:
+        return self._has_looked
 
     def advance(self, feed: Feed, start: int, targets: Floats) -> None:
         self._run(feed, start, start + len(targets), targets, None)
@@ -113,11 +123,11 @@ class Learner:
         return PlainView(feed, self.standing, self.strategy.context.assets, self._note_look)
 
     def _note_look(self) -> None:
-        self.depends_on_terms = True
+        self._has_looked = True
 
     def _loop(self, *, trades: bool) -> loop.Loop:
         if trades not in self._loops:
-            job = loop.Job(self.update, self.rereads_history, self.takes_now, trades)
+            job = loop.Job(self.update, self.strategy.rereads_history, self.takes_now, trades)
             now_at = observation.compiled_now if self.is_kernel else PlainView.now
             self._loops[trades] = (
                 loop.compiled_loop(job) if self._is_compiled else loop.plain_loop(job, now_at)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from portfolio.arrays import Codes, Floats, frozen
 from portfolio.engine import loop
 from portfolio.engine.assembly import Assembly
 from portfolio.engine.decisions import Decisions
+from portfolio.engine.netting import NettedMixture
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Learner, Runner, Scripted, StrategyFailure, bind, require_online
 from portfolio.feasible import FeasibleSet, project_rows
 from portfolio.feasible.mandate import Mandate, mandate_on
 from portfolio.ledger import Book, Ledger
 from portfolio.ledger.costs import costs_of
-from portfolio.ledger.schedule import first_close
+from portfolio.ledger.paper import PaperTerms
+from portfolio.ledger.schedule import first_close, schedule
 from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.strategies.base import Context, Preset, Strategy
@@ -55,7 +58,12 @@ class Simulator:
         runner = self.runner
         if runner is None:
             return self._decisions
-        return replace(self._decisions, depends_on_terms=runner.depends_on_terms, findings=runner.findings())
+        return replace(
+            self._decisions,
+            depends_on_terms=runner.depends_on_terms,
+            findings=runner.findings(),
+            paper_log_wealth=runner.log_wealth if isinstance(runner, NettedMixture) else None,
+        )
 
     @property
     def targets(self) -> Floats:
@@ -160,7 +168,9 @@ class _Setup:
         rates = costs_of(self.market, self.trading).rates
         strategy = bind(given, Context.on(self.market, rates, self.trading.lag), mandate)
         source = strategy.preset(self.market, self.first)
-        assembly = Assembly(self.feed, self._member, jobs=self.jobs)
+        assembly = Assembly(
+            self.feed, self._member, self._member_without_cash, self._paper_terms, jobs=self.jobs
+        )
         return _Prepared(
             strategy,
             None if strategy.under_mandate == "ignored" else mandate,
@@ -210,6 +220,28 @@ class _Setup:
         if isinstance(source, Learner) and source.reads_ledger:
             return _WithOwnLedger(alone.simulator(prepared), source)
         return source
+
+    def _member_without_cash(self, given: Strategy) -> Runner:
+        market = self.market.remembered("without cash", partial(_without_cash, self.market))
+        trading = replace(self.trading, cash=None)
+        risky = replace(self, market=market, trading=trading, feed=Feed.of(market, trading.signals))
+        return risky._member(given)
+
+    def _paper_terms(self) -> PaperTerms:
+        due = self.due
+        if due is None:
+            due = schedule(self.market, self.trading.rebalance, self.first, self.trading.lag)
+        return PaperTerms(costs_of(self.market, self.trading), due)
+
+
+def _without_cash(market: Market) -> Market:
+    return replace(
+        market,
+        assets=market.assets[:-1],
+        table=frozen(market.table[:, :-1]),
+        status=np.ascontiguousarray(market.status[:, :-1]),
+        has_cash=False,
+    )
 
 
 class _WithOwnLedger:

@@ -1,6 +1,7 @@
 """Stepping a strategy by hand."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from portfolio.arrays import Floats, frozen
 from portfolio.data.terms import trading_of
 from portfolio.engine.assembly import Assembly
 from portfolio.engine.decisions import FRICTIONLESS
-from portfolio.engine.observation import Feed
+from portfolio.engine.observation import Feed, Standing
 from portfolio.engine.runners import Learner, Runner, StrategyFailure, bind, require_online
 from portfolio.engine.weights import by_asset
 from portfolio.errors import DataError, SettingError
@@ -19,8 +20,10 @@ from portfolio.feasible import nearest
 from portfolio.feasible.mandate import mandate_of
 from portfolio.ledger.position import cap_turnover
 from portfolio.market.listings import GAP, QUOTED
+from portfolio.market.market import CASH
 from portfolio.numerics.compiler import compiled
 from portfolio.numerics.growth import drift
+from portfolio.settings import Data
 from portfolio.settings.trading import MANDATE, Trading
 from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
@@ -35,11 +38,32 @@ def _drifted(weights: Floats, ratios: Floats) -> Floats:
     return holdings
 
 
+def _context(assets: int | Sequence[str], periods_per_year: float | None) -> Context:
+    context = Context.of(assets)
+    if not context.assets:
+        raise SettingError("A strategy needs at least one asset.")
+    pace = Data().override(periods_per_year=periods_per_year).periods_per_year
+    return context._replace(
+        has_cash=len(context.assets) > 1 and context.assets[-1] == CASH,
+        periods_per_year=None if pace is None else np.array([pace]),
+    )
+
+
+def _update_standing(standing: Standing, last: Floats, ratios: Floats, held: Floats | None) -> None:
+    """After a period that opened with the weights `last`. A rule inside a wrapper has no weight for cash."""
+    sees_all = len(last) == len(ratios)
+    ratios = ratios[: len(last)]
+    standing.holdings[:] = held if held is not None and sees_all else _drifted(last, ratios)
+    standing.wealth[0] = float(standing.wealth[0]) * float(last @ ratios)
+    standing.peak[0] = max(standing.peak[0], standing.wealth[0])
+
+
 class Stepper:
     """A strategy fed one period at a time, through the same loop as a backtest.
 
     `assets` is their number or their names. `interpret` runs the update as plain Python, for a debugger.
     `date` and `signals` are those of the first close, for a rule that chooses its first purchase by them.
+    A last asset named cash is the cash asset. `vol-target` needs that, and `periods_per_year`.
     `mandate` is max_weight, min_weight, groups and max_turnover, as in a backtest.
     """
 
@@ -51,12 +75,11 @@ class Stepper:
         interpret: bool = False,
         date: Any = None,
         signals: Any = None,
+        periods_per_year: float | None = None,
         **mandate: Any,
     ) -> None:
-        self._context = Context.of(assets)
+        self._context = _context(assets, periods_per_year)
         self.assets = list(self._context.assets)
-        if not self.assets:
-            raise SettingError("A strategy needs at least one asset.")
         self.strategy = as_strategy(strategy)
         self.periods = 0
         self._named = not isinstance(assets, int)
@@ -69,9 +92,9 @@ class Stepper:
         limits = mandate_of(self.assets, terms) if self.strategy.under_mandate != "ignored" else None
         self._feasible = None if limits is None else limits.feasible_set()
 
-        opening = self._feed(0 if date is None else date, signals, None)
-        self._assembly = Assembly(opening, self._start, interpret)
-        self._runner = self._start(self.strategy, terms)
+        self._opening = self._feed(0 if date is None else date, signals, None)
+        self._interpret = interpret
+        self._runner = self._start(self._context, self.strategy, terms)
         self._weights = self._within_limits(self._runner.first_target)
 
     def __repr__(self) -> str:
@@ -104,10 +127,7 @@ class Stepper:
         held = None if holdings is None else self._vector(holdings, 0.0, "holdings")
         for learner in self._shown_now:
             last = self._weights if learner is self._runner else learner.weights
-            standing = learner.standing
-            standing.holdings[:] = _drifted(last, ratios) if held is None else held
-            standing.wealth[0] = float(standing.wealth[0]) * float(last @ ratios)
-            standing.peak[0] = max(standing.peak[0], standing.wealth[0])
+            _update_standing(learner.standing, last, ratios, held)
         feed = self._feed(self.periods + 1 if date is None else date, signals, tradable)
         target = np.empty((1, len(self.assets)))
         try:
@@ -124,14 +144,23 @@ class Stepper:
     def _within_limits(self, target: Floats) -> Floats:
         return target if self._feasible is None else nearest(self._feasible, target)
 
-    def _start(self, given: Strategy, terms: Trading = FRICTIONLESS) -> Runner:
-        strategy = bind(given, self._context, mandate_of(self.assets, given.terms(terms)))
+    def _start(self, context: Context, given: Strategy, terms: Trading = FRICTIONLESS) -> Runner:
+        strategy = bind(given, context, mandate_of(context.assets, given.terms(terms)))
         require_online(given, strategy, "be run a period at a time")
         if strategy.ensemble() is None and strategy.first_date is not None:
             raise SettingError(
                 f"{given} is a table of dated weights, so it has no steps. Backtest it instead."
             )
-        runner = self._assembly.runner(given, strategy)
+
+        def start_without_cash(rule: Strategy) -> Runner:
+            risky = Context.of(context.assets[:-1])._replace(periods_per_year=context.periods_per_year)
+            return self._start(risky, rule)
+
+        opening = self._opening._replace(status=self._all_quoted[:, : len(context.assets)])
+        assembly = Assembly(
+            opening, partial(self._start, context), start_without_cash, interpret=self._interpret
+        )
+        runner = assembly.runner(given, strategy)
         if isinstance(runner, Learner) and runner.takes_now:
             self._shown_now.append(runner)
         return runner

@@ -9,6 +9,10 @@ from portfolio.strategies.allocators.risk_parity import RiskParity
 from portfolio.strategies.base import Strategy
 from portfolio.strategies.baselines.fixed import BAH, CRP
 from portfolio.strategies.baselines.hindsight import BCRP, BestStock
+from portfolio.strategies.combined.floor import Floor
+from portfolio.strategies.combined.guard import Guard
+from portfolio.strategies.combined.mix import Mix
+from portfolio.strategies.combined.vol_target import VolTarget
 from portfolio.strategies.convex.adahedge import AdaHedge
 from portfolio.strategies.convex.by_state import ByState
 from portfolio.strategies.convex.cw_ogd import CWOGD
@@ -40,14 +44,14 @@ from portfolio.strategies.reversion.rprt import RPRT
 from portfolio.strategies.reversion.sspo import SSPO
 from portfolio.strategies.reversion.tco import TCO
 from portfolio.strategies.winners.best_so_far import BestSoFar
-from portfolio.strategies.winners.mix import Mix
 from portfolio.strategies.winners.switching import Switching
 
 CLASSES: tuple[type[Strategy], ...] = (
     *(ONS, ONS2006, OGD, EG, FTRL, OMD, FTL, Hedge, UP, SoftBayes, LBOMD),
     *(AdaHedge, ByState, WAEG, CWOGD, OLU),
     *(CRP, BAH, BestStock, BCRP),
-    *(BestSoFar, Switching, Mix),
+    *(BestSoFar, Switching),
+    *(Mix, Guard, Floor, VolTarget),
     *(Markowitz, Kelly, InverseVol, MinVariance, RiskParity, Momentum),
     *(PAMR, WMAMR, OLMAR, RMR, CWMR, Anticor, RPRT, PPT, SSPO, TCO, AICTR, GWR),
     *(BK, BNN, CORN),

@@ -17,6 +17,7 @@ from portfolio.messages import Flag
 from portfolio.settings import Trading
 from portfolio.strategies.parameters import Rule, spell, spell_all
 from portfolio.theory.bound import Bound, Trajectory
+from portfolio.theory.promise import Outcome, Promise
 
 
 class Context(NamedTuple):
@@ -27,6 +28,7 @@ class Context(NamedTuple):
     rates: Floats  # what trading each asset costs
     lag: int = 0
     has_cash: bool = False  # if so, it is the last asset
+    periods_per_year: Floats | None = None  # as the dates up to each close have it, or one figure for all
 
     @classmethod
     def of(cls, assets: int | Sequence[str]) -> Context:
@@ -38,7 +40,14 @@ class Context(NamedTuple):
     def on(cls, market: Market, rates: Floats, lag: int) -> Context:
         """`rates` are those of the assets other than cash."""
         with_cash = np.append(rates, 0.0) if market.has_cash else rates
-        return cls(market.assets, Simplex.of(len(market.assets)), with_cash, lag, market.has_cash)
+        feasible = Simplex.of(len(market.assets))
+        pace = market.remembered("periods per year so far", lambda: _periods_per_year_so_far(market))
+        return cls(market.assets, feasible, with_cash, lag, market.has_cash, pace)
+
+
+def _periods_per_year_so_far(market: Market) -> Floats | None:
+    years = market.elapsed_years
+    return None if years is None else np.arange(len(years)) / np.maximum(years, 1e-300)
 
 
 class Now(NamedTuple):
@@ -50,6 +59,7 @@ class Now(NamedTuple):
     signals: Floats
     wealth: float  # net and time-weighted, from 1 at the first purchase
     peak: float  # the most that `wealth` has been
+    proposed: Floats  # for a wrapper, the target of the rule that it holds
 
 
 class Preset(NamedTuple):
@@ -65,6 +75,28 @@ class Ensemble(NamedTuple):
 
     members: Sequence[Strategy]
     allocator: Strategy
+
+
+class Paper(NamedTuple):
+    """A paper account that follows one member's targets, going this part of the way at each trade."""
+
+    name: str
+    member: int
+    prior: float  # its share of the money at the first purchase
+    speed: float = 1.0
+
+
+class Netted(NamedTuple):
+    """Members that paper accounts follow, after costs. The real account holds the sum of those."""
+
+    members: Sequence[Strategy]
+    accounts: Sequence[Paper]
+
+
+class Wrapped(NamedTuple):
+    """One member, which does not see cash. The strategy's own `update` is shown its targets."""
+
+    members: Sequence[Strategy]
 
 
 class Split(NamedTuple):
@@ -202,13 +234,22 @@ class Strategy:
         """The targets of a strategy that does not learn, for money invested at close `first`."""
         return None
 
-    def ensemble(self) -> Ensemble | Split | None:
-        """The parts of a strategy that is a mixture. The engine runs those instead of `update`."""
+    def ensemble(self) -> Ensemble | Netted | Wrapped | Split | None:
+        """The parts of a strategy that is made of others."""
         return None
 
     def bounds(self, run: Trajectory) -> list[Bound]:
         """What the theory promises for this run, with its assumptions checked."""
         return []
+
+    def promises(self, outcome: Outcome) -> list[Promise]:
+        """What it promises of the net wealth, at every close."""
+        return []
+
+    @property
+    def needs_cash(self) -> bool:
+        """Whether it, or a member, keeps some of its money in the cash asset."""
+        return False
 
     def findings(self, state: Any) -> dict[str, float]:
         """Figures to report from the final state."""

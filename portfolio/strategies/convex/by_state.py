@@ -2,19 +2,11 @@
 
 from typing import Any
 
-from portfolio.errors import SettingError
 from portfolio.strategies.base import Split, Strategy
+from portfolio.strategies.members import one_rule
 from portfolio.strategies.parameters import parameter
-from portfolio.strategies.winners.mix import Members, members
 from portfolio.theory import states
 from portfolio.theory.bound import Bound, Trajectory
-
-
-def _one_rule(given: Any) -> Members:
-    rules = members(given if isinstance(given, str | list | tuple) else [given], "by-state")
-    if len(rules) != 1:
-        raise SettingError("by-state takes one rule. Bracket a mixture, as in of=(mix:of=ons+eg).")
-    return rules
 
 
 class ByState(Strategy):
@@ -28,7 +20,7 @@ class ByState(Strategy):
     paper = "Cover, Ordentlich 1996"
     guarantee = "the sum of its learners' bounds, against the best constant portfolio for each state"
     work = "that of its rule"
-    of: Any = parameter("adahedge", "the rule", "a strategy", _one_rule)
+    of: Any = one_rule("by-state", "adahedge")
     signal: str | None = parameter(None, "a column of --signals; by default its only one", "a name", str)
 
     def ensemble(self) -> Split:

@@ -1,13 +1,14 @@
 """Multiplicative weights, with each asset as an expert."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.simplex import softmax
-from portfolio.strategies.base import Strategy
+from portfolio.strategies.base import Ensemble, Strategy
 from portfolio.strategies.parameters import number
 from portfolio.theory import hedge
 from portfolio.theory.bound import Bound, Trajectory
@@ -42,3 +43,8 @@ class Hedge(Strategy):
 
     def bounds(self, run: Trajectory) -> list[Bound]:
         return hedge.bounds(run, self.eta)
+
+
+def held_together(members: Sequence[Strategy]) -> Ensemble:
+    """Hedge at rate 1 is buy and hold kept in logs, so no member's share can underflow for good."""
+    return Ensemble(members, Hedge(eta=1.0))

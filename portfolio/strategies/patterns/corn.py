@@ -10,10 +10,9 @@ from portfolio.numerics.simplex import softmax
 from portfolio.numerics.vectors import centre, plus, scale, total
 from portfolio.numerics.working_set import Solver, new_solver
 from portfolio.strategies.base import Ensemble, Strategy
-from portfolio.strategies.convex.hedge import add_logs
+from portfolio.strategies.convex.hedge import add_logs, held_together
 from portfolio.strategies.parameters import choice, number
 from portfolio.strategies.patterns import matching
-from portfolio.strategies.winners.mix import held_together
 
 
 @kernel

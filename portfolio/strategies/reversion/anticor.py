@@ -10,8 +10,8 @@ from portfolio.numerics.compiler import kernel
 from portfolio.numerics.growth import drift
 from portfolio.numerics.vectors import add_scaled, copy, fill, total
 from portfolio.strategies.base import Ensemble, Strategy
+from portfolio.strategies.convex.hedge import held_together
 from portfolio.strategies.parameters import whole
-from portfolio.strategies.winners.mix import held_together
 
 _NOISE = 1e-12  # a correlation this small is rounding, yet would hand over an asset's whole weight
 

@@ -1,0 +1,1 @@
+"""Strategies that are made of others, and keep their word after costs."""
