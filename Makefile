@@ -20,6 +20,7 @@ test: .venv/installed-dev
 bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed .venv-skfolio/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
 	$(BIN)/python -m benchmarks.mandates
+	$(BIN)/python -m benchmarks.guard
 	$(BIN)/python -m benchmarks.accounts $(VECTORBT)/python
 	$(SKFOLIO)/python -m benchmarks.allocators
 
@@ -31,6 +32,7 @@ reproduce: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python -m docs.generate
+	$(BIN)/python -m docs.after_costs
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

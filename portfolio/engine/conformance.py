@@ -17,6 +17,7 @@ from portfolio.engine.stepper import Stepper
 from portfolio.errors import StrategyError
 from portfolio.market.market import CASH, Market, Origin
 from portfolio.settings import Trading
+from portfolio.strategies.allocators.refitting import Refitted
 from portfolio.strategies.base import Context, Strategy
 from portfolio.strategies.specs import as_strategy
 
@@ -28,6 +29,8 @@ def check_conformance(strategy: Any, periods: int, assets: Sequence[str], signal
     strategy = as_strategy(strategy)
     random = np.random.default_rng(0)
     names = Context.of(assets or 4).assets
+    if isinstance(bound := bind(strategy, Context.of(names)), Refitted):
+        periods = max(periods, bound.window + 20)  # or it would never be fitted
     ordinary = np.exp(random.normal(0, 0.03, (periods, len(names))))
     dates = pd.bdate_range("2020-01-01", periods=periods + 1)
     made_up = pd.DataFrame(random.normal(size=(len(dates), len(signals))), dates, list(signals))

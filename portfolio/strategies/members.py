@@ -24,6 +24,13 @@ class Combined(Strategy):
     of: Members
 
     @property
+    def params(self) -> dict[str, Any]:
+        params = super().params
+        if str(self.of) == self.declared()["of"].default:
+            del params["of"]
+        return params
+
+    @property
     def first_date(self) -> pd.Timestamp | None:
         return max(filter(None, (member.first_date for member in self.of)), default=None)
 

@@ -74,13 +74,17 @@ def test_reference_figures_of_recent_rules(classic, row):
 
 
 @pytest.mark.parametrize(
-    "row", [row for row in AFTER_COSTS if "refit=" in row["strategy"]], ids=lambda row: " ".join(row.values())
+    "row", [row for row in AFTER_COSTS if row["data"] != "volumes"], ids=lambda row: " ".join(row.values())
 )
-def test_reference_figures_of_the_allocators(classic, row):
+def test_reference_figures_after_costs(classic, row):
     words = row["options"].split()
-    terms = {flag.removeprefix("--"): value for flag, value in itertools.batched(words, 2, strict=True)}
-    wealth = final(classic(row["data"]), row["strategy"], **terms)
-    assert wealth == pytest.approx(float(row["wealth"]), rel=1e-5)
+    terms = {flag[2:].replace("-", "_"): value for flag, value in itertools.batched(words, 2, strict=True)}
+    market = classic(row["data"], periods_per_year=terms.pop("periods_per_year", None))
+    assert final(market, row["strategy"], **terms) == pytest.approx(float(row["wealth"]), rel=1e-5)
+
+
+def test_tco_at_50_bp(classic):
+    assert final(classic("nyse-o"), "tco", cost="50bp") == pytest.approx(2.33e6, rel=0.003)
 
 
 def test_covers_portfolio(classic):

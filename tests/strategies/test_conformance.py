@@ -28,7 +28,12 @@ VARIANTS = [
     *("anticor:window=3", "corn:variant=top", "kelly:window=5,refit=7", "markowitz:window=5,refit=7"),
     *(f"{rule}:window=5,refit=7" for rule in ("inverse-vol", "min-variance", "risk-parity")),
     "momentum:window=5,refit=7,top=2,skip=1",
+    "vol-target:of=tco,window=5",
 ]
+
+
+def needs(spec):
+    return {"cash": "0%"} if as_strategy(spec).needs_cash else {}
 
 
 @pytest.mark.parametrize("spec", ONLINE + VARIANTS)
@@ -69,7 +74,7 @@ def test_reruns_are_identical_wherever_their_arrays_lie(spec, n_assets):
 @pytest.mark.parametrize("spec", [strategy.key for strategy in EVERY])
 def test_order_of_rows_and_columns_does_not_matter(spec):
     prices = walk_prices(90, 5, ragged=True)
-    terms = {"cost": "10bp", "rebalance": "weekly", "lag": 1}
+    terms = {"cost": "10bp", "rebalance": "weekly", "lag": 1, **needs(spec)}
     straight = final(portfolio.Market.from_prices(prices), spec, **terms)
     shuffled = final(portfolio.Market.from_prices(prices.iloc[::-1, [3, 0, 4, 2, 1]]), spec, **terms)
     assert shuffled == pytest.approx(straight, rel=1e-3 if spec == "up" else 1e-6)
@@ -80,8 +85,8 @@ def test_order_of_rows_and_columns_does_not_matter(spec):
 def test_next_weights_of_a_cut_market_are_the_full_runs_target(spec, cut):
     prices = walk_prices(90, 4)
     prices.iloc[:10, 1] = np.nan
-    full = portfolio.backtest(portfolio.Market.from_prices(prices), spec)
-    part = portfolio.backtest(portfolio.Market.from_prices(prices.iloc[: cut + 1]), spec)
+    full = portfolio.backtest(portfolio.Market.from_prices(prices), spec, **needs(spec))
+    part = portfolio.backtest(portfolio.Market.from_prices(prices.iloc[: cut + 1]), spec, **needs(spec))
     np.testing.assert_allclose(part.next_weights, full.targets.iloc[cut], atol=1e-12)
 
 
@@ -89,14 +94,16 @@ def test_next_weights_of_a_cut_market_are_the_full_runs_target(spec, cut):
 def test_works_with_tune_and_orders(spec):
     market = portfolio.Market.from_prices(walk_prices(70, ragged=True))
     strategy = portfolio.strategies.REGISTRY[spec]
-    orders = portfolio.orders(market, spec, deposit=1000)
-    wanted = portfolio.backtest(market, spec).next_weights
+    orders = portfolio.orders(market, spec, deposit=1000, **needs(spec))
+    wanted = portfolio.backtest(market, spec, **needs(spec)).next_weights
     np.testing.assert_allclose(
         orders.table["value"].reindex(wanted.index, fill_value=0), 1000 * wanted, atol=1e-6
     )
     if strategy.declared():
         name, field = next(iter(strategy.declared().items()))
-        tuning = portfolio.tune(market, spec, {name: [field.default]}, train=20, test=20, cost="10bp")
+        tuning = portfolio.tune(
+            market, spec, {name: [field.default]}, train=20, test=20, cost="10bp", **needs(spec)
+        )
         np.testing.assert_allclose(tuning.wealth["walk_forward"], tuning.wealth["default"], rtol=1e-12)
 
 
@@ -116,24 +123,27 @@ AWKWARD = {
 @pytest.mark.parametrize("spec", [strategy.key for strategy in EVERY])
 def test_awkward_markets_give_numbers(spec):
     for situation, ratios in AWKWARD.items():
-        result = portfolio.backtest(portfolio.Market.from_ratios(ratios), spec, cost="10bp")
+        market = portfolio.Market.from_ratios(ratios, periods_per_year=252)
+        result = portfolio.backtest(market, spec, cost="10bp", **needs(spec))
         summary = result.summary()
         assert not result.wealth.isna().any(), situation
         assert summary["comparator"]["gap"] < 1e-6, situation
-        assert (summary["log_wealth"] == -np.inf) == (situation == "everything is lost"), situation
+        assert (summary["log_wealth"] == -np.inf) == (
+            situation == "everything is lost" and spec != "floor"
+        ), situation
 
 
 @pytest.mark.parametrize(
     "strategy", [strategy for strategy in EVERY if strategy.declared()], ids=lambda s: s.key
 )
 def test_extreme_parameters_give_a_portfolio_or_a_clean_error(strategy):
-    market = portfolio.Market.from_ratios(walk(25, 3))
+    market = portfolio.Market.from_ratios(walk(25, 3), periods_per_year=252)
     ran = 0
     for name, value in itertools.product(
         strategy.declared(), ["0", "1e-15", "1e-6", "2", "1e15", "1e308", "nan"]
     ):
         try:
-            result = portfolio.backtest(market, f"{strategy.key}:{name}={value}")
+            result = portfolio.backtest(market, f"{strategy.key}:{name}={value}", **needs(strategy.key))
         except (portfolio.SettingError, portfolio.SolverError) as error:
             assert strategy.key in str(error) or name in str(error)
             continue

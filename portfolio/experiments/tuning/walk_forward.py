@@ -141,7 +141,9 @@ def _trade_picks(
         ledger.follow(mandate_on(market, candidate.terms(trading), 0))  # a pick may have a cap of its own
         chosen = pick.targets
         if pick.candidate in swept.depend_on_terms:
-            running = reruns.pop(pick.candidate, None) or simulator.start(candidate, market, setup.trading)
+            running = reruns.pop(pick.candidate, None) or simulator.start(
+                candidate, market, trading, due=calendar
+            )
             chosen = _decide_on(ledger, running, window, trading.lag)
             if window != last_held[pick.candidate]:
                 reruns[pick.candidate] = running
