@@ -85,3 +85,8 @@ def test_a_split_in_a_later_file_reaches_the_earlier_one(multiples, overlap):
     head = "ticker,date,close,dividend,split\n"
     later = f"{head}{overlap}A,{{2}},100,0,1\nA,2024-01-05,48,2,2\n"
     assert multiples(head + "A,{},100,0,1\nA,{},100,0,1\n", later) == [1]
+
+
+def test_a_later_files_dividend_reaches_a_file_that_has_none(multiples):
+    head = "ticker,date,close,dividend\n"
+    assert multiples(head + "A,{},100,0\n", head + "A,{1},100,0\nA,{2},96,4\n") == [1]

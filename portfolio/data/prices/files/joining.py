@@ -59,7 +59,7 @@ def join(
         kind,
         tuple(notes),
         adjusted=frozenset(pieces) - unadjusted,
-        splits_listed=frozenset(pieces) - unlisted,
+        splits_listed=frozenset(pieces) - unlisted - set(shared),  # one may fall between two files
         months=next(iter(parts)).months,
         currencies=_currencies(files),
         traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
@@ -85,27 +85,29 @@ def _with_files(note: str, names: list[str]) -> str:
 
 def _on_one_scale(files: Mapping[Path, Quotes]) -> dict[Path, Quotes]:
     """Carry a later file's splits and dividends back into a file that is adjusted only up to its own end."""
+    if all(quotes.traded is None or quotes.kind != "prices" for quotes in files.values()):
+        return dict(files)
     scaled = dict(files)
-    later: dict[str, pd.Series] = {}  # each asset's adjusted closes over its traded ones
-    later_traded: dict[str, pd.Series] = {}
+    later: dict[str, pd.DataFrame] = {}  # for each asset, from the file after this one
     for path in sorted(files, key=lambda path: files[path].table.index[-1], reverse=True):
         quotes = files[path]
-        if quotes.kind != "prices" or quotes.traded is None:
-            continue
         table = quotes.table.copy()
-        for asset, traded in quotes.traded.items():
-            factors = (table[asset] / traded.where(traded > 0)).dropna()
-            if factors.empty:
+        traded = table[[asset for asset in table if asset in later and asset not in quotes.adjusted]]
+        if quotes.traded is not None:
+            traded = quotes.traded.combine_first(traded)
+        for asset, closes in traded.items():
+            own = pd.DataFrame({"traded": closes, "factor": table[asset] / closes.where(closes > 0)}).dropna()
+            if own.empty:
                 continue
-            if asset in later and later[asset].index[0] > factors.index[0] and factors.iloc[-1] == 1:
-                scale = later[asset].asof(max(factors.index[-1], later[asset].index[0]))
+            after = later.get(asset)
+            if after is not None and after.index[0] > own.index[0] and own["factor"].iloc[-1] == 1:
+                scale = after["factor"].asof(max(own.index[-1], after.index[0]))
                 table[asset] *= scale
-                shared = traded[traded == later_traded[asset].reindex(traded.index)].index
-                table.loc[shared, asset] = np.nan  # or they would differ by rounding
-                factors *= scale
-            later[asset] = factors
-            later_traded[asset] = traded
-        scaled[path] = replace(quotes, table=table)
+                own["factor"] *= scale
+                in_both = own.index[own["traded"] == after["traded"].reindex(own.index)]
+                table.loc[in_both, asset] = np.nan  # or the two would differ by rounding
+            later[asset] = own
+        scaled[path] = replace(quotes, table=table, traded=None if traded.empty else traded)
     return scaled
 
 
