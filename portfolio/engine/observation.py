@@ -38,7 +38,7 @@ class Feed(NamedTuple):
     def of(cls, market: Market, signals: SideTable | None) -> Feed:
         if signals is None:
             return cls(market.table, market.status, market.index)
-        values = frozen(aligning.latest_values(signals, market.index))
+        values = frozen(aligning.latest_values(signals, market.moments))
         return cls(market.table, market.status, market.index, values, signals.table.columns)
 
     def opening(self) -> Feed:

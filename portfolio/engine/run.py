@@ -81,7 +81,11 @@ def run(
 def from_first_dates(trading: Trading, market: Market, strategies: Iterable[Strategy]) -> Trading:
     """The terms, with trading put off until every one of the strategies has a target, and there is money."""
     latest = max(filter(None, (strategy.first_date for strategy in strategies)), default=None)
-    if latest is not None and market.dated and latest > market.index[first_close(market, trading.trade_from)]:
+    if (
+        latest is not None
+        and market.dated
+        and latest > market.moments[first_close(market, trading.trade_from)]
+    ):
         trading = replace(trading, trade_from=label(latest))
     if trading.capital == 0:
         opening = first_deposit(market, trading, first_close(market, trading.trade_from))

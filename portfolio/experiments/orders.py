@@ -67,7 +67,9 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
     deposit, notes = _deposit(trading)
     shares = _shares_held(given, market, holdings, latest)
     values = shares * latest.prices
-    if not values[latest.tradable].sum() + max(deposit, 0) > 0:
+    # A delisted holding cannot be sold, so it stays out of the trade altogether.
+    in_trade = np.where(latest.tradable | (latest.status == GAP), values, 0)
+    if not in_trade.sum() + max(deposit, 0) > 0:
         raise DataError(
             t"There is nothing to invest: no holding can be traded. Give your {Flag('--holdings')}, or the "
             t"money that you have now as one amount, as {Flag('--deposit', '500')}."
@@ -78,8 +80,6 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
     wanted = as_wanted(target, latest.status[None], len(market.assets) - market.has_cash, decisions.mandate)[
         0
     ]
-    # A delisted holding cannot be sold, so it stays out of the trade altogether.
-    in_trade = np.where(latest.tradable | (latest.status == GAP), values, 0)
     held = RealHoldings(in_trade, deposit, latest.prices, latest.status)
     ledger = Ledger.holding(market, decisions.rules(trading), held, rebalances=not decisions.holds)
     ledger.advance(target, 0, 1)
@@ -106,7 +106,9 @@ def plan_orders(given: Market, strategy: Strategy, holdings: Mapping[str, float]
     }
     table = pd.DataFrame(columns, index=pd.Index(market.assets, name="asset"))
     notes += [*market.notes, *decisions.notes, *latest.notes(shares, wanted)]
-    if not orders.any():
+    if not values[latest.tradable].any() and not deposit:
+        notes.append("There is nothing to trade: no holding has a quote.")
+    elif not orders.any():
         notes.append(_why_nothing(decisions, strategy, trading))
     if earmarked := ledger.earmarked * (in_trade.sum() + deposit):
         date = market.label(-1)

@@ -45,6 +45,7 @@ def backtest_account(market: Market, trading: Trading, first: int) -> Account | 
                 option = Flag(Trading.declared()[name].flags[-1])
                 raise SettingError(t"{option} needs money. Add {Flag('--capital', 10000)}.")
         return None
+    market.require_one_currency("An account")
     deposits = deposit_schedule(market, trading, first)
     opening = trading.capital + deposits[first]
     if opening <= 0:

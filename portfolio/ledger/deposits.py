@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from portfolio.arrays import Flags, Floats, Ints
+from portfolio.arrays import Floats
 from portfolio.errors import SettingError
+from portfolio.market.aligning import NEVER, deposit_closes
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import SideTable, Trading
@@ -23,15 +24,15 @@ def deposit_schedule(market: Market, trading: Trading, first: int) -> Floats:
         )
     since = _counted_since(trading, first)
     if isinstance(deposit, SideTable):
-        closes, used = _closes(market, deposit, since)
-        np.add.at(amounts, closes[used], np.nan_to_num(deposit.table.to_numpy()[used, 0]))
+        closes = deposit_closes(deposit, market.moments, first, since)
+        used = closes != NEVER
+        np.add.at(amounts, closes[used], deposit.table["amount"].to_numpy()[used])
     elif deposit.every is None:
         example = Flag("--deposit", f"{deposit}/month")
         raise SettingError(t"In a backtest, say how often the money comes, as in {example}.")
     else:
-        begun = np.diff(market.index.to_period(_UNITS[deposit.every]).asi8)
+        begun = np.diff(market.moments.to_period(_UNITS[deposit.every]).asi8)
         amounts[since + 1 : -1] = deposit.amount * begun[since:-1]
-    amounts[:first] = 0.0
     return amounts
 
 
@@ -50,17 +51,10 @@ def unused_deposits(market: Market, trading: Trading, first: int) -> int:
     """How many rows of a table fall before the account opens, or too late to be invested."""
     if not isinstance(trading.deposit, SideTable):
         return 0
-    closes, used = _closes(market, trading.deposit, _counted_since(trading, first))
-    return int((~used | (closes < first)).sum())
+    closes = deposit_closes(trading.deposit, market.moments, first, _counted_since(trading, first))
+    return int((closes == NEVER).sum())
 
 
 def _counted_since(trading: Trading, first: int) -> int:
     """An account with no capital opens with what has come since the close before."""
     return max(first - 1, 0) if trading.capital == 0 else first
-
-
-def _closes(market: Market, source: SideTable, first: int) -> tuple[Ints, Flags]:
-    dates = source.table.index
-    closes = market.first_closes(dates)
-    in_time = (dates >= market.index[first].normalize()) & (closes >= first)
-    return closes, in_time & (closes < market.periods)

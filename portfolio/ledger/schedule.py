@@ -25,7 +25,7 @@ def first_close(market: Market, trade_from: str | None) -> int:
     if trade_from is None:
         return 0
     if market.dated:
-        close = int((market.index < parse_moment(trade_from, "trade-from")).sum())
+        close = int((market.moments < parse_moment(trade_from, "trade-from")).sum())
     elif trade_from.isdecimal():
         close = int(trade_from)
     else:
@@ -85,4 +85,4 @@ def _turns(market: Market, calendar: str, unit: str) -> Ints:
             t"{Flag('--rebalance', calendar)} needs dates, and this data has none. Give a number of periods, "
             t"as in {Flag('--rebalance', '21')}."
         )
-    return np.flatnonzero(np.diff(market.index.to_period(unit).asi8))
+    return np.flatnonzero(np.diff(market.moments.to_period(unit).asi8))

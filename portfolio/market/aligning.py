@@ -58,17 +58,17 @@ def _require_recent(source: SideTable, closes: pd.DatetimeIndex) -> None:
         )
 
 
-def deposit_closes(deposits: SideTable, moments: pd.DatetimeIndex, opening: int) -> Ints:
-    """The close at which each row of a table of deposits arrives in an account that opens at `opening`.
+def deposit_closes(deposits: SideTable, moments: pd.DatetimeIndex, opening: int, since: int) -> Ints:
+    """The close at which each row of a table of deposits arrives, or NEVER if it is too early or too late.
 
-    That is the first close on or after its date, and the opening itself for a day, month or year that
-    includes it. It is NEVER for a row before that, and for one that comes too late to be invested.
+    That is the first close on or after its date. The close `opening` also gets the rows whose day, month or
+    year includes it, and those dated after the close `since`.
     """
     dates = deposits.table.index.as_unit("us")
     closes = np.maximum(moments.as_unit("us").searchsorted(dates), opening)
     last_days = dates + pd.to_timedelta(deposits.table["days"].to_numpy(), unit="D")
-    in_time = (last_days >= moments[opening].normalize()) & (closes < len(moments) - 1)
-    return np.where(in_time, closes, NEVER).astype(np.int64)
+    is_due = (last_days >= moments[opening].normalize()) | (dates > moments[since])
+    return np.where(is_due & (closes < len(moments) - 1), closes, NEVER).astype(np.int64)
 
 
 def positions_named(source: SideTable, assets: Sequence[str], known: Collection[str]) -> dict[str, int]:

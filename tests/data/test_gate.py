@@ -197,3 +197,10 @@ def test_a_snapshot_keeps_the_kind_of_a_note(tmp_path):
     write_snapshot(Quotes(FINE, "prices", notes), tmp_path / "prices.parquet")
     plain, caution = read_snapshot(tmp_path / "prices.parquet").notes
     assert (type(plain), caution, caution.kind) == (str, "survivors", Kind.SURVIVORS)
+
+
+def test_orders_value_a_holding_at_its_last_sound_price():
+    market = Market.from_prices(changed(CENTS, -1, 100), repair=True)
+    plan = portfolio.orders(market, "crp", {"S1": 10})
+    assert plan.wealth == pytest.approx(10 * CENTS.iloc[-2, 1])
+    assert not plan.table["shares"].any()

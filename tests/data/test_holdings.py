@@ -181,6 +181,8 @@ def test_orders_carry_the_notes_and_need_one_currency(path, tmp_path):
     quotes = replace(origin.quotes, currencies={"A": "USD", "B": "USD", "C": "EUR"})
     with pytest.raises(DataError, match=r"C in EUR.*--assets"):
         portfolio.orders(Market.build(replace(origin, quotes=quotes)), "crp", path)
+    with pytest.raises(DataError, match="An account must be in one currency"):
+        portfolio.backtest(Market.build(replace(origin, quotes=quotes)), "crp", capital=1000)
     plan = portfolio.orders(Market.build(replace(origin, quotes=quotes.select(["A", "B"]))), "crp", path)
     assert list(plan.table["shares"]) == pytest.approx([-3, 1])
     assert "A on line 3 were added" in plan.notes[0]

@@ -47,6 +47,49 @@ def test_first_days_are_bars_only_if_some_fall_on_a_weekend():
     assert str(market("2023-01-01", "2023-04-01").moments[-1].date()) == "2023-06-30"
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_relabelling_changes_no_figure_that_depends_on_a_join(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    days = pd.date_range("2018-12-01", "2021-07-31")
+    daily = walk_prices(len(days) - 1, 4, seed, volatility=0.01).set_axis(days)
+    monthly = daily.loc[pd.to_datetime(LABELS["last day"])]
+
+    def some_days(count):
+        return days[np.sort(random.choice(np.arange(70, len(days) - 70), count, replace=False))]
+
+    weights = pd.DataFrame(random.dirichlet([1, 1], 8), some_days(8), ["S0", "S1"])
+    terms = {
+        "benchmark": saved(daily[["S0"]].set_axis(["index"], axis=1), tmp_path / "index.csv"),
+        "risk_free": pd.Series(random.uniform(1, 9, len(days)), days),
+        "cash": pd.Series(random.uniform(1, 9, len(days)), days),
+        "universe": pd.DataFrame({"asset": list(daily), "start": None, "end": [None, None, *some_days(2)]}),
+        "signals": pd.DataFrame({"state": random.integers(2, size=len(days))}, days),
+        "deposit": pd.Series(random.uniform(100, 900, 12), some_days(12)),
+        "capital": 1000,
+        "trade_from": str(days[random.integers(70, 200)].date()),
+    }
+    other = saved(monthly[["S3"]], tmp_path / "other.csv")
+    figures = []
+    for labels in LABELS.values():
+        market = portfolio.load([saved(monthly.iloc[:, :3].set_axis(labels), tmp_path / "p.csv"), other])
+        alone = portfolio.load(saved(monthly.set_axis(labels), tmp_path / "p.csv"))
+        assert market.moments.equals(alone.moments)
+        np.testing.assert_array_equal(market.table, alone.table)
+        figures.append([])
+        for strategy in (weights, "by-state"):
+            result = portfolio.backtest(alone, strategy, **terms)
+            versus = result.versus
+            figures[-1] += [
+                *result.wealth,
+                *result.value,
+                versus["beta"],
+                versus["alpha"],
+                result.summary()["sharpe"],
+            ]
+    for relabelled in figures[1:]:
+        assert relabelled == pytest.approx(figures[0], rel=1e-12)
+
+
 def test_a_benchmarks_missing_days_do_not_bend_beta():
     fund = walk_prices(60, 1)
     index = fund["S0"].drop(fund.index[[5, 6, 20, 41]]).rename("index")
@@ -88,12 +131,13 @@ def test_a_halt_survives_resampling_and_a_saved_run(tmp_path):
 def test_a_deposit_arrives_with_a_purchase_that_its_label_covers():
     moments = pd.to_datetime(["2024-01-15", "2024-02-15", "2024-03-15", "2024-04-15"])
 
-    def closes(*labels):
-        return deposit_closes(read_deposits(pd.Series(1, list(labels))), moments, 1).tolist()
+    def closes(*labels, since=1):
+        return deposit_closes(read_deposits(pd.Series(1, list(labels))), moments, 1, since).tolist()
 
     assert closes("2024-01", "2024-02", "2024-03", "2024-04") == [NEVER, 1, 2, NEVER]
     assert closes("2023", "2024") == [NEVER, 1]
     assert closes("2024-02-14", "2024-02-15", "2024-02-16") == [NEVER, 1, 2]
+    assert closes("2024-01-15", "2024-01-16", since=0) == [NEVER, 1]
 
 
 @pytest.mark.parametrize(
