@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import pytest
@@ -5,7 +6,9 @@ import pytest
 import portfolio
 from portfolio.cli.main import main
 from portfolio.messages import Flag
-from portfolio.settings import Data, Report, Trading
+from portfolio.settings import Data, Paths, Report, Trading
+from portfolio.settings.keywords import SimulationOptions, TradingOptions
+from portfolio.settings.trading import MANDATE
 from tests.markets import prices
 
 
@@ -13,6 +16,18 @@ from tests.markets import prices
 def test_every_declared_option_is_on_the_command_line(command):
     names = {parameter.name for parameter in main.commands[command].params}
     assert names >= {*Data.declared(), *Trading.declared(), *Report.declared()}
+
+
+def test_an_editor_is_told_of_every_declared_option():
+    assert TradingOptions.__optional_keys__ == set(Trading.declared())
+    assert SimulationOptions.__optional_keys__ == {*Paths.declared(), *MANDATE}
+
+
+@pytest.mark.parametrize("name", ["backtest", "compare", "compare_config", "study", "tune", "tune_config"])
+def test_help_shows_every_option(name):
+    function = getattr(portfolio, name)
+    assert inspect.signature(function).parameters.keys() >= {*Trading.declared(), "benchmark"}
+    assert f"lag: {Trading.declared()['lag'].help}" in function.__doc__
 
 
 def test_trading_options_spell_themselves():

@@ -102,28 +102,34 @@ def _parts(versus: Figures) -> str | None:
 def _luck(versus: Figures) -> str | None:
     judged = judged_lead(versus)
     lead = judged["excess_growth"]
-    subject = "the rule's part" if versus["judged"] == "rule" else "that difference in growth"
-    if versus["judged"] == "whole" and not versus["money"]:
-        subject = "that"
     if lead == 0 or math.isinf(lead):
         return None
+    subject = _subject(versus)
     if judged["interval"] is None:
         return f"Under {FEWEST_PERIODS} periods are too few to tell {subject} from luck."
     low, high = judged["interval"]
-    evidence = f"{CONFIDENCE:.0%} interval {spell_rate(low)} to {spell_rate(high)}"
-    if lead < 0:  # the p-values ask only whether it is ahead
-        reading = "is against" if high < 0 else "leaves room for"
-        whose = " for the rule" if versus["judged"] == "rule" else ""
-        return f"The evidence {reading} a true lead{whose} ({evidence})."
-    chance = judged["p_adjusted"]
-    evidence += "; p < 0.001" if chance < 0.001 else f"; p = {chance:.3f}"
-    if judged["tried"] > 1:
-        evidence += f", allowing for the {judged['tried']:,} strategies tested"
+    interval = f"{spell_rate(low)} to {spell_rate(high)}"
+    if high < 0:
+        return f"The {CONFIDENCE:.0%} interval for {subject}, {interval}, lies wholly below zero."
+    evidence = f"{CONFIDENCE:.0%} interval {interval}"
+    if lead > 0:  # the p-values ask only whether it is ahead
+        evidence += f"; {_chance(judged)}"
     if not versus["luck_unlikely"]:
         return f"On this data, luck can explain {subject} ({evidence})."
     is_of_assets = versus["judged"] == "whole" and versus["over_equal_weights"] is not None
     unless = ", unless the assets were picked knowing how they did" if is_of_assets else ""
     return f"On this data, luck is unlikely to explain {subject} ({evidence}){unless}."
+
+
+def _subject(versus: Figures) -> str:
+    if versus["judged"] == "rule":
+        return "the rule's part"
+    return "that difference in growth" if versus["money"] else "that"
+
+
+def _chance(lead: Figures) -> str:
+    chance = "p < 0.001" if lead["p_adjusted"] < 0.001 else f"p = {lead['p_adjusted']:.3f}"
+    return f"{chance}, allowing for the {lead['tried']:,} strategies tested" if lead["tried"] > 1 else chance
 
 
 def _robustness(versus: Figures, trading: Trading) -> str | None:
@@ -137,8 +143,8 @@ def _break_even_cost(versus: Figures, trading: Trading) -> str:
     cost = versus["break_even_cost"]
     lead = f"Its lead over {versus['benchmark']}"
     where = " on every asset" if trading.costs else ""
-    if cost is None:  # only costs that differ by asset give it a lead
-        return f"{lead} is gone if every asset costs the same"
+    if cost is None:  # only unequal costs give it a lead
+        return f"{lead} is gone once one cost rate applies to every trade"
     if math.isinf(cost):
         return f"{lead} outlasts a cost of {HIGHEST_COST:.0%}{where}"
     return f"{lead} is gone at a cost of {cost * 1e4:,.1f} bp{where}"

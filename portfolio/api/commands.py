@@ -6,7 +6,7 @@ Options are those of the command line, written the same way; `portfolio.settings
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from portfolio.api.arguments import as_entry, as_market
 from portfolio.api.results import Comparison, Result, Simulation, Study, Tuning
@@ -24,10 +24,12 @@ from portfolio.market.market import Market
 from portfolio.runs.plan import read_plan, read_simulation, read_tuning
 from portfolio.runs.study import design_study
 from portfolio.settings import Paths, Report, Trading, Windows
+from portfolio.settings.keywords import OptionsBesideCost, SimulationOptions, TradingOptions, shows_options
 from portfolio.settings.trading import MANDATE
 from portfolio.strategies.specs import as_strategy
 
 
+@shows_options
 def backtest(
     market: Market | Source,
     strategy: Any = "ons",
@@ -35,7 +37,7 @@ def backtest(
     benchmark: Any = None,
     regret_points: int | None = None,
     switches: int | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Result:
     """Run one strategy: its text (`"eg:eta=0.1"`), a Strategy, a table of weights, or your own class."""
     entry = as_entry(strategy, trading_of(terms))
@@ -43,6 +45,7 @@ def backtest(
     return Result.of(comparison.backtest(entry, as_market(market), report))
 
 
+@shows_options
 def compare(
     market: Market | Source,
     strategies: Sequence[Any] | Mapping[str, Any],
@@ -51,7 +54,7 @@ def compare(
     regret_points: int | None = None,
     switches: int | None = None,
     jobs: int | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Comparison:
     """Run a list of strategies, or a mapping from names to strategies, beside the benchmarks."""
     trading = trading_of(terms)
@@ -60,6 +63,7 @@ def compare(
     return Comparison.of(comparison.compare(entries, as_market(market), trading, report, jobs))
 
 
+@shows_options
 def compare_config(
     path: Source,
     *,
@@ -69,7 +73,7 @@ def compare_config(
     regret_points: int | None = None,
     switches: int | None = None,
     jobs: int | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Comparison:
     """Run a TOML config. `strategies`, `data` (options of `load`) and the terms override the file."""
     plan = read_plan(Path(path), list(strategies), data or {}, terms)
@@ -77,6 +81,7 @@ def compare_config(
     return Comparison.of(comparison.compare(plan.entries, plan.market, plan.trading, report, jobs))
 
 
+@shows_options
 def study(
     sets: Sequence[Market | Source] | Mapping[str, Market | Source] | Market | Source = (),
     strategies: Sequence[Any] | Mapping[str, Any] = (),
@@ -85,15 +90,15 @@ def study(
     data: Mapping[str, Any] | None = None,
     cost: Any = None,
     benchmark: Any = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
     full: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **terms: Any,
+    **terms: Unpack[OptionsBesideCost],
 ) -> Study:
     """Run each strategy on each data set at each `cost`. The arguments override a `config`.
 
-    `data` holds options of `load`. Regret and `versus` are measured if `full`, or if the `metric` needs them.
+    `data` holds options of `load`. Regret and `versus` are measured if `full`, or if a `metric` needs them.
     """
     named: list[tuple[str | None, Any]]
     if isinstance(sets, Mapping):
@@ -110,6 +115,7 @@ def study(
     return Study.of(run_study(design, full, jobs, scheduler))
 
 
+@shows_options
 def tune(
     market: Market | Source,
     strategy: Any,
@@ -120,7 +126,7 @@ def tune(
     benchmark: Any = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Tuning:
     """Pick from the grid on each training window, and hold the pick over the next test window."""
     rule = as_strategy(strategy)
@@ -133,6 +139,7 @@ def tune(
     )
 
 
+@shows_options
 def tune_config(
     path: Source,
     *,
@@ -144,7 +151,7 @@ def tune_config(
     benchmark: Any = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Tuning:
     """Rerun the run.toml of a saved tuning. The other arguments override the file."""
     plan, parsed, written = read_tuning(Path(path), list(strategies), grid, data or {}, terms)
@@ -154,6 +161,7 @@ def tune_config(
     return Tuning.of(walk_forward.tune(plan.market, rule, parsed, trading, lengths, report, jobs, scheduler))
 
 
+@shows_options
 def simulate(
     market: str,
     strategies: Sequence[Any] | Mapping[str, Any],
@@ -161,15 +169,17 @@ def simulate(
     data: Market | Source | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
+    **options: Unpack[SimulationOptions],
 ) -> Simulation:
     """Regret on alternating, random-walk, regimes, bootstrap (of `data`) or adversary markets."""
-    mandate = {name: options.pop(name) for name in MANDATE if name in options}
-    generator = Generator(market, Paths().override(**options), None if data is None else as_market(data))
+    mandate = {name: value for name, value in options.items() if name in MANDATE}
+    paths = {name: value for name, value in options.items() if name not in MANDATE}
+    generator = Generator(market, Paths().override(**paths), None if data is None else as_market(data))
     entries = _entries(strategies, trading_of(mandate))
     return Simulation.of(simulation.simulate(generator, entries, jobs, scheduler))
 
 
+@shows_options
 def simulate_config(
     path: Source,
     *,
@@ -178,7 +188,7 @@ def simulate_config(
     data: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
+    **options: Unpack[SimulationOptions],
 ) -> Simulation:
     """Rerun the run.toml of a saved simulation. The other arguments override the file."""
     generator, entries = read_simulation(Path(path), market, list(strategies), data or {}, options)

@@ -76,7 +76,7 @@ class Study(StudyResult, _Public):
         """The table as markdown, latex or csv."""
         from portfolio.report import study_tables
 
-        return study_tables.as_text(Table.of(self.to_dict(), metric), format)
+        return study_tables.as_text(Table.each_of(self.to_dict(), metric), format)
 
     def plot(self, metric: str | None = None) -> Figure:
         """Draw the table, shaded by rank."""

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from portfolio.settings import Data, Option, Paths, Report, Settings, Trading, Windows
+from portfolio.settings.keywords import full_help
 from portfolio.settings.trading import MANDATE
 
 Command = Callable[..., Any]
@@ -47,11 +48,9 @@ def _repeating(name: str, settings: type[Settings], key: str, help: str) -> Call
 def _click_option(declared: Option) -> click.Option:
     """It passes text on as it was typed: the library parses it."""
     value = declared.value
-    text = declared.help
+    text = full_help(declared)
     if value.metavar is None:
         return click.Option([*declared.flags, declared.name], is_flag=True, help=text)
-    if declared.default:
-        text += f"  [default: {value.spell(declared.default)}]"
 
     def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
         from click.shell_completion import CompletionItem

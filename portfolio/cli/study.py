@@ -18,8 +18,9 @@ from portfolio.cli.help import Command
 @options.benchmark
 @click.option(
     "--metric",
+    multiple=True,
     metavar="NAME",
-    help="The figure in each cell, such as sharpe, regret or p_adjusted.  [default: wealth]",
+    help="The figure in each cell, such as sharpe, regret or p_adjusted; repeatable.  [default: wealth]",
 )
 @click.option(
     "--format",
@@ -36,7 +37,7 @@ def study(
 ) -> None:
     """Tabulate strategies by data sets and costs.
 
-    -d, -s and --cost repeat. Or a CONFIG lists the sets as [[data]] tables, and options override it.
+    -d, -s, --cost and --metric repeat. Or a CONFIG lists the sets as [[data]]; options override it.
     """
     if layout and as_json:
         raise click.UsageError("Give --format or --json, not both.")

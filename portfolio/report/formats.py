@@ -6,6 +6,7 @@ from typing import Any
 
 from portfolio.analysis.metrics import Style
 from portfolio.analysis.robustness import HIGHEST_COST
+from portfolio.analysis.verdict import spell_rate
 
 MISSING = "-"
 
@@ -27,6 +28,15 @@ def percent(share: float | None, digits: int = 1) -> str:
     if share is None or math.isnan(share):
         return MISSING
     return f"{share:z,.{digits}%}" if abs(share) < 1000 else f"{share * 100:.1e}%"
+
+
+def growth(rate: float | None) -> str:
+    """A rate for one period may be tiny, and still shows two digits."""
+    return spell_rate(rate, 2) if rate is not None and abs(rate) < 1 else percent(rate, 2)
+
+
+def plain(value: object) -> str:
+    return MISSING if value is None else str(value)
 
 
 def decimal(value: float | None, digits: int = 3) -> str:
@@ -57,13 +67,15 @@ def chance(p_value: float | None) -> str:
 def break_even(cost: float | None) -> str:
     if cost is None:
         return "no lead"
+    if math.isnan(cost):
+        return MISSING
     return f"over {HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
 
 
 STYLES: dict[Style, Callable[[Any], str]] = {
     "multiple": multiple,
     "percent": percent,
-    "growth": lambda rate: percent(rate, 2),
+    "growth": growth,
     "ratio": lambda value: decimal(value, 2),
     "decimal": decimal,
     "small": lambda value: MISSING if math.isnan(value) else f"{value:z.2e}",

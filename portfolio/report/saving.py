@@ -69,14 +69,14 @@ def save_simulation(simulation: SimulationResult, folder: Folder) -> Path:
 
 def save_study(study: StudyResult, folder: Folder) -> Path:
     summary = study.to_dict()
-    table = Table.of(summary)
+    tables = Table.each_of(summary)
 
     def files() -> Files:
         return {
-            "table.md": study_tables.as_text(table, "markdown"),
-            "table.tex": study_tables.as_text(table, "latex"),
-            "table.csv": study_tables.as_text(table, "csv"),
-            "study.png": canvas.render(drawings.of_study(table)),
+            "table.md": study_tables.as_text(tables, "markdown"),
+            "table.tex": study_tables.as_text(tables, "latex"),
+            "table.csv": study_tables.as_text(tables, "csv"),
+            "study.png": canvas.render(drawings.of_study(tables[0])),
         }
 
     return save(Contents("study", "study", summary, record.of_study(study), [files]), folder)

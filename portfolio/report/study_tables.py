@@ -3,13 +3,14 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from portfolio.analysis.metrics import METRICS
 from portfolio.errors import SettingError, printable, suggestion
 from portfolio.experiments.study.table import Table
-from portfolio.report import formats, markup, terminal
+from portfolio.report import formats, latex, markup, terminal
 from portfolio.runs.files import inert
 
 
@@ -36,34 +37,45 @@ def cells(table: Table) -> list[list[str]]:
 
 
 def print_study(summary: Mapping[str, Any]) -> None:
-    table = Table.of(summary)
     for data in summary["data"]:
         terminal.line(formats.describe_data({**data, "source": data["name"]}))
     terminal.line(formats.describe_trading({"cost": " or ".join(summary["costs"]), **summary["trading"]}))
-    terminal.line()
-    headings = [f"{printable(data)} \n{cost} " for data, cost in table.scores.columns]
-    rows = _rows(table, str, lambda text, best: f"{text}*" if best else f"{text} ")
-    terminal.table(["strategy", *headings, "mean\nrank"], rows)
-    terminal.line(f"{title(table)}. * marks the best in each column.")
+    for table in Table.each_of(summary):
+        terminal.line()
+        headings = [f"{printable(data)} \n{cost} " for data, cost in table.scores.columns]
+        rows = _rows(table, str, lambda text, best: f"{text}*" if best else f"{text} ")
+        terminal.table(["strategy", *headings, "mean\nrank"], rows)
+        aside = ", hindsight aside" if table.hindsight else ""
+        terminal.line(f"{title(table)}. * marks the best in each column{aside}.")
 
 
-def as_text(table: Table, format: str) -> str:
+def as_text(tables: Sequence[Table], format: str) -> str:
+    """There is a table for each metric."""
     writers = {"markdown": _markdown, "latex": _latex, "csv": _csv}
     if format not in writers:
         raise SettingError(f"There is no format '{format}'. {suggestion(format, writers)}")
-    return writers[format](table)
+    return writers[format](tables)
+
+
+def _by_row(table: Table) -> Iterator[tuple[str, list[str], list[bool], float]]:
+    """Each strategy's label, its cells, whether each is the best of its column, and its mean rank."""
+    return zip(labels(table), cells(table), table.best.to_numpy().tolist(), table.mean_rank, strict=True)
 
 
 def _rows(table: Table, escape: Callable[[str], str], mark: Callable[[str, bool], str]) -> list[list[str]]:
     return [
         [escape(label), *map(mark, texts, best, strict=True), formats.decimal(rank, 2)]
-        for label, texts, best, rank in zip(
-            labels(table), cells(table), table.best.to_numpy(), table.mean_rank, strict=True
-        )
+        for label, texts, best, rank in _by_row(table)
     ]
 
 
-def _markdown(table: Table) -> str:
+def _markdown(tables: Sequence[Table]) -> str:
+    if len(tables) == 1:
+        return _markdown_table(tables[0])
+    return "\n".join(f"{markup.markdown(title(table))}\n\n{_markdown_table(table)}" for table in tables)
+
+
+def _markdown_table(table: Table) -> str:
     headings = [markup.markdown(f"{data} {cost}") for data, cost in table.scores.columns]
     rows = [
         ["strategy", *headings, "mean rank"],
@@ -73,45 +85,42 @@ def _markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def _latex(table: Table) -> str:
-    """A bare tabular, which needs no package."""
-
-    def number(text: str, best: bool) -> str:
-        if text == formats.MISSING:
-            return "--"
-        text = text.replace("%", r"\%").replace("-", "$-$").replace("<", "$<$")
-        return rf"\textbf{{{text}}}" if best else text
-
-    def line(row: list[str]) -> str:
-        return " & ".join(row) + r" \\"
-
-    columns = table.scores.columns
-    sets = columns.unique("data")
-    spans = [rf"\multicolumn{{{len(columns) // len(sets)}}}{{c}}{{{markup.latex(name)}}}" for name in sets]
-    lines = [
-        f"% {title(table)}",
-        rf"\begin{{tabular}}{{l{'r' * (len(columns) + 1)}}}",
-        r"\hline",
-        line(["", *spans, ""]),
-        line(["strategy", *(markup.latex(cost) for _, cost in columns), "mean rank"]),
-        r"\hline",
-        *map(line, _rows(table, markup.latex, number)),
-        r"\hline",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
+def _latex(tables: Sequence[Table]) -> str:
+    """A panel for each metric and cost."""
+    panels = []
+    for table in tables:
+        for cost in table.scores.columns.unique("cost"):
+            part = table.at_cost(cost)
+            caption = (
+                f"{METRICS[table.metric].heading}, cost {cost} ({METRICS[table.metric].better} is better)"
+            )
+            rows = [
+                [
+                    latex.Cell(label),
+                    *map(latex.Cell, texts, best, strict=True),
+                    latex.Cell(formats.decimal(rank, 2)),
+                ]
+                for label, texts, best, rank in _by_row(part)
+            ]
+            headings = ["strategy", *part.scores.columns.get_level_values("data"), "mean rank"]
+            panels.append(latex.Panel(caption, headings, rows))
+    return latex.panels(panels)
 
 
-def _csv(table: Table) -> str:
+def _csv(tables: Sequence[Table]) -> str:
     """Numbers stay numbers, to full precision, so the marks have a column of their own."""
-    headings = [f"{data} {cost}" for data, cost in table.scores.columns]
+    headings = [f"{data} {cost}" for data, cost in tables[0].scores.columns]
     content = io.StringIO()
     writer = csv.writer(content, lineterminator="\n")
-    writer.writerow(["strategy", *map(inert, headings), "mean rank", "best in"])
-    for label, values, best, rank in zip(
-        labels(table), table.values.to_numpy().tolist(), table.best.to_numpy(), table.mean_rank, strict=True
-    ):
-        numbers = ["" if math.isnan(value) else value for value in (*values, rank)]
-        won = "; ".join(heading for heading, is_best in zip(headings, best, strict=True) if is_best)
-        writer.writerow([inert(label), *numbers, inert(won)])
+    is_mixed = len(tables) > 1
+    first = ["metric"] if is_mixed else []
+    writer.writerow([*first, "strategy", *map(inert, headings), "mean rank", "best in"])
+    for table in tables:
+        first = [table.metric] if is_mixed else []
+        for (label, _, best, rank), values in zip(
+            _by_row(table), table.values.to_numpy().tolist(), strict=True
+        ):
+            numbers = ["" if math.isnan(value) else value for value in (*values, rank)]
+            won = "; ".join(compress(headings, best))
+            writer.writerow([*first, inert(label), *numbers, inert(won)])
     return content.getvalue()

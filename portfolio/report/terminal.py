@@ -1,5 +1,6 @@
 """Results as tables for a terminal."""
 
+import math
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -63,6 +64,7 @@ def _result_rows(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.C
 
 
 def _result_table(results: Sequence[Mapping[str, Any]], shown: Sequence[columns.Column]) -> None:
+    shown = columns.filled(shown, results)
     table(["strategy", *(column.heading for column in shown)], _result_rows(results, shown))
 
 
@@ -75,10 +77,8 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
         if result["trading"] != summary["trading"]:
             line(f"{result['name']}: {formats.describe_trading(result['trading'])}")
     line()
-    _print_performance(results, requested, summary["benchmark"])
-    for result in asked:
-        line()
-        paragraph(result["verdict"])
+    _print_performance(summary, requested)
+    _print_guarantees(asked)
     if accounts := columns.accounts(results):
         line()
         line("The account")
@@ -88,33 +88,67 @@ def print_backtest(summary: Mapping[str, Any], requested: int) -> None:
         line()
         line("The limits between trades")
         table(columns.BREACH_HEADINGS, breaches)
-    line()
-    if columns.has_friction(results):
-        line("Regret of the targets, traded in every period at no cost: what the theorems bound")
-        in_two_lines = [
-            each._replace(heading=each.heading.replace(" ", "\n", 1)) for each in columns.GROSS_REGRET
-        ]
-        _result_table(asked, in_two_lines)
-    for result in asked:
-        if bound := columns.describe_bound(result):
-            paragraph(bound)
-    paragraph(columns.describe_comparator(results[-1]["comparator"]))
+    _print_verdicts(asked)
+    _print_regret(results, requested)
 
 
-def _print_performance(
-    results: Sequence[Mapping[str, Any]], requested: int, benchmark: Mapping[str, Any]
-) -> None:
+def _print_performance(summary: Mapping[str, Any], requested: int) -> None:
+    results = summary["results"]
+    benchmark = summary["benchmark"]
+    measures = columns.performance(summary["trading"], summary["data"])
     costs = columns.COSTS if any(result["costs"] for result in results) else ()
-    shown = [*columns.PERFORMANCE, *costs, *columns.main_regret(results), *columns.switching_regret(results)]
+    regrets = (*columns.main_regret(results), *columns.switching_regret(results))
+    shown = columns.filled([*measures, *costs, *regrets], results)
     rows = _result_rows(results, shown)
     added = [None, *rows[requested:]] if rows[requested:] else []
     table(["strategy", *(column.heading for column in shown)], rows[:requested] + added)
-    line("* hindsight: it knows the whole future. Turnover is one-way, for each period.")
+    span = ", for each period" if measures == columns.PERFORMANCE else ""
+    line(f"* hindsight: it knows the whole future. Turnover is one-way{span}.")
     if any(result["mandate"] == "ignored" for result in results):
         line("+ ignores the mandate.")
     if benchmark["kind"] == "prices":
-        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in columns.UNTRADED)
+        figures = columns.filled(columns.UNTRADED, [benchmark])
+        described = ", ".join(f"{column.heading} {column.text(benchmark)}" for column in figures)
         paragraph(f"The benchmark, {benchmark['name']}: {described}.")
+
+
+def _print_guarantees(asked: Sequence[Mapping[str, Any]]) -> None:
+    sentences = [promise["sentence"] for result in asked for promise in result["guarantees"]]
+    if sentences:
+        line()
+        line("Guarantees")
+    for sentence in sentences:
+        paragraph(sentence)
+
+
+def _print_verdicts(asked: Sequence[Mapping[str, Any]]) -> None:
+    """Of several, a row for each, and the words for the one that did best."""
+    rows = columns.judged(asked)
+    line()
+    if len(rows) > 1:
+        line(f"Against {rows[0]['benchmark']}")
+        _result_table(rows, columns.verdict_columns(rows))
+        paragraph(columns.verdict_legend(rows))
+        line()
+    paragraph(max(rows, key=_merit, default=asked[0])["verdict"])
+
+
+def _merit(row: Mapping[str, Any]) -> tuple[bool, float, float]:
+    return not row["hindsight"], row["more_money"] or 0.0, row["excess_growth"]
+
+
+def _print_regret(results: Sequence[Mapping[str, Any]], requested: int) -> None:
+    """Among several, a bound gets a sentence only if it is on something that no table shows."""
+    asked = results[:requested]
+    line()
+    if columns.has_friction(results):
+        line("The targets, traded every period at no cost")
+        _result_table(asked, columns.of("regret", "regret_bound"))
+    for result in asked:
+        is_in_a_table = requested > 1 and math.isfinite(result["regret_bound"])
+        if not is_in_a_table and (bound := columns.describe_bound(result)):
+            paragraph(bound)
+    paragraph(columns.describe_comparator(results[-1]["comparator"]))
 
 
 def print_tuning(summary: Mapping[str, Any]) -> None:
@@ -127,13 +161,17 @@ def print_tuning(summary: Mapping[str, Any]) -> None:
         for key in ("walk_forward", "hindsight", "default")
         if summary[key]
     ]
-    shown = [*columns.PERFORMANCE, *columns.COSTS]
+    shown = columns.filled(
+        [*columns.performance(summary["trading"], summary["data"]), *columns.COSTS], results
+    )
     benchmark = summary["benchmark"]
     last_row = [f"benchmark {benchmark['name']}", *(column.text(benchmark) for column in shown)]
     table(
         ["parameters", *(column.heading for column in shown)], [*_result_rows(results, shown), None, last_row]
     )
     line(f"* {spell_all(summary['hindsight']['params'])}, chosen knowing the tested dates.")
+    line()
+    paragraph(summary["walk_forward"]["verdict"])
     line()
     picks = [[pick["start"], pick["end"], spell_all(pick["params"])] for pick in summary["picks"]]
     table(
@@ -197,10 +235,7 @@ def print_assets(summary: Mapping[str, Any]) -> None:
     rows = [
         [
             asset["name"],
-            *(
-                formats.MISSING if asset[key] is None else str(asset[key])
-                for key in ("first", "last", "quotes", "gaps")
-            ),
+            *(formats.plain(asset[key]) for key in ("first", "last", "quotes", "gaps")),
             formats.MISSING if asset["multiple"] is None else f"{asset['multiple']:.6g}",
             extreme(asset["worst"]),
             extreme(asset["best"]),

@@ -83,7 +83,7 @@ def of_study(study: StudyResult) -> Record:
     record.sections = {
         "data": tables,
         "trading": shared | {"cost": [spell_cost(cost) for cost in design.costs]},
-        "study": {"metric": design.metric},
+        "study": {"metric": list(design.metrics)},
         "strategy": [record.entry(entry, shared) for entry in design.entries],
     }
     return record

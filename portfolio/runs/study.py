@@ -34,7 +34,7 @@ def design_study(
     terms: Mapping[str, Any],
     cost: Any,
     benchmark: Any,
-    metric: str | None,
+    metric: str | Sequence[str] | None,
 ) -> Design:
     """`sets` are markets or sources, each with a name or None. The arguments win over the config."""
     config = Config([DataEntry({})], {}, {}, [], {}) if path is None else read_config(path, "study")
@@ -47,7 +47,7 @@ def design_study(
         written_costs = _costs(written.pop("cost", None))
         trading = plan.overridden(Trading(), written, overrides)
         shared = chosen or Report().override(**config.report).benchmark
-        written_metric = ranked_metric(config.own.get("metric", DEFAULT_METRIC))
+        written_metrics = _metrics(config.own.get("metric"))
         runs = _written_entries(config, trading, overrides) if not entries else []
     runs += [entry._replace(trading=trading) for entry in entries]
     if not runs:
@@ -72,16 +72,22 @@ def design_study(
         for name, each in zip(_names(loaded), loaded, strict=True)
     ]
     costs = costs or written_costs or [trading.cost]
-    return Design(
-        tuple(named), tuple(runs), tuple(costs), trading, ranked_metric(metric) if metric else written_metric
-    )
+    metrics = _metrics(metric) or written_metrics or [DEFAULT_METRIC]
+    return Design(tuple(named), tuple(runs), tuple(costs), trading, tuple(metrics))
+
+
+def _listed(given: Any) -> Iterable[Any]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _metrics(given: Any) -> list[str]:
+    return [] if given is None else list(dict.fromkeys(map(ranked_metric, _listed(given))))
 
 
 def _costs(given: Any) -> list[float]:
     if given is None:
         return []
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    costs = [Trading().override(cost=cost).cost for cost in listed]
+    costs = [Trading().override(cost=cost).cost for cost in _listed(given)]
     if not costs:
         raise SettingError("The list of costs is empty.")
     return list(dict.fromkeys(costs))

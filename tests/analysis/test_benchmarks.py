@@ -166,7 +166,7 @@ def test_verdicts():
     assert good.startswith("good is ahead of crp by ")
     assert "with no costs set. On this data, luck is unlikely to explain that (95% interval " in good
     assert "; p < 0.001, allowing for the 3 strategies tested)" in good
-    assert all(part in bad for part in ("behind crp", "is against a true lead"))
+    assert all(part in bad for part in ("behind crp", "wholly below zero"))
     assert (same, crp) == ("same ends level with crp, with no costs set.", "crp is the benchmark.")
     assert "nobody could have traded it" in bcrp
     short = portfolio.backtest(prices(B=[1, 1.1, 1.2]), "crp:B=1", cost="1bp").verdict

@@ -197,4 +197,6 @@ def test_quadrature_that_is_too_coarse_reports_no_bound():
 
 def test_hindsight_says_where_it_borrows_history():
     notes = portfolio.backtest(prices(freq="MS", B=[np.nan, 100, 130]), "bcrp").notes
-    assert notes == ["It holds B, equal weight before its listing; its own multiple is 1.3."]
+    assert notes == [
+        "B cannot be held before its listing, so its share is spread equally over the listed assets then."
+    ]

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -99,18 +100,64 @@ def test_a_failed_cell_is_reported_and_ranks_last(cli, metric):
 def test_names_stay_text():
     study = hostile()
     assert r"| \[1pt\] a\|b |" in study.text("markdown")
-    assert r"\textbackslash{}input\{x\} 5\% \& \$a\_b" in study.text("latex")
+    assert r"\textbackslash{}input\{x\} 5\% \& \$a\_" in study.text("latex")
     assert "'=1+1" in [row[0] for row in csv.reader(io.StringIO(study.text("csv")))]
 
 
+def wide_and_long():
+    sets = {f"data set number {number}": "a.csv" for number in range(12)}
+    strategies = [f"crp:S0={share}%,S1={100 - share}%,S2=0%,S3=0%" for share in range(30)]
+    return portfolio.study(sets, strategies, metric=["wealth", "turnover"])
+
+
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs LaTeX")
-def test_latex_compiles():
-    table = hostile().text("latex")
+@pytest.mark.parametrize("study", [hostile, wide_and_long])
+def test_latex_compiles_and_fits_the_page(study):
+    table = study().text("latex")
     Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}", "utf-8")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], capture_output=True, input=b"", check=False
     )
     assert done.returncode == 0, done.stdout
+    assert b"Overfull" not in done.stdout
+
+
+def test_hindsight_is_neither_marked_nor_ranked():
+    study = portfolio.study(["a.csv", "b.csv"], ["best-stock", "eg", "crp"])
+    assert (study.table().idxmax() == "best-stock").all()
+    assert study.mean_rank().isna().tolist() == [True, False, False]
+    assert study.mean_rank().sum() == 3
+    for layout, mark in (("markdown", "**"), ("latex", "textbf")):
+        marked = [line for line in study.text(layout).splitlines() if mark in line]
+        assert marked
+        assert not any("best-stock" in line for line in marked)
+    assert portfolio.study("a.csv", ["best-stock"]).mean_rank().isna().all()
+
+
+def test_every_metric_is_printed_saved_and_rerun(cli):
+    asked = (
+        "-s",
+        "olmar",
+        "-s",
+        "crp",
+        "--cost",
+        "0",
+        "--cost",
+        "10bp",
+        "--metric",
+        "sharpe",
+        "--metric",
+        "regret",
+    )
+    printed = cli("study", *SETS, *asked, "--format", "latex", "--out", "out").stdout
+    captions = re.findall(r"emph\{(\w+), cost (\w+)", printed)
+    assert captions == [(metric, cost) for metric in ("Sharpe", "regret") for cost in ("0bp", "10bp")]
+    assert Path("out/table.tex").read_text() == printed
+    again = portfolio.study(config="out/run.toml")
+    assert again.text("latex") == printed
+    rows = list(csv.DictReader(io.StringIO(again.text("csv"))))
+    assert [row["metric"] for row in rows] == ["sharpe", "sharpe", "regret", "regret"]
+    assert float(rows[2]["b.csv 10bp"]) == again.table("regret").loc["olmar", ("b.csv", "10bp")]
 
 
 @pytest.mark.parametrize("benchmark", ["index.csv", "eg:eta=2"])

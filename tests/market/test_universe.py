@@ -79,4 +79,4 @@ def test_a_named_asset_must_be_a_member_throughout():
 
 def test_hindsight_says_what_it_held_between_spells():
     result = portfolio.backtest(prices(B=B), "best-stock", universe=AWAY_AND_BACK)
-    assert any("its own multiple as a member is 1.21" in note for note in result.notes)
+    assert any("cannot be held while it is not a listed member" in note for note in result.notes)

@@ -1,6 +1,6 @@
 """What a study is asked to run, and what it found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Design(NamedTuple):
     entries: Sequence[Entry]
     costs: Sequence[float]  # beside a table of costs, they are for the assets that it leaves out
     trading: Trading
-    metric: str
+    metrics: Sequence[str]
 
     def cost_heading(self, cost: float) -> str:
         if not any(entry.trading.costs for entry in self.entries):
@@ -76,18 +76,20 @@ class StudyResult:
             for (name, data, error), costs in failed.items()
         ]
         notes += [f"{row['name']} on {row['data']}: {note}" for row in self._rows for note in _notes_on(row)]
-        table = self.table()
-        metric = self.design.metric
+        notes += [note for metric in self.design.metrics for note in self._notes_on_table(metric)]
+        return list(dict.fromkeys(notes))
+
+    def _notes_on_table(self, metric: str) -> Iterator[str]:
+        table = self.table(metric)
         part = METRICS[metric].part
         for data in self.design.sets:
             is_undated = data.market.periods_per_year is None
             if table[data.name].isna().all(axis=None):
-                notes.append(f"No strategy has a {metric} on {data.name}.")
+                yield f"No strategy has a {metric} on {data.name}."
                 if is_undated and part != "regret":
-                    notes.append(f"{data.name} has no dates, so annual figures need --periods-per-year.")
+                    yield f"{data.name} has no dates, so annual figures need --periods-per-year."
             elif is_undated and part == "versus":
-                notes.append(f"{data.name} has no dates, so its rates are for a period, not a year.")
-        return list(dict.fromkeys(notes))
+                yield f"{data.name} has no dates, so its rates are for a period, not a year."
 
     def table(self, metric: str | None = None) -> pd.DataFrame:
         """A row for each strategy, and a column for each data set and cost. NaN where there is no figure."""
@@ -105,7 +107,8 @@ class StudyResult:
         summary = {
             "format_version": FORMAT_VERSION,
             "kind": "study",
-            "metric": design.metric,
+            "metric": design.metrics[0],
+            "metrics": list(design.metrics),
             "full": self.full,
             "data": [{"name": data.name, **describe_market(data.market)} for data in design.sets],
             "strategies": [entry.name for entry in design.entries],

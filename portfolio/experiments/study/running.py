@@ -38,12 +38,13 @@ class _Task(NamedTuple):
 
 
 def run_study(design: Design, full: bool, jobs: int | None, scheduler: str | None) -> StudyResult:
-    """Unless `full`, or the metric needs them, regret and `versus` are not measured."""
+    """Unless `full`, or a metric needs them, regret and `versus` are not measured."""
     require_distinct_names(design.entries)
-    part = METRICS[design.metric].part
-    if part == "account" and all(entry.trading.capital is None for entry in design.entries):
-        raise SettingError(t"The metric {design.metric} needs an account. Add {Flag('--capital', '10000')}.")
-    full = full or part != "performance"
+    has_account = any(entry.trading.capital is not None for entry in design.entries)
+    for metric in design.metrics:
+        if METRICS[metric].part == "account" and not has_account:
+            raise SettingError(t"The metric {metric} needs an account. Add {Flag('--capital', '10000')}.")
+    full = full or any(METRICS[metric].part != "performance" for metric in design.metrics)
     sets = range(len(design.sets))
     entries = range(len(design.entries))
     axes: dict[str, Sequence[Any]] = {"data": sets, "entry": entries, "cost": design.costs}

@@ -1,7 +1,7 @@
 """One figure of a study's summary, as strategies by data sets and costs, ranked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Table:
     metric: str
     scores: pd.DataFrame  # the figures, but wealth as its log, which stays exact past the range of a float
     failed: pd.DataFrame
-    hindsight: frozenset[str]
+    hindsight: frozenset[str]  # nobody could have traded them, so they have no rank
     benchmarks: frozenset[str]  # strategies that have no such figure, being what it is measured against
 
     @classmethod
@@ -48,6 +48,16 @@ class Table:
         benchmarks = frozenset(row["name"] for row in rows if is_relative and row["versus"] is None)
         return cls(name, scores, failed, hindsight, benchmarks)
 
+    @classmethod
+    def each_of(cls, summary: Mapping[str, Any], metric: str | None = None) -> list[Table]:
+        """One for each metric that the study was asked for, or for this one alone."""
+        return [cls.of(summary, name) for name in ([metric] if metric else summary["metrics"])]
+
+    def at_cost(self, cost: str) -> Table:
+        """The columns of one cost, ranked among themselves."""
+        kept = self.scores.columns.get_level_values("cost") == cost
+        return replace(self, scores=self.scores.loc[:, kept], failed=self.failed.loc[:, kept])
+
     @property
     def values(self) -> pd.DataFrame:
         return metrics.wealth(self.scores) if self.metric == "wealth" else self.scores
@@ -55,7 +65,7 @@ class Table:
     @property
     def ranks(self) -> pd.DataFrame:
         """Ties share a mean rank. A cell with no figure comes last, so that failing cannot help."""
-        ranks = self._losses.drop(list(self.benchmarks)).dropna(axis=1, how="all").rank(na_option="bottom")
+        ranks = self._losses.dropna(axis=1, how="all").rank(na_option="bottom")
         return ranks.reindex_like(self.scores)
 
     @property
@@ -64,12 +74,12 @@ class Table:
 
     @property
     def best(self) -> pd.DataFrame:
-        return self._losses == self._losses.min()
+        return (self._losses == self._losses.min()).reindex(self.scores.index, fill_value=False)
 
     @property
     def _losses(self) -> pd.DataFrame:
-        """Lower is better, and figures that differ only by rounding are equal."""
-        rounded = self.scores.round(12)
+        """Of the rows that compete. Lower is better, and figures that differ only by rounding are equal."""
+        rounded = self.scores.drop(list(self.hindsight | self.benchmarks)).round(12)
         return -rounded if METRICS[self.metric].better == "higher" else rounded
 
 

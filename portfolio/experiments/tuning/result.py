@@ -11,8 +11,9 @@ from portfolio.analysis import metrics
 from portfolio.analysis.account import describe_account
 from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.copies import copied
+from portfolio.analysis.leads import Leads
 from portfolio.analysis.track_record import TrackRecord, ran_dry_note
-from portfolio.arrays import Floats
+from portfolio.analysis.verdict import verdict
 from portfolio.experiments.tuning import overfitting
 from portfolio.experiments.tuning.grid import Grid, candidates, shown
 from portfolio.experiments.tuning.sweep import Setup, Sweep
@@ -22,6 +23,8 @@ from portfolio.market.overview import describe_market
 from portfolio.settings import Trading, Windows
 from portfolio.storage import FORMAT_VERSION
 from portfolio.strategies.base import Strategy
+
+_TRADABLE = "walk-forward"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +36,7 @@ class TuningResult:
     _grid: Grid
     lengths: Windows
     benchmark: Benchmark
-    _risk_free_growth: Floats  # over the tested periods
+    _equal_weights: Benchmark | None  # if the benchmark is an asset or an index
     _sweep: Sweep
     _picks: list[int]  # the candidate held in each window
     best: int  # in hindsight
@@ -72,6 +75,16 @@ class TuningResult:
         return [*self._notes, *ran_dry]
 
     @property
+    def versus(self) -> dict[str, Any]:
+        """The walk-forward result against the benchmark. It is one try, however many candidates it had."""
+        return copied(self._versus)
+
+    @property
+    def verdict(self) -> str:
+        """`versus` in words."""
+        return verdict(_TRADABLE, self._records["walk_forward"], self._versus)
+
+    @property
     def log_wealth(self) -> pd.DataFrame:
         logs = {name: book.log_wealth() for name, book in self._books.items()}
         return pd.DataFrame(
@@ -103,6 +116,7 @@ class TuningResult:
             results[name]["account"] = book.statement and describe_account(
                 book.statement, self.tested, self.trading
             )
+        results["walk_forward"] |= {"versus": self.versus, "verdict": self.verdict}
         results["hindsight"]["params"] = tried[self.best]
         records = [record for _, record in sorted(self._sweep.records.items())]
         excess = np.subtract(*self._records["hindsight"].beside(self.benchmark.record))
@@ -141,6 +155,16 @@ class TuningResult:
             ],
             "notes": self.notes,
         }
+
+    @cached_property
+    def _versus(self) -> dict[str, Any]:
+        record = self._records["walk_forward"]
+
+        def leads(over: Benchmark) -> Leads:
+            return Leads(over, {_TRADABLE: record}, [_TRADABLE])
+
+        of_rule = None if self._equal_weights is None else leads(self._equal_weights)
+        return leads(self.benchmark).versus(_TRADABLE, record, of_rule)
 
     @cached_property
     def _records(self) -> dict[str, TrackRecord]:

@@ -29,7 +29,7 @@ class Setup(NamedTuple):
     strategy: Strategy
     trading: Trading  # that candidates are judged on
     windows: Sequence[Window]
-    benchmark_growth: Floats  # over the tested periods
+    benchmark_growth: Floats  # over the tested periods, until its account runs dry
 
 
 class Record(NamedTuple):
@@ -58,24 +58,20 @@ class Sweep:
     depend_on_terms: set[int] = field(default_factory=set)
     leaders: dict[int, Leader] = field(default_factory=dict)  # by window; then the whole tested span
 
-    def leads(self, contest: int, score: float, candidate: int) -> bool:
+    def leads(self, span: int, score: float, candidate: int) -> bool:
         """Ties go to the earlier candidate, so that the order in which tasks finish cannot matter."""
-        leader = self.leaders.get(contest)
+        leader = self.leaders.get(span)
         return leader is None or (score, -candidate) > (leader.score, -leader.candidate)
 
     def absorb(self, other: Sweep) -> None:
         self.records |= other.records
         self.failures |= other.failures
         self.depend_on_terms |= other.depend_on_terms
-        for contest, leader in other.leaders.items():
-            if self.leads(contest, leader.score, leader.candidate):
-                kept = (
-                    self.leaders[contest].targets
-                    if contest in self.leaders
-                    else np.empty_like(leader.targets)
-                )
+        for span, leader in other.leaders.items():
+            if self.leads(span, leader.score, leader.candidate):
+                kept = self.leaders[span].targets if span in self.leaders else np.empty_like(leader.targets)
                 kept[:] = leader.targets  # a view would keep all of that candidate's targets alive
-                self.leaders[contest] = leader._replace(targets=kept)
+                self.leaders[span] = leader._replace(targets=kept)
 
 
 def sweep(
@@ -116,6 +112,7 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
     part = Sweep()
     first = setup.windows[0].start
     last = market.periods
+    compared_until = first + len(setup.benchmark_growth)
     held = [(window.start, window.stop) for window in setup.windows] + [(first, last)]
     judged = np.array([(window.train, window.choice) for window in setup.windows] + [(first, last)]).T
     edges = np.array(block_edges(first, last))
@@ -131,16 +128,16 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
         if failure:
             part.failures[number] = failure
         else:
-            sharpe = period_sharpe(running.book.growth[first:] - setup.benchmark_growth)
+            sharpe = period_sharpe(running.book.growth[first:compared_until] - setup.benchmark_growth)
             blocks = _gains(logs, edges[:-1], edges[1:])
             part.records[number] = Record(float(scores[-1]), math.nan if sharpe is None else sharpe, blocks)
         if running.runner and running.runner.depends_on_terms:
             part.depend_on_terms.add(number)
-        # A failure rules it out of later contests only: earlier ones could not have known of it.
-        for contest in np.flatnonzero(judged[1] < running.closes_done).tolist():
-            if part.leads(contest, scores[contest], number):
-                targets = lagged(running.targets, *held[contest], trading.lag)
-                part.leaders[contest] = Leader(scores[contest], number, targets)
+        # A failure rules it out of later picks only: earlier ones could not have known of it.
+        for span in np.flatnonzero(judged[1] < running.closes_done).tolist():
+            if part.leads(span, scores[span], number):
+                targets = lagged(running.targets, *held[span], trading.lag)
+                part.leaders[span] = Leader(scores[span], number, targets)
     return part
 
 

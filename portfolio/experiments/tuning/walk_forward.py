@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.analysis.benchmark import make_benchmark
+from portfolio.analysis.benchmark import default_benchmark, make_benchmark
 from portfolio.arrays import Codes, Floats
 from portfolio.engine import simulator
 from portfolio.engine.runners import require_online
@@ -47,7 +47,7 @@ def tune(
     windows = _windows(traded, lengths, trading)
     first = windows[0].start
     tested = traded.since(first)
-    risk_free_growth = tested.interest(trading.risk_free_rate)
+    tested.interest(trading.risk_free_rate)  # refused now, if a table of rates starts too late
     for_real = dataclasses.replace(trading, trade_from=traded.label(first) if traded.dated else str(first))
     benchmark = make_benchmark(report.benchmark, market, for_real)
     if benchmark.market.periods != tested.periods:
@@ -56,7 +56,7 @@ def tune(
             t"{Flag('--trade-from', benchmark.market.label(0))}, or choose another {Flag('--benchmark')}."
         )
 
-    setup = Setup(traded, strategy, _on_paper(traded, trading, first), windows, benchmark.growth)
+    setup = Setup(traded, strategy, _on_paper(traded, trading, first), windows, benchmark.record.growth)
     due = schedule(traded, trading.rebalance, 0, trading.lag)
     due[first] = FIRST_PURCHASE
     default = _default(setup, for_real, due, jobs)
@@ -64,7 +64,7 @@ def tune(
     if not swept.records:
         raise SettingError(f"Every candidate failed. The first: {swept.failures[0].error}")
 
-    *picks, best = (swept.leaders[contest] for contest in range(len(windows) + 1))
+    *picks, best = (swept.leaders[span] for span in range(len(windows) + 1))
     whole_span = windows[0]._replace(stop=traded.periods)
     trade = partial(_trade_picks, setup, for_real, due, tried, swept)
     books = {
@@ -77,8 +77,10 @@ def tune(
         books["default"] = default
     else:
         notes.append(f"There is no default result. {default.message.with_flags()}")
-    asked = setup, trading, grid, lengths
-    return TuningResult(*asked, benchmark, risk_free_growth, swept, picked, best.candidate, books, notes)
+    equal_weights = default_benchmark(market, for_real) if benchmark.kind == "prices" else None
+    return TuningResult(
+        setup, trading, grid, lengths, benchmark, equal_weights, swept, picked, best.candidate, books, notes
+    )
 
 
 def _windows(market: Market, lengths: Windows, trading: Trading) -> list[Window]:

@@ -27,9 +27,9 @@ def walk_forward_windows(market: Market, lengths: Windows, lag: int, not_before:
 
     A pick is a decision like any other, so it is traded `lag` closes after the close that chose it.
     """
-    training = _length(market, lengths.train, "train")
-    testing = _length(market, lengths.test, "test")
-    first = choice = max(_shifted(market, 0, training, 1), not_before - lag)
+    training = _length(market, lengths.train, "--train")
+    testing = _length(market, lengths.test, "--test")
+    first = max(_shifted(market, 0, training, 1), not_before - lag)
     last = market.periods - lag
     if first >= last:
         with_lag = t" with {Flag('--lag', lag)}" if lag else ""
@@ -39,6 +39,7 @@ def walk_forward_windows(market: Market, lengths: Windows, lag: int, not_before:
         )
     windows = []
     steps = 0
+    choice = first
     while choice < last:
         steps += 1
         following = min(_shifted(market, first, testing, steps), last)
@@ -49,11 +50,11 @@ def walk_forward_windows(market: Market, lengths: Windows, lag: int, not_before:
     return windows
 
 
-def _length(market: Market, text: str, option: str) -> int | pd.DateOffset:
+def _length(market: Market, text: str, flag: str) -> int | pd.DateOffset:
     match = re.fullmatch(r"([1-9][0-9]{0,8})\s*([ymwd]?)", text.strip().lower())
     if not match:
         raise SettingError(
-            f"--{option} '{text}' is not a length. Write 3y, 6m, 4w, 90d or a number of periods."
+            t"{Flag(flag)} '{text}' is not a length. Write 3y, 6m, 4w, 90d or a number of periods."
         )
     count = int(match[1])
     unit = match[2]
@@ -61,12 +62,12 @@ def _length(market: Market, text: str, option: str) -> int | pd.DateOffset:
         return count
     name, in_a_year = _UNITS[unit]
     if count / in_a_year > 200:
-        raise SettingError(f"--{option} {text} is longer than 200 years.")
+        raise SettingError(t"{Flag(flag, text)} is longer than 200 years.")
     if market.dated:
         return pd.DateOffset(**{name: count})
     if market.periods_per_year is None:
         raise SettingError(
-            t"--{option} {text} needs dates or {Flag('--periods-per-year')}. Or give a number of periods."
+            t"{Flag(flag, text)} needs dates or {Flag('--periods-per-year')}. Or give a number of periods."
         )
     return max(round(count / in_a_year * market.periods_per_year), 1)
 

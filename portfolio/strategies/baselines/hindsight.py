@@ -6,7 +6,6 @@ from portfolio.arrays import Floats
 from portfolio.feasible import convex
 from portfolio.market.listings import UNLISTED
 from portfolio.market.market import Market
-from portfolio.market.overview import describe_asset
 from portfolio.strategies.base import Preset, Strategy
 from portfolio.strategies.capped import Capped
 from portfolio.theory import comparators
@@ -32,14 +31,12 @@ def _borrowed_history(market: Market, asset: int) -> str | None:
     absent = market.status[:-1, asset] == UNLISTED
     if not absent.any():
         return None
-    about = describe_asset(market, asset)
     if market.has_universe:
         when = "while it is not a listed member"
-        own = "its own multiple as a member"
     else:
         when = " and ".join(np.array(["before its listing", "after its delisting"])[absent[[0, -1]]])
-        own = "its own multiple"
-    return f"It holds {about['name']}, equal weight {when}; {own} is {about['multiple']:.6g}."
+    name = market.assets[asset]
+    return f"{name} cannot be held {when}, so its share is spread equally over the listed assets then."
 
 
 class BestStock(Hindsight):
