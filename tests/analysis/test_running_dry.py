@@ -88,6 +88,14 @@ def test_a_tuning_says_so():
         assert f"{name.replace('_', '-')}: The account ran dry on {date}" in " ".join(summary["notes"])
 
 
+def test_a_tuning_deflates_its_sharpe_ratio_only_while_the_benchmark_has_money():
+    asked = {"grid": {"eta": [0.01, 1, 2]}, "train": 60, "test": 200, "benchmark": FALLING}
+    tuning = portfolio.tune(MARKET, "eg", **asked, **DRAINED)
+    short = portfolio.tune(up_to(tuning.benchmark.record.until), "eg", **asked)
+    ratios = [[record.sharpe for record in each._sweep.records.values()] for each in (tuning, short)]
+    assert sorted(ratios[0]) == pytest.approx(sorted(ratios[1]))
+
+
 def test_a_benchmark_that_begins_after_the_money_is_gone_is_refused():
     late = pd.DataFrame({"S0": [0.5], "S1": [0.5]}, TABLE.index[-50:-49])
     with pytest.raises(portfolio.SettingError, match="never hold money at the same time"):
