@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,14 @@ from portfolio.data.holdings import Holdings, read_holdings
 from portfolio.data.terms import trading_of
 from portfolio.errors import SettingError, listing
 from portfolio.experiments.comparison import Entry
-from portfolio.experiments.orders import Orders, plan_orders
-from portfolio.loading import Source
+from portfolio.experiments.orders import Orders, open_journal, plan_orders
+from portfolio.loading import Source, load
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.runs.plan import Plan, read_plan
+from portfolio.runs.schema import read_config
+from portfolio.settings import Trading
+from portfolio.settings.values import Deposit
 from portfolio.strategies.specs import as_strategy
 
 
@@ -24,19 +28,26 @@ def orders(
     strategy: Any = None,
     holdings: Mapping[str, float] | Holdings | Source | None = None,
     *,
+    journal: Source | None = None,
     config: Source | None = None,
     data: Mapping[str, Any] | None = None,
     **terms: Any,
 ) -> Orders:
     """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights.
 
+    With a `journal`, it follows the calendar, starts from that file's last entry, and adds one to it.
     A `config` gives the data, the terms and the strategy, and `strategy` may name one of its own.
     `market`, or `data` (options of `load`), and the terms override it.
     """
     if isinstance(holdings, str | os.PathLike):
         holdings = read_holdings(Path(holdings))
-    if not isinstance(holdings, Holdings):
-        holdings = Holdings({} if holdings is None else dict(holdings))
+    elif not isinstance(holdings, Holdings | None):
+        holdings = Holdings(dict(holdings))
+    # Today's money is no term of the history that is replayed.
+    deposit = _single_amount(Trading.parse({"deposit": terms.get("deposit")}).get("deposit"))
+    if deposit is not None:
+        del terms["deposit"]
+
     if config is not None:
         plan = read_plan(Path(config), [], data or {}, terms, None if market is None else as_market(market))
         prices = plan.market
@@ -44,11 +55,25 @@ def orders(
     elif market is None or strategy is None:
         raise SettingError(t"Orders need prices and a strategy, or a {Flag('--config')} that names them.")
     else:
-        prices = as_market(market)
+        prices = load(market, **data or {}) if isinstance(market, str | os.PathLike) else as_market(market)
         rule = as_strategy(strategy)
         trading = trading_of(terms)
-    planned = plan_orders(prices, rule, holdings.shares, trading)
-    return replace(planned, notes=(*holdings.notes, *planned.notes))
+    if (written := _single_amount(trading.deposit)) is not None:
+        deposit = written if deposit is None else deposit
+        trading = replace(trading, deposit=None)
+
+    leaves_others = _names_its_assets(config, data or {})
+    with nullcontext() if journal is None else open_journal(Path(journal).expanduser()) as opened:
+        return plan_orders(prices, rule, trading, holdings, deposit, opened, leaves_others=leaves_others)
+
+
+def _single_amount(deposit: object) -> float | None:
+    return deposit.amount if isinstance(deposit, Deposit) and deposit.every is None else None
+
+
+def _names_its_assets(config: Source | None, data: Mapping[str, Any]) -> bool:
+    written = {} if config is None else read_config(Path(config), "compare").sets[0].options
+    return bool(data.get("assets") or written.get("assets"))
 
 
 def _chosen(plan: Plan, strategy: Any) -> Entry:

@@ -7,8 +7,12 @@ from typing import Any
 import click
 
 import portfolio
+from portfolio import progress
 from portfolio.cli import options, output
 from portfolio.cli.help import Command
+from portfolio.errors import printable
+
+DOUBTFUL = 3  # the exit status; 1 and 2 are those of errors
 
 
 @click.command(cls=Command)
@@ -18,6 +22,12 @@ from portfolio.cli.help import Command
     type=click.Path(path_type=Path),
     metavar="FILE",
     help="A table of asset,shares, or a broker's export.",
+)
+@click.option(
+    "--journal",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Follow the calendar, and keep holdings, orders and money in this CSV from run to run.",
 )
 @click.option(
     "--config",
@@ -32,6 +42,7 @@ from portfolio.cli.help import Command
 def orders(
     strategies: tuple[str, ...],
     holdings: Path | None,
+    journal: Path | None,
     config: Path | None,
     data: Any,
     terms: Any,
@@ -40,8 +51,8 @@ def orders(
 ) -> None:
     """List the trades from your holdings to the next weights. It places none.
 
-    It takes one strategy, and treats the last close as a rebalancing date. --deposit is the money that you
-    add now. --rebalance, --capital and recurring deposits shape only the history that is replayed.
+    It takes one strategy. --deposit is the money that you add now. With --journal it rebalances only when
+    that is due, and exits with status 3 if the orders need a look first. Without, it rebalances now.
     """
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
@@ -55,14 +66,19 @@ def orders(
         held = read_holdings(holdings, decimal=decimal, encoding=encoding) if holdings else None
         strategy = options.only_strategy(strategies) if strategies or not config else None
         market = None if config else portfolio.load(**data)
-        plan = portfolio.orders(market, strategy, held, config=config, data=data, **terms)
+        plan = portfolio.orders(market, strategy, held, journal=journal, config=config, data=data, **terms)
     output.print_notes(plan.notes)
     if as_csv:
         from portfolio.runs.files import write_csv
 
         write_csv(plan.table.assign(as_of=plan.as_of).set_index("as_of", append=True), sys.stdout.buffer)
+        sys.stdout.flush()
     else:
         from portfolio.report.orders import print_orders
 
         summary = plan.to_dict()
         output.print_result(summary, as_json, lambda _: print_orders(summary))
+    for doubt in plan.doubts:
+        progress.say(f"Check: {printable(doubt.text)}")
+    if plan.doubts:
+        click.get_current_context().exit(DOUBTFUL)

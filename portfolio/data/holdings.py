@@ -18,6 +18,7 @@ from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.tables.dated import A_DATE, spans
 from portfolio.data.tables.reading import Row, table_file
 from portfolio.errors import DataError, listing
+from portfolio.messages import Flag
 
 # Within a role, the heading that comes first is preferred.
 HEADINGS = {
@@ -78,6 +79,7 @@ def read_holdings(path: Path, *, decimal: str | None = None, encoding: str | Non
     """With notes of what was skipped or summed."""
     with table_file(path, encoding) as file:
         rows, delimiter, opening_notes = file.lines()
+        _refuse_our_own(rows)
         notes = list(opening_notes)
         entries = list(_entries(_open_positions(rows, notes), notes))
         if not decimal and any(re.fullmatch(r"\$[0-9,]+\.[0-9]{2}", c) for _, row in rows for c in row):
@@ -144,6 +146,20 @@ def _summed(positions: pd.DataFrame, notes: list[str]) -> dict[str, float]:
             notes.append(f"The shares of {row.asset} on line {row.line} were added to those above.")
         shares[row.asset] = shares.get(row.asset, 0.0) + count
     return shares
+
+
+def _refuse_our_own(rows: list[Row]) -> None:
+    """The shares in a list of orders are trades, and would pass for positions."""
+    journal = Flag("--journal")
+    for _, cells in rows[:20]:
+        headings = set(map(words.plain, cells))
+        if {"held", "target weight", "shares"} <= headings:
+            raise DataError(
+                t"These are orders, not holdings. To carry holdings from run to run, give {journal} a new "
+                t"file."
+            )
+        if {"held", "ordered", "version"} <= headings:
+            raise DataError(t"This is a journal, not holdings. Pass it with {journal}.")
 
 
 def _as_grid(entries: list[_Entry], delimiter: str) -> Grid:

@@ -5,5 +5,5 @@ trade in the middle: `planning.py` says what it aims at, `orders.py` sizes it, a
 """
 
 from portfolio.ledger.book import Book, Statement, log_wealth
-from portfolio.ledger.ledger import Ledger, RealHoldings
+from portfolio.ledger.ledger import Ledger, RealClose, RealHoldings
 from portfolio.ledger.state import Rules

@@ -19,12 +19,25 @@ from portfolio.numerics.compiler import compiled
 
 
 class RealHoldings(NamedTuple):
-    """An account as it stands at a market's last close, in money."""
+    """An account as it stands before a close's deposit and trade, in money."""
 
     values: Floats
-    deposit: float
+    money: float  # left over from earlier trades. Unlike a deposit, it waits for the next one
+    earmarks: Floats  # the part of that money which waits for each asset's next quote
+    postponed: Codes  # for each asset, the trade that was put off
+
+    @property
+    def total(self) -> float:
+        return float(self.values.sum()) + self.money
+
+
+class RealClose(NamedTuple):
+    """The close at which real holdings are traded."""
+
     prices: Floats
     status: Codes
+    deposit: float
+    rebalances: bool
 
 
 class Ledger:
@@ -50,15 +63,15 @@ class Ledger:
         return cls(new_state(market, rules, schedule, account, closes, keeps_weights)._replace(first=first))
 
     @classmethod
-    def holding(cls, market: Market, rules: Rules, held: RealHoldings, *, rebalances: bool) -> Self:
+    def holding(cls, market: Market, rules: Rules, held: RealHoldings, close: RealClose) -> Self:
         """A ledger of one close, the market's last. With nothing held, its trade is a first purchase."""
-        balance = float(held.values.sum())
-        due = FIRST_PURCHASE if balance == 0 else SCHEDULED if rebalances else NO_TRADE
-        account = new_account(rules.trading, balance, np.array([held.deposit]), frozen(held.prices[None]))
+        due = FIRST_PURCHASE if held.total == 0 else SCHEDULED if close.rebalances else NO_TRADE
+        prices = frozen(close.prices[None])
+        account = new_account(rules.trading, held.total, np.array([close.deposit]), prices)
         state = new_state(market.since(market.periods), rules, np.array([due], np.int8), account, 1, False)
-        ledger = cls(state._replace(status=held.status[None], conditions=np.array([DISRUPTED], np.int8)))
-        if balance > 0:
-            ledger.assume(held.values / balance)
+        ledger = cls(state._replace(status=close.status[None], conditions=np.array([DISRUPTED], np.int8)))
+        if held.total > 0:
+            ledger.assume(held)
         return ledger
 
     def advance(self, targets: Floats, start: int, stop: int) -> None:
@@ -75,14 +88,37 @@ class Ledger:
         return self.state.position.holdings * self.state.position.is_invested
 
     @property
-    def earmarked(self) -> float:
-        """The share of wealth that waits for assets with no quote."""
-        return float(self.state.position.earmarks.sum())
+    def earmarks(self) -> Floats:
+        """The money of an account that waits for each asset's next quote."""
+        assert self.state.account is not None
+        return self.state.position.earmarks * self.state.account.balance[0]
 
-    def assume(self, holdings: Floats) -> None:
-        """Go on as if these shares of wealth were held."""
-        self.state.position.holdings[:] = holdings
-        self.state.position.is_invested[0] = True
+    @property
+    def postponed(self) -> Codes:
+        """For each asset, the trade that is still to be done."""
+        return self.state.position.postponed.copy()
+
+    def assume(self, held: RealHoldings) -> None:
+        """Go on as if this were held. It must be worth something."""
+        position = self.state.position
+        position.holdings[:] = held.values / held.total
+        position.uninvested[0] = held.money / held.total
+        position.earmarks[:] = held.earmarks / held.total
+        position.postponed[:] = held.postponed
+        position.rescalings[:] = 0.0
+        position.is_invested[0] = True
+        if self.state.account is not None:
+            self.state.account.balance[0] = held.total
+            self.state.account.owed[0] = 0.0
+
+    def assume_wealth(self, wealth: float, peak: float) -> None:
+        """Go on from this time-weighted wealth, and the most that it has been."""
+        self.state.position.wealth[0] = wealth
+        self.state.position.peak[0] = peak
+
+    def skip_trade(self, close: int) -> None:
+        """Take what is scheduled at this close off the calendar."""
+        self.state.schedule[close] = NO_TRADE
 
     def take_over(self, other: Ledger, close: int) -> None:
         """Go on from where another ledger stands before this close, with its deposits and its trade there."""

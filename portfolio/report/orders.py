@@ -12,25 +12,44 @@ def print_orders(summary: Mapping[str, Any]) -> None:
     if summary["age_days"] is not None:
         prices += f" ({formats.counted(summary['age_days'], 'day')} old)"
     line(f"Orders for {summary['strategy']}, at {prices}. Sales are negative.")
+    if summary["for_close"] != summary["as_of"]:
+        line(f"They are for the next close, which should be {summary['for_close']}.")
+    if summary["journal"]:
+        line(_occasion(summary))
     line()
-
-    def shares(count: float) -> str:
-        return f"{count:z,.6f}".rstrip("0").rstrip(".")
-
-    rows = [
-        [
-            order["asset"],
-            f"{order['price']:,.2f}" if order["price"] >= 1 else f"{order['price']:.4g}",
-            formats.percent(order["weight"]),
-            formats.percent(order["target_weight"]),
-            shares(order["shares"]),
-            f"{order['value']:z,.2f}",
-            f"{order['cost']:,.2f}",
-        ]
-        for order in summary["orders"] + summary["untraded"]
-    ]
-    table(["asset", "price", "weight", "target", "shares", "value", "cost"], rows)
+    rows = map(_row, summary["orders"] + summary["untraded"])
+    table(["asset", "price", "held", "weight", "target", "shares", "value", "cost"], rows)
     line(
         f"Worth {summary['wealth']:,.2f}; costs {summary['cost']:,.2f}; "
-        f"left over {summary['cash_left']:,.2f}. Nothing was placed."
+        f"left over {summary['cash_left']:z,.2f}. Nothing was placed."
     )
+    if summary["journal"] and any(order["shares"] for order in summary["orders"]):
+        line(f"The next run takes these orders as filled, from {summary['journal']}.")
+
+
+def _occasion(summary: Mapping[str, Any]) -> str:
+    upcoming = summary["next_due"]
+    if not summary["due"]:
+        occasion = "No rebalance is due."
+    elif any(order["held"] for order in summary["orders"] + summary["untraded"]):
+        occasion = "A rebalance is due."
+    else:
+        return "This is the first purchase." + (f" The first rebalance is on {upcoming}." if upcoming else "")
+    return occasion + (f" The next is on {upcoming}." if upcoming else "")
+
+
+def _row(order: Mapping[str, Any]) -> list[str]:
+    return [
+        order["asset"],
+        f"{order['price']:,.2f}" if order["price"] >= 1 else f"{order['price']:.4g}",
+        _shares(order["held"]),
+        formats.percent(order["weight"]),
+        formats.percent(order["target_weight"]),
+        _shares(order["shares"]),
+        f"{order['value']:z,.2f}",
+        f"{order['cost']:,.2f}",
+    ]
+
+
+def _shares(count: float) -> str:
+    return f"{count:z,.6f}".rstrip("0").rstrip(".")

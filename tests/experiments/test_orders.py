@@ -8,6 +8,11 @@ from tests.markets import GAP, frame, prices, walk_prices
 MARKET = prices(B=[290, 300])
 
 
+def one_close_on(terms):
+    """Lagged orders are for the next close, so one more picks the backtest's target at this one."""
+    return terms | {"lag": terms["lag"] + 1} if "lag" in terms else terms
+
+
 def test_from_files(cli, cli_json, tmp_path):
     frame(B=[290, 300]).to_csv(tmp_path / "prices.csv")
     (tmp_path / "held.csv").write_text("asset,shares\nA,10\nb,10\n")
@@ -32,7 +37,7 @@ def test_trades_exactly_what_the_ledger_would(terms, close, tmp_path):
     last = table.ffill().iloc[close]
     held = (1000 * drifted / drifted.sum() / last).dropna()
     market = portfolio.load(tmp_path / "p.csv", end=table.index[close])
-    plan = portfolio.orders(market, "eg:eta=4", held, **terms)
+    plan = portfolio.orders(market, "eg:eta=4", held, **one_close_on(terms))
     orders = pd.concat([plan.table, plan.untraded])
     after = (orders["held"] + orders["shares"]) * orders["price"]
     np.testing.assert_allclose(after / after.sum(), full.weights.iloc[close][after.index], atol=1e-12)
@@ -158,10 +163,83 @@ def test_the_holdings_of_a_backtest_get_its_trades(seed, tmp_path):
         held = before.groupby("asset")["shares"].sum().clip(lower=0)
         money = full.deposited[date] - before["shares"] @ before["price"] - before["cost"].sum()
         market = portfolio.load(tmp_path / "p.csv", end=date)
-        table = portfolio.orders(market, "eg:eta=4", held, deposit=round(money, 9), **terms).table
+        table = portfolio.orders(
+            market, "eg:eta=4", held, deposit=round(money, 9), **one_close_on(terms)
+        ).table
         expected = today.set_index("asset").reindex(market.assets)
         for column in ("shares", "cost"):
             found = table[column].reindex(market.assets, fill_value=0)
             np.testing.assert_allclose(
                 found, expected[column].fillna(0), atol=1e-8, err_msg=f"{date} {terms}"
             )
+
+
+def test_without_a_journal_it_rebalances_and_says_so():
+    plan = portfolio.orders(MARKET, "crp", {"A": 10}, rebalance="yearly")
+    assert plan.due and plan.table["shares"].any()
+    assert "whatever the calendar says" in plan.notes[0]
+
+
+def test_under_a_lag_of_one_the_orders_go_to_the_newest_target():
+    market = portfolio.Market.from_prices(walk_prices(7))
+    lagged = portfolio.orders(market, "eg:eta=4", deposit=100, lag=1)
+    assert (lagged.as_of, lagged.for_close) == ("2020-01-10", "2020-01-13")
+    pd.testing.assert_frame_equal(lagged.table, portfolio.orders(market, "eg:eta=4", deposit=100).table)
+
+
+@pytest.mark.parametrize(
+    ("terms", "reason"),
+    [({"whole_shares": True}, "The cheapest is A, at 100.00"), ({"min_trade": 60}, "given --min-trade 60")],
+)
+def test_says_why_a_deposit_is_not_invested(terms, reason):
+    plan = portfolio.orders(MARKET, "crp", deposit=50, **terms)
+    assert plan.cash_left == 50
+    assert reason in plan.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("export", "stops"),
+    [
+        ("Symbol,Quantity,Last Price\nB,20,150", True),
+        ("Symbol,Quantity,Value\nB,20,4000", True),
+        ("Symbol,Quantity,Last Price,Date\nB,20,150,2024-01-08", True),
+        ("Symbol,Quantity,Last Price,Value\nB,20,280,5600", False),
+        ("Symbol,Quantity,Last Price,Date\nB,20,150,2024-09-30", False),
+    ],
+)
+def test_an_export_must_agree_with_the_prices(export, stops, tmp_path):
+    (tmp_path / "held.csv").write_text(export)
+    if stops:
+        with pytest.raises(portfolio.DataError, match="a share of B is worth"):
+            portfolio.orders(MARKET, "crp", tmp_path / "held.csv")
+    else:
+        assert portfolio.orders(MARKET, "crp", tmp_path / "held.csv").wealth == 6000
+
+
+def test_a_split_on_the_newest_row_stops_even_adjusted_prices(cli, cli_json, tmp_path):
+    closes = walk_prices(40, 1, volatility=0.01).rename(columns={"S0": "Adj Close"})
+    closes.iloc[-1] /= 2
+    closes.to_csv(tmp_path / "X.csv")
+    command = ["orders", "-s", "crp", "-d", "X.csv", "--deposit", 100]
+    assert "looks like a split" in cli(*command, fails=True).stderr
+    assert cli_json(*command, "--allow-jumps")["wealth"] == 100
+
+
+def test_holdings_outside_the_assets_are_left_alone(cli, cli_json, tmp_path):
+    frame(B=[290, 300], C=[5, 5]).to_csv(tmp_path / "p.csv")
+    (tmp_path / "held.csv").write_text("asset,shares\nA,10\nC,3\nOTHER,5\n")
+    (tmp_path / "c.toml").write_text('[data]\nsource = "p.csv"\nassets = "A,B"\n[[strategy]]\nuse = "crp"\n')
+    command = ["orders", "--holdings", "held.csv", "-s", "crp"]
+    assert "--assets" in cli(*command, "-d", "p.csv", fails=True).stderr
+    for data in (["-d", "p.csv", "--assets", "A,B"], ["--config", "c.toml"]):
+        answer = cli_json(*command, *data)
+        assert answer["wealth"] == 1000
+        assert answer["outside"] == [{"asset": "C", "held": 3}, {"asset": "OTHER", "held": 5}]
+
+
+def test_our_own_files_are_not_holdings(cli, tmp_path):
+    frame(B=[290, 300]).to_csv(tmp_path / "p.csv")
+    command = ["orders", "-s", "crp", "-d", "p.csv", "--deposit", 900]
+    (tmp_path / "orders.csv").write_text(cli(*command, "--journal", "journal.csv", "--csv").stdout)
+    for file in ("orders.csv", "journal.csv"):
+        assert "--journal" in cli(*command, "--holdings", file, fails=True).stderr

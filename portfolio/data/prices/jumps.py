@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import Quotes
@@ -65,6 +66,17 @@ def find_jumps(quotes: Quotes, asset: str) -> Iterator[Jump]:
         yield Jump(last, 0.0, Fault.LATE, blank=(last,))
 
 
+def ends_in_a_split(prices: Floats) -> bool:
+    """Whether the last move of these prices, with NaN for no quote, looks like one, adjusted or not."""
+    series = _Series(Quotes(pd.DataFrame({"price": prices}), "prices"), "price")
+    return len(series.moves) > 0 and series.is_roughly_a_split(len(series.moves) - 1)
+
+
+def nearest_split(move: float) -> float:
+    """The factor of the split that is nearest to a log move."""
+    return _nearest(_SPLITS, move)
+
+
 class _Series:
     """One asset's log moves from quote to quote, and the habit against which each is judged."""
 
@@ -106,8 +118,13 @@ class _Series:
             or not _in_ticks(self.as_quoted[self.rows[: move + 1][-20:]])
         ):
             return False
-        # Roughly a split is enough to stop, though not to repair. An index may double, but never halves.
-        split = _nearest(_SPLITS, self.moves[move])
+        return self.is_roughly_a_split(move)
+
+    def is_roughly_a_split(self, move: int) -> bool:
+        """That is enough to stop, though not to repair. An index may double, but never halves."""
+        if not abs(self.moves[move]) > _FAR * self.habits[move]:
+            return False
+        split = nearest_split(self.moves[move])
         if abs(math.log(split)) < math.log(2) and not self._is_lone_fall(move):
             return False
         tolerance = 0.07 * abs(math.log(split))
@@ -134,7 +151,7 @@ class _Series:
                 return jump._replace(fault=Fault.UNIT, divisor=unit)
             return jump._replace(fault=Fault.WRONG_END, blank=tuple(self.lands[move:].tolist()))
 
-        split = _nearest(_SPLITS, size)
+        split = nearest_split(size)
         if habit and not self.is_adjusted and abs(size - math.log(split)) <= _NEAR * habit:
             return jump._replace(fault=Fault.SPLIT, divisor=split)
 

@@ -23,6 +23,10 @@ class Latest:
     stale: Flags
     as_traded: list[str]  # the assets whose traded close is not the adjusted one
 
+    def in_play(self, shares: Floats) -> Floats:
+        """The value of each holding, but for a delisted one: it cannot be sold, now or later."""
+        return np.where(self.tradable | (self.status == GAP), shares * self.prices, 0.0)
+
     def notes(self, held: Floats, wanted: Floats) -> list[str]:
         notes, date = [], self.market.label(-1)
         for asset in np.flatnonzero(~self.tradable & ((held > 0) | (self.stale & (wanted > 0)))):
