@@ -110,7 +110,8 @@ def _luck(versus: Figures) -> str | None:
     low, high = judged["interval"]
     interval = f"{spell_rate(low)} to {spell_rate(high)}"
     if high < 0:
-        return f"The {CONFIDENCE:.0%} interval for {subject}, {interval}, lies wholly below zero."
+        whose = " of the rule's part" if versus["judged"] == "rule" else ""
+        return f"The {CONFIDENCE:.0%} interval{whose}, {interval}, lies wholly below zero."
     evidence = f"{CONFIDENCE:.0%} interval {interval}"
     if lead > 0:  # the p-values ask only whether it is ahead
         evidence += f"; {_chance(judged)}"

@@ -32,6 +32,8 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def growth(rate: float | None) -> str:
     """A rate for one period may be tiny, and still shows two digits."""
+    if rate == -math.inf:
+        return "lost all"
     return spell_rate(rate, 2) if rate is not None and abs(rate) < 1 else percent(rate, 2)
 
 
