@@ -55,6 +55,7 @@ class Quotes:
     exempt: bool = False  # from the gate on moves
     months: int = 0  # if not 0, a row dated the 1st closes at the end of so many months
     stale: Mapping[str, pd.DatetimeIndex] = field(default_factory=dict)  # closes that carry an old quote
+    volumes: pd.DataFrame | None = None  # money traded, for the assets that have it; NaN where unknown
 
     @property
     def dated(self) -> bool:

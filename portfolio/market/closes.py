@@ -73,6 +73,13 @@ def _close_before(dates: pd.DatetimeIndex) -> pd.Timestamp:
     return dates[0] - step
 
 
+def worth_keeping(values: Floats) -> Flags:
+    """The rows that quote something, from the first that is not all zeros."""
+    keep = ~np.isnan(values).all(axis=1)
+    keep[: next((row for row in range(len(values)) if np.nan_to_num(values[row]).any()), 0)] = False
+    return np.asarray(keep)
+
+
 def span(index: pd.Index, start: Moment, end: Moment) -> tuple[int, int]:
     """The rows from `start` to `end`, as the two ends of a slice."""
     if start is None and end is None:

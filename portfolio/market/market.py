@@ -60,12 +60,16 @@ class Market:
         cls,
         prices: object,
         *,
+        volumes: object = None,
         periods_per_year: float | None = None,
         allow_jumps: bool = False,
         repair: bool = False,
     ) -> Market:
-        """From a frame with a row for each close and a column for each asset."""
-        quotes = quotes_from_frame(prices, "prices", periods_per_year)
+        """From a frame with a row for each close and a column for each asset.
+
+        `volumes` is a frame of money traded, matched by name and date; without dates, row by row.
+        """
+        quotes = quotes_from_frame(prices, "prices", periods_per_year, volumes)
         return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
 
     @classmethod
@@ -73,12 +77,13 @@ class Market:
         cls,
         ratios: object,
         *,
+        volumes: object = None,
         periods_per_year: float | None = None,
         allow_jumps: bool = False,
         repair: bool = False,
     ) -> Market:
         """From a frame with a row for each period, holding close / previous close."""
-        quotes = quotes_from_frame(ratios, "ratios", periods_per_year)
+        quotes = quotes_from_frame(ratios, "ratios", periods_per_year, volumes)
         return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
 
     @classmethod
@@ -143,10 +148,11 @@ class Market:
     def moments(self) -> pd.DatetimeIndex:
         """When each close's prices were known, which every join goes by. Without dates, the numbers."""
         if self.whole is not None:
-            return self.whole.moments[self._place_in(self.whole)]
+            return self.whole.moments[self.place_in(self.whole)]
         return moments_of(self.index, self.months)
 
-    def _place_in(self, whole: Market) -> slice:
+    def place_in(self, whole: Market) -> slice:
+        """Where this market's closes lie among those of one that it is a part of."""
         first = whole.index.get_loc(self.index[0])
         return slice(first, first + len(self.index))
 
@@ -185,7 +191,7 @@ class Market:
     def prices(self) -> Floats:
         """Closes x assets, carried over blanks, and 0 before a first quote. Ratios and cash start from 1."""
         if self.whole is not None:
-            return self.whole.prices[self._place_in(self.whole)]
+            return self.whole.prices[self.place_in(self.whole)]
         quotes = self.origin.quotes.in_order()
         values, index = _quoted_rows(quotes, [])
         risky = list(self.assets[: len(self.assets) - self.has_cash])
@@ -296,8 +302,7 @@ def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
         raise DataError("The data holds no numbers.")
     if quotes.kind == "ratios":
         values, index = closes.with_opening_close(values, index, notes)
-    keep = ~np.isnan(values).all(axis=1)
-    keep[: next((row for row in range(len(values)) if np.nan_to_num(values[row]).any()), 0)] = False
+    keep = closes.worth_keeping(values)
     if not keep.all():
         notes.append(f"Rows that are blank for every asset were dropped: {int((~keep).sum()):,}.")
         values = values[keep]

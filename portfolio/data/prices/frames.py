@@ -1,5 +1,7 @@
 """A user's pandas frame as Quotes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,8 +16,21 @@ DATE_NAMES = {"date", "datetime", "time", "timestamp"}
 BARS = "This frame holds one asset's open, high, low and close. Pass only its closing prices."
 
 
-def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
+def quotes_from_frame(
+    data: object, kind: Kind, periods_per_year: float | None, volumes: object = None
+) -> Quotes:
     """Accepts a frame, a series, or anything that pandas makes a frame of."""
+    quotes = _quotes(data, kind, periods_per_year)
+    if volumes is None:
+        return quotes
+    return replace(quotes, volumes=_labelled(indexed_by_date(pd.DataFrame(volumes))))
+
+
+def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.astype(float).set_axis(_dates(frame.index))
+
+
+def _quotes(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
     frame = pd.DataFrame(data)
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
