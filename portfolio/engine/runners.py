@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
-import numba
 import numpy as np
 
 from portfolio import limits
@@ -182,7 +181,7 @@ def _starting(name: str) -> Iterator[None]:
 def _describe(error: Any) -> str:
     if isinstance(error, SolverError):
         return f"{error}. The data or the parameters are too extreme for it."
-    if isinstance(error, numba.NumbaError):
+    if type(error).__module__.startswith("numba."):
         # numba repeats its preamble for each level of calls; the cause follows the last one.
         cause = str(error).rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2] or str(error)
         return f"numba cannot compile its update. {' '.join(cause.partition('There are')[0].split())[:400]}"

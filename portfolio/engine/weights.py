@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import types
-from numba.extending import overload
 
 from portfolio.arrays import Floats
 from portfolio.errors import suggestion
-from portfolio.numerics import fingerprint
-from portfolio.numerics.compiler import kernel
+from portfolio.numerics.compiler import compiled_as, kernel
 from portfolio.numerics.vectors import copy, plus, scale
 
 TOLERANCE = 1e-6
@@ -49,6 +46,19 @@ def _positions(assets: Sequence[str]) -> dict[Any, int]:
     return positions
 
 
+def _adopt_compiled(weights: Any, returned: Any, assets: Any) -> Callable[..., None]:
+    """Given numba's types."""
+
+    def take(weights: Floats, returned: Floats, assets: None) -> None:
+        if returned is not None:
+            if len(returned) != len(weights):
+                raise ValueError("update did not return one weight for each asset")
+            copy(weights, returned)
+
+    return (lambda weights, returned, assets: None) if returned.name == "none" else take
+
+
+@compiled_as(_adopt_compiled)
 def adopt(weights: Floats, returned: Any, assets: Any) -> None:
     """An update may return the next weights instead of writing them."""
     if returned is not None:
@@ -56,20 +66,6 @@ def adopt(weights: Floats, returned: Any, assets: Any) -> None:
         if np.shape(values) != weights.shape:
             raise ValueError(f"it gave shape {np.shape(values)}, not one weight for each asset")
         weights[:] = values
-
-
-@overload(adopt, strict=False)  # type: ignore[untyped-decorator]
-def _compiled_adopt(weights: Any, returned: Any, assets: Any) -> Callable[..., None]:
-    def take(weights: Floats, returned: Floats, assets: None) -> None:
-        if returned is not None:
-            if len(returned) != len(weights):
-                raise ValueError("update did not return one weight for each asset")
-            copy(weights, returned)
-
-    return (lambda weights, returned, assets: None) if returned is types.none else take
-
-
-fingerprint.follow(adopt, _compiled_adopt.__code__, copy)
 
 
 @kernel

@@ -22,7 +22,7 @@ from portfolio.numerics.fingerprint import digest, fingerprint
 
 # These two files shape all machine code. They are read as they are imported.
 _COMPILER = digest(
-    *(Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", Path(__file__).name))
+    *(Path(__file__).with_name(name).read_bytes() for name in ("machine_code.py", Path(__file__).name))
 )
 
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.numerics import log_optimal
-from portfolio.numerics.compiler import kernel
-from portfolio.numerics.read_only import read_only
+from portfolio.numerics.compiler import kernel, read_only
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.strategies.allocators.refitting import Refitted, Sample, take_in
 from portfolio.strategies.capped import Capped
