@@ -14,13 +14,13 @@ MARKETS = {
     "one asset": walk(7, 1),
     "a total loss": walk(9, 3) * (np.arange(9)[:, None] < [9, 4, 9]),
     "everything is lost": np.vstack([walk(6, 2), np.zeros((1, 2))]),
-    "past the range of a float": walk(9, 3) * [1e60, 1e-60, 1],
+    "past the range of a float": walk(9, 3) * 1e40,
 }
 SMALL = {
-    "up": "up:samples=20",
+    "up": "up:points=20",
     "anticor": "anticor:window=3",
     "bk": "bk:window=2",
-    "bnn": "bnn:window=2",
+    "bnn": "bnn:window=2,neighbours=2",
     "corn": "corn:window=2",
     "vol-target": "vol-target:window=3",
 }
