@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 
-from portfolio import interruption
+from portfolio import interruption, process
 
 
 def run() -> None:
+    process.is_command = True
     signal.signal(signal.SIGTERM, interruption.handle)  # so that a half-written folder is removed
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interruption.handle)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,9 +25,32 @@ LEVEL = 1e-9  # a smaller lead in log wealth is rounding
 _RUIN = -1e6  # finite, so that two ruins are level
 
 
+class _Ending(NamedTuple):
+    log_wealth: float
+    span: tuple[int, int]  # its periods with money, and those left after them
+
+
+_endings: WeakKeyDictionary[Run, dict[float, _Ending]] = WeakKeyDictionary()
+
+
+def _ending_at(run: Run, cost: float) -> _Ending:
+    """Kept, since the cost curve and the break-even search of every row ask for the same replays."""
+    known = _endings.setdefault(run, {})
+    if cost not in known:
+        record = TrackRecord.of(run.at_cost(cost))
+        known[cost] = _Ending(float(record.log_wealth[-1]), (len(record.growth), record.periods_left))
+    return known[cost]
+
+
 def cost_curve(run: Run) -> list[float]:
     """Final log wealth with each of `COSTS` on every asset."""
-    return [float(run.at_cost(cost).book.log_wealth()[-1]) for cost in COSTS]
+    return [_ending_at(run, cost).log_wealth for cost in COSTS]
+
+
+def log_lead(run: Run, benchmark: Benchmark) -> float:
+    """In final log wealth, over the periods in which both held money."""
+    own, other = (float(log_wealth(growth)[-1]) for growth in TrackRecord.of(run).beside(benchmark.record))
+    return max(own, _RUIN) - max(other, _RUIN)
 
 
 def break_even_cost(run: Run, benchmark: Benchmark) -> float | None:
@@ -39,9 +63,12 @@ def break_even_cost(run: Run, benchmark: Benchmark) -> float | None:
 
     @cache
     def lead(cost: float) -> float:
-        pair = TrackRecord.of(run.at_cost(cost)).beside(benchmark.at_cost(cost).record)
-        own, other = (max(float(log_wealth(growth)[-1]), _RUIN) for growth in pair)
-        return own - other
+        own = _ending_at(run, cost)
+        if benchmark.run is not None and (other := _ending_at(benchmark.run, cost)).span == own.span:
+            return max(own.log_wealth, _RUIN) - max(other.log_wealth, _RUIN)
+        if benchmark.run is None and own.span == (len(benchmark.growth), 0):
+            return max(own.log_wealth, _RUIN) - max(float(benchmark.record.log_wealth[-1]), _RUIN)
+        return log_lead(run.at_cost(cost), benchmark.at_cost(cost))
 
     leading = next((cost for cost in (run.trading.cost, *COSTS) if lead(cost) > LEVEL), None)
     if leading is None:
@@ -49,19 +76,26 @@ def break_even_cost(run: Run, benchmark: Benchmark) -> float | None:
     dearer = [cost for cost in (*COSTS, *_EXTREME_COSTS) if cost > leading]
     for low, high in pairwise([leading, *dearer]):
         if lead(high) <= LEVEL:
-            return _root(lead, (low, lead(low)), (high, lead(high)))
+            return root_between(lead, (low, lead(low)), (high, lead(high)), within=1e-8, small=1e-7)
     return math.inf
 
 
-def _root(function: Callable[[float], float], old: tuple[float, float], new: tuple[float, float]) -> float:
+def root_between(
+    function: Callable[[float], float],
+    old: tuple[float, float],
+    new: tuple[float, float],
+    *,
+    within: float,
+    small: float,
+) -> float:
     """The Illinois method, between two points of opposite sign. Importing scipy takes longer than a run."""
     for _ in range(40):
-        if abs(new[1]) < 1e-7 or abs(new[0] - old[0]) < 1e-8:
+        if abs(new[1]) < small or abs(new[0] - old[0]) < within:
             break
-        cost = new[0] - new[1] * (new[0] - old[0]) / (new[1] - old[1])
-        value = function(cost)
+        guess = new[0] - new[1] * (new[0] - old[0]) / (new[1] - old[1])
+        value = function(guess)
         old = new if value * new[1] < 0 else (old[0], old[1] / 2)
-        new = (cost, value)
+        new = (guess, value)
     return new[0]
 
 

@@ -1,5 +1,6 @@
 """Runs against one benchmark: how far ahead, how sure, and how robust."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,7 +41,9 @@ class Standings:
         delayed = mean_lead(TrackRecord.of(run.delayed()), benchmark)
         return {
             **figures,
-            "break_even_cost": robustness.break_even_cost(run, benchmark),
+            "break_even_cost": math.nan
+            if run.strategy.hindsight
+            else robustness.break_even_cost(run, benchmark),
             "delayed_excess_growth": delayed * (record.shared_market(benchmark.record).periods_per_year or 1),
         }
 

@@ -15,6 +15,7 @@ from portfolio.analysis.versus import Standings
 from portfolio.engine.run import Run, from_first_dates, run
 from portfolio.engine.simulator import traded_market
 from portfolio.errors import SettingError, suggestion
+from portfolio.experiments import workload
 from portfolio.experiments.details import details
 from portfolio.market.market import Market
 from portfolio.market.overview import describe_market
@@ -132,8 +133,9 @@ def compare(
     for entry in entries:
         traded_market(market, entry.trading)  # built here, so that the threads share it
     with progress.task("Running the strategies"):  # so that the threads' bars have somewhere to show
-        shared, named = common_ground(entries, market, trading, report.benchmark)
-        runs = parallel.answers(run_entry, entries, jobs)
+        with workload.suited_to(market, [entry.strategy for entry in entries], trading):
+            shared, named = common_ground(entries, market, trading, report.benchmark)
+            runs = parallel.answers(run_entry, entries, jobs)
         return beside_benchmarks(Standings(market, shared, named, tuple(runs)), report, jobs)
 
 

@@ -10,7 +10,7 @@ from numba.core import event
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, overload, overload_method, register_jitable, type_callable
 
-from portfolio import parallel, progress
+from portfolio import parallel, process, progress
 from portfolio.numerics import fingerprint, numba_internals
 
 type Function = Callable[..., Any]
@@ -124,6 +124,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not str(started.data["dispatcher"].py_func.__module__).startswith("portfolio."):
             return
         parallel.checkpoint()
+        if numba_internals.is_kept(started.data["dispatcher"]):
+            while process.before_compiling:
+                process.before_compiling.pop()()
         if not self.announced:
             self.announced = True
             progress.say("Compiling for this machine; this takes a few seconds on first use.")

@@ -94,6 +94,10 @@ def keep_on_disk(dispatcher: Any, name: str) -> None:
         dispatcher._cache = CodeFiles(dispatcher.py_func, name)
 
 
+def is_kept(dispatcher: Any) -> bool:
+    return isinstance(dispatcher._cache, CodeFiles)
+
+
 def export(result: Any, symbol: str) -> None:
     """Let other machine code find a compiled function by this name."""
     llvmlite.binding.add_symbol(symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))

@@ -125,6 +125,7 @@ class Strategy:
     under_mandate: ClassVar[str] = "projected"
     quadratic: ClassVar[bool] = False  # keeps an assets x assets matrix
     rereads_history: ClassVar[bool] = False  # `update` gets every period so far, the latest last
+    iterates: ClassVar[bool] = False  # a period may take many passes over the assets
     reads_ledger: ClassVar[bool] = True  # False if its `now` is never asked for holdings, wealth or peak
     update: ClassVar[Callable[..., Any]]
     context: ClassVar[Context]  # set by `bind`, on a copy
@@ -245,6 +246,11 @@ class Strategy:
     def promises(self, outcome: Outcome) -> list[Promise]:
         """What it promises of the net wealth, at every close."""
         return []
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it is quick enough as plain Python, on a small market."""
+        return not (self.iterates or self.rereads_history or self.ensemble())
 
     @property
     def needs_cash(self) -> bool:

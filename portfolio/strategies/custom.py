@@ -86,6 +86,13 @@ class Custom(Strategy):
     def params(self) -> dict[str, Any]:
         return dict(self.arguments)
 
+    @property
+    def is_light(self) -> bool:
+        """A plain rule takes as long either way. One that asks to be compiled may well need it."""
+        rule = self.factory
+        is_subclass = isinstance(rule, type) and issubclass(rule, Strategy)
+        return not (is_subclass or getattr(getattr(rule, "update", None), "is_kernel", False))
+
     def with_params(self, params: Mapping[str, Any]) -> Self:
         accepted = inspect.signature(self.factory).parameters
         open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())

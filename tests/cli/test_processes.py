@@ -1,6 +1,7 @@
 """What only whole processes show: imports, the compile cache, signals and pipes."""
 
 import gzip
+import json
 import os
 import shlex
 import shutil
@@ -166,11 +167,22 @@ def test_a_run_is_saved_when_nobody_reads_its_output(tmp_path, ending):
     assert (tmp_path / "run" / "report.html").is_file()
 
 
-def test_without_the_compiler_the_error_says_so(tmp_path):
-    _, errors = start(*COMMAND, "backtest", "--no-save", cwd=tmp_path, NUMBA_DISABLE_JIT="1").communicate(
-        timeout=250
-    )
-    assert errors.startswith("Error: The engine needs numba's compiler")
+def test_a_small_command_needs_no_compiler_and_agrees_with_one_that_has_it(tmp_path, cli_json):
+    script = "import atexit, sys; atexit.register(lambda: print('numba' in sys.modules, file=sys.stderr))\n"
+    script += "from portfolio.__main__ import run; run()"
+    out, errors = finish(start(sys.executable, "-c", script, "backtest", "--no-save", "--json", cwd=tmp_path))
+    assert errors.endswith("False\n")
+    compiled = cli_json("backtest", "--no-save")["results"]
+    for plain, other in zip(json.loads(out)["results"], compiled, strict=True):
+        assert plain["verdict"] == other["verdict"]
+        for figure in ("wealth", "regret", "regret_bound", "sharpe"):
+            assert plain[figure] == pytest.approx(other[figure], rel=1e-8, abs=1e-8)
+
+
+def test_the_compiler_can_be_switched_off(tmp_path):
+    switches = {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    out, errors = finish(start(sys.executable, "-c", ONE_EG, cwd=tmp_path, **switches))
+    assert (float(out) > 1, errors, list(tmp_path.iterdir())) == (True, "", [])
 
 
 @posix_only

@@ -37,6 +37,7 @@ class UP(Strategy):
     """
 
     key = "up"
+    iterates = True
     paper = "Cover 1991; Cover, Ordentlich 1996"
     guarantee = "(n - 1) ln(T + 1), for the exact integral and the uniform prior"
     work = "O(points n)"

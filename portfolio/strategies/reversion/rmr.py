@@ -89,6 +89,7 @@ class RMR(Strategy):
     """
 
     key = "rmr"
+    iterates = True
     under_mandate = "native"
     paper = "Huang, Zhou, Li, Hoi, Zhou 2013"
     work = "O(window n) for each of up to 200 steps"

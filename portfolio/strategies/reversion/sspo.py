@@ -32,6 +32,7 @@ class SSPO(Strategy):
     """
 
     key = "sspo"
+    iterates = True
     under_mandate = "native"
     paper = "Lai, Yang, Fang, Wu 2018"
     work = "O(n) for each of up to 10,000 rounds"
