@@ -283,13 +283,14 @@ def test_revised_prices_are_reported_once(run):
     assert kinds(run("2020-01-17", table=revised)) == []
 
 
-def test_a_split_that_restates_the_prices_needs_the_holdings(run):
+def test_a_split_that_restates_the_prices_needs_the_holdings(run, path):
     held = after(run("2020-01-15", deposit=50_000))
     restated = PRICES.assign(S0=PRICES["S0"] / 2)
     with pytest.raises(portfolio.DataError, match=r"S0 at .* A split"):
         run("2020-01-16", table=restated)
     assert kinds(run("2020-01-16", held, table=restated)) == ["differences"]
     assert kinds(run("2020-01-16", held | {"S0": 2 * held["S0"]}, table=restated)) == []
+    assert entries(path)[-1].wealth == pytest.approx(1, abs=0.02)
 
 
 def test_a_split_that_the_traded_closes_show_is_applied(path, tmp_path):
@@ -299,6 +300,17 @@ def test_a_split_that_the_traded_closes_show_is_applied(path, tmp_path):
     prices.write_text("Date,Close,Adj Close\n2024-01-02,99,33\n2024-01-03,100,33.33\n2024-01-04,34,34\n")
     plan = portfolio.orders(prices, "crp", journal=path)
     assert (plan.table.loc["X", "held"], plan.wealth) == pytest.approx((30, 1020))
+    assert entries(path)[-1].wealth == pytest.approx(1.02, rel=1e-3)
+
+
+def test_a_month_that_was_not_over_is_no_split_and_counts_in_the_wealth(path, tmp_path):
+    dates = ["2023-11-30", "2023-12-29", "2024-01-15", "2024-01-31", "2024-02-15"]
+    table = pd.DataFrame({"A": [100, 100, 100, 112, 120]}, pd.DatetimeIndex(dates, name="date"))
+    for rows, deposit in ((3, 1000), (5, None)):
+        table[:rows].to_csv(tmp_path / "p.csv")
+        market = portfolio.load(tmp_path / "p.csv", resample="monthly")
+        plan = portfolio.orders(market, "crp", journal=path, deposit=deposit)
+    assert (plan.wealth, entries(path)[-1].wealth) == pytest.approx((1200, 1.2))
 
 
 def test_a_halving_on_a_missed_night_stops_the_next(run):

@@ -25,7 +25,7 @@ def next_closes(index: pd.Index, count: int) -> pd.Index:
     if not isinstance(index, pd.DatetimeIndex):
         return pd.RangeIndex(len(index), len(index) + count)
     last = index[-1]
-    step = index[-60:].diff().median()
+    step = _usual_step(index)
     if step.days >= 27:
         months = round(step.days / 30.44)
         offset = pd.offsets.MonthEnd if index[-3:].is_month_end.all() else _months
@@ -37,6 +37,15 @@ def next_closes(index: pd.Index, count: int) -> pd.Index:
     times = np.unique(timed - timed.normalize())
     closes = pd.DatetimeIndex((days[: count // len(times) + 2, None] + times).ravel())
     return closes[closes > last][:count]
+
+
+def _usual_step(index: pd.DatetimeIndex) -> pd.Timedelta:
+    return index[-60:].diff().median()
+
+
+def has_long_rows(market: Market) -> bool:
+    """Whether a row spans a week or more, so that the newest may still change."""
+    return market.dated and _usual_step(market.index).days > 4
 
 
 def next_label(market: Market) -> str:

@@ -10,7 +10,7 @@ from portfolio.arrays import Floats
 from portfolio.data.prices.jumps import nearest_split
 from portfolio.data.quotes import find_asset, label
 from portfolio.errors import DataError, listing
-from portfolio.experiments.orders.calendar import close_of
+from portfolio.experiments.orders.calendar import close_of, has_long_rows
 from portfolio.experiments.orders.entry import Entry, Positions
 from portfolio.experiments.orders.journal import Journal
 from portfolio.experiments.orders.latest import Latest
@@ -22,7 +22,9 @@ from portfolio.market.traded import traded_prices
 from portfolio.messages import Flag
 
 _SLACK = 0.08  # of a log price: a fill, a correction or a dividend, and not a split
-_YIELD = 0.1  # and so much more a year, for dividends
+_LONG_ROW_SLACK = 0.2  # the same, and the rest of a week or month that was not over
+_YIELD = 0.1  # so much more a year, for dividends
+_MOST_SLACK = 0.3  # short of a 3:2 split
 
 
 def entries_on(journal: Journal, market: Market, settings: str, stated: Stated | None) -> list[Entry]:
@@ -97,26 +99,45 @@ def opening_entry(
 def _carried(previous: Entry, entry: Entry, market: Market, is_lagged: bool) -> Entry:
     """With the previous orders filled: under a lag, at the prices of the close after."""
     before = previous.positions
-    growth = _growth(market, close_of(previous, market))
+    risky = slice(len(market.assets) - market.has_cash)
+    worth = _worth_since(previous, market)
+    worth[-1, entry.positions.price == 0] = 0.0  # written off
     shares = before.after
     money = previous.left
-    if is_lagged and len(growth) > 1:
-        risky = slice(len(shares) - market.has_cash)
-        money -= float((before.ordered * before.price)[risky] @ (growth[1, risky] - 1))
+    if is_lagged and len(worth) > 1:
+        money -= float(before.ordered[risky] @ (worth[1] - before.price)[risky])
         if market.has_cash:
             swept = max(money - previous.left, -shares[-1])
             shares[-1] += swept
             money -= swept
 
-    growth[-1, entry.positions.price == 0] = 0.0  # written off
     opening = float(before.held @ before.price) + previous.money + previous.deposit
-    values = growth @ (shares * before.price) + money
+    values = worth @ shares + money
     wealth = previous.wealth * (values / opening if opening > 0 else np.ones(1))
-    peak = float(wealth[1:].max(initial=previous.peak))
+    peak = float(wealth[1:].max(initial=max(previous.peak, wealth[-1])))
     if market.has_cash:
-        shares[-1] *= growth[-1, -1]  # its interest
+        shares[-1] *= worth[-1, -1]  # its interest
     carried = replace(entry, money=round(money, 8), wealth=max(float(wealth[-1]), 0.0), peak=peak)
     return carried.holding(shares)
+
+
+def _worth_since(entry: Entry, market: Market) -> Floats:
+    """What one of the entry's shares is worth at each close from its own on, with its dividends."""
+    close = close_of(entry, market)
+    written = entry.positions.price
+    traded = traded_prices(market)[close]
+    # The data's close may have been finished or corrected since, but one that is far off counts other shares.
+    slack = math.exp(_slack(close, market))
+    is_same_share = (traded <= written * slack) & (written <= traded * slack)
+    is_same_share[len(written) - market.has_cash :] = False
+    return np.where(is_same_share, traded, written) * _growth(market, close)
+
+
+def _slack(close: int, market: Market) -> float:
+    """How far a log price at this close may since have been restated, short of a split."""
+    years = 0.0 if market.elapsed_years is None else market.elapsed_years[-1] - market.elapsed_years[close]
+    slack = _LONG_ROW_SLACK if has_long_rows(market) else _SLACK
+    return min(slack + _YIELD * years, _MOST_SLACK)
 
 
 def _growth(market: Market, close: int) -> Floats:
@@ -140,8 +161,7 @@ def _splits(
     """What each share of the entry has become. Only a split that the data's traded closes show is trusted."""
     market = latest.market
     close = close_of(entry, market)
-    years = 0.0 if market.elapsed_years is None else market.elapsed_years[-1] - market.elapsed_years[close]
-    slack = _SLACK + _YIELD * years
+    slack = _slack(close, market)
     prices = entry.positions.price
     implied = _shares_implied(prices, close, latest)
     factors = np.ones_like(implied)

@@ -21,6 +21,7 @@ from portfolio import limits, storage
 from portfolio.data import text
 from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.numbers import decimal_mark, read_numbers
+from portfolio.data.cells.words import as_name
 from portfolio.data.quotes import label
 from portfolio.errors import DataError, listing
 from portfolio.experiments.orders.entry import Date, Entry, Positions
@@ -124,10 +125,15 @@ def _as_table(rows: pd.DataFrame) -> pa.Table:
     def cells(column: str) -> pa.Array:
         if column in _NUMBERS:
             return pa.array(rows[column].astype(float), from_pandas=True)
-        return pa.array(rows[column].mask(rows[column] == ""), pa.string(), from_pandas=True)
+        return _texts(rows[column])
 
     added = [column for column in rows if column not in _COLUMNS]
     return pa.table({column: cells(column) for column in (*_COLUMNS, *added)})
+
+
+def _texts(cells: pd.Series) -> pa.Array:
+    """With null for a blank."""
+    return pa.array(cells.mask(cells == ""), pa.string(), from_pandas=True)
 
 
 def _protected(name: str) -> str:
@@ -206,7 +212,7 @@ def _headings(header: list[str], width: int) -> list[str]:
 
 def _numbers(rows: pd.DataFrame, delimiter: str) -> dict[str, np.ndarray]:
     """NaN where a cell is blank."""
-    columns = [pa.chunked_array([pa.array(rows[name].tolist(), pa.string())]) for name in _NUMBERS]
+    columns = [pa.chunked_array([_texts(rows[name])]) for name in _NUMBERS]
     grid = Grid(
         list(_NUMBERS), columns, rows.index.to_numpy(np.int32), delimiter=delimiter, takes_options=False
     )
@@ -243,7 +249,9 @@ class _Cells:
 
     def _refuse(self, wrong: np.ndarray, complaint: str) -> None:
         if wrong.any():
-            raise DataError(f"Line {self.lines[wrong.argmax()]}: {complaint}. Correct it.")
+            raise DataError(
+                f"Line {self.lines[wrong.argmax()]}: {complaint}. Correct it, or delete a line that you added."
+            )
 
     def entry(self, members: np.ndarray) -> Entry:
         """From the rows that have one date, however that is spelled."""
@@ -262,11 +270,11 @@ class _Cells:
         account = accounts[0]
         numbers = [np.nan_to_num(columns[name][assets]) for name in _OF_AN_ASSET]
         return Entry(
-            date=_date(columns["close"][account], self.lines[account]),
+            date=_date(as_name(columns["close"][account]), self.lines[account]),
             assets=names,
             positions=Positions._make([*numbers, self.postponed[assets].astype(np.int8)]),
             due=columns["due"][account].lower() == "yes",
-            settings=columns["settings"][account].removeprefix("'"),
+            settings=as_name(columns["settings"][account].removeprefix("'")),
             written=columns["written"][account],
             **{name: float(columns[name][account]) for name in _OF_THE_ACCOUNT},
         )

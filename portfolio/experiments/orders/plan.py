@@ -83,6 +83,8 @@ def plan_orders(
         ]
         next_due = calendar.next_due(decisions, market, trading)
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+        if not journal.entries:
+            remarks.notes.append(f"{journal.path} had no entries, so this run begins it.")
         journal.record(replace(entry, revision=revised, written=now))
 
     table = _table(entry)
