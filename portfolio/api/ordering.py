@@ -59,6 +59,11 @@ def orders(
         rule = as_strategy(strategy)
         trading = trading_of(terms)
     if (written := _single_amount(trading.deposit)) is not None:
+        if journal is not None:
+            raise SettingError(
+                t"{config} has a single deposit, which every run would add to the journal again. "
+                t"Take it out, and pass new money with {Flag('--deposit')}."
+            )
         deposit = written if deposit is None else deposit
         trading = replace(trading, deposit=None)
 

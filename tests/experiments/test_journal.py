@@ -173,6 +173,15 @@ def test_a_run_that_stops_leaves_the_journal_alone(run, path, change, message):
     assert path.read_bytes() == before
 
 
+def test_a_configs_single_deposit_is_not_paid_in_every_night(path, tmp_path):
+    PRICES.to_csv(tmp_path / "p.csv")
+    config = tmp_path / "c.toml"
+    config.write_text('[data]\nsource = "p.csv"\n[trading]\ndeposit = 500\n[[strategy]]\nuse = "crp"\n')
+    assert portfolio.orders(config=config).wealth == 500
+    with pytest.raises(portfolio.SettingError, match="single deposit"):
+        portfolio.orders(config=config, journal=path)
+
+
 def test_clearing_the_settings_changes_the_plan(run, path):
     first = run("2020-01-15", deposit=50_000)
     path.write_text(re.sub('"eg:[^"]*"', "", path.read_text()))

@@ -1,6 +1,7 @@
 """The journal as a file: a stored format, which docs/reference/journal.md describes."""
 
 import csv
+import datetime
 import io
 import os
 import re
@@ -114,7 +115,7 @@ def _as_rows(entry: Entry) -> pd.DataFrame:
         "assets": len(assets),
         "close": _CLOSE + label(entry.date),
         "settings": _protected(entry.settings),
-        "written": entry.written,
+        "written": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
         "version": VERSION,
     }
     rows = pd.concat([assets.round({"cost": 8, "target": 10}), pd.DataFrame([account])])
@@ -250,7 +251,7 @@ class _Cells:
     def _refuse(self, wrong: np.ndarray, complaint: str) -> None:
         if wrong.any():
             raise DataError(
-                f"Line {self.lines[wrong.argmax()]}: {complaint}. Correct it, or delete a line that you added."
+                f"Line {self.lines[wrong.argmax()]}: {complaint}. Correct it, or delete an added line."
             )
 
     def entry(self, members: np.ndarray) -> Entry:

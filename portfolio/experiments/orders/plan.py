@@ -1,6 +1,5 @@
 """One run of `orders`, from the holdings and the journal to the answer."""
 
-import datetime
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -75,17 +74,13 @@ def plan_orders(
     ]
     next_due = None
     if journal is not None:
-        revised, doubts = revision(decisions, earlier, trading)
-        remarks.doubts += [
-            *repeats.doubts_of(replaced, entry),
-            *explaining.doubts_of_prices(entry, latest, journal),
-            *doubts,
-        ]
         next_due = calendar.next_due(decisions, market, trading)
-        now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+        revised, revisions = revision(decisions, earlier, trading)
+        remarks.doubts += repeats.doubts_of(replaced, entry)
+        remarks.doubts += explaining.doubts_of_prices(entry, latest, journal) + revisions
         if not journal.entries:
             remarks.notes.append(f"{journal.path} had no entries, so this run begins it.")
-        journal.record(replace(entry, revision=revised, written=now))
+        journal.record(replace(entry, revision=revised))
 
     table = _table(entry)
     is_held = table["held"] > 0
