@@ -14,6 +14,7 @@ RUN_CHARTS = (
     "drawdown",
     "contributions",
     "cost",
+    "capacity",
     "value",
     "regret",
     "weights",
@@ -36,6 +37,8 @@ CHARTS = (*RUN_CHARTS, "grid", "ranks")
     metavar="NAME",
     help="What the relative and rolling charts compare with.  [default: the run's benchmark]",
 )
+@click.option("--start", metavar="DATE", help="First date to draw; wealth starts from 1 there.")
+@click.option("--end", metavar="DATE", help="Last date to draw.")
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -48,6 +51,8 @@ def plot(
     charts: tuple[str, ...],
     only: tuple[str, ...],
     benchmark: str | None,
+    start: str | None,
+    end: str | None,
     out: Path | None,
     show: bool,
 ) -> None:
@@ -58,11 +63,12 @@ def plot(
         raise click.UsageError("--out names one file, so give one --chart.")
     output.require_new_file(out, "--out")
     with output.working("Drawing"):
+        from portfolio.report.curves import Span
         from portfolio.report.drawings import of_saved
         from portfolio.report.figures import canvas
         from portfolio.runs.reading import SavedRun
 
-        drawings = of_saved(SavedRun.open(run_dir), charts, only, benchmark)
+        drawings = of_saved(SavedRun.open(run_dir), charts, only, benchmark, Span(start, end))
         for name, drawing in drawings.items() if out or not show else ():
             target = out or next(
                 path for path in storage.numbered(Path(f"{name}.png"), ".png") if not path.exists()

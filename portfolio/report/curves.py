@@ -2,16 +2,35 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from portfolio.analysis.track_record import TrackRecord
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.experiments.comparison import ComparisonResult
+from portfolio.market import closes
+from portfolio.messages import Flag
+from portfolio.report.charts.looks import Look, looks_of
+from portfolio.report.names import short
 from portfolio.runs.files import inert
 from portfolio.runs.reading import SavedRun
+
+
+class Span(NamedTuple):
+    """The dates to draw, as a user wrote them. Both are inclusive."""
+
+    start: str | None = None
+    end: str | None = None
+
+    def require_whole(self, chart: str) -> None:
+        if self != Span():
+            raise SettingError(
+                t"The {chart} chart is of the whole run. Leave out {Flag('--start')} and {Flag('--end')}."
+            )
 
 
 @dataclass(frozen=True)
@@ -28,6 +47,7 @@ class Curves:
     benchmark_is_prices: bool = False
     periods_per_year: float | None = None
     details: Callable[[], dict[str, Any]] = dict
+    span: Span = Span()
 
     @classmethod
     def of(cls, comparison: ComparisonResult[Any]) -> Curves:
@@ -106,11 +126,39 @@ class Curves:
         """The results to draw, and the benchmark if it is a price series."""
         return [*self.names, self.benchmark] if self.benchmark_is_prices else self.names
 
-    def require(self, name: str) -> None:
+    @property
+    def beside_benchmark(self) -> list[str]:
+        """The requested results and the benchmark: for charts that more lines would crowd."""
+        return [name for name in self.with_prices if name in self.requested or name == self.benchmark]
+
+    @cached_property
+    def looks(self) -> dict[str, Look]:
+        return looks_of(list(self.log_wealth.columns), self.hindsight, self.benchmark)
+
+    def label(self, name: str, line: pd.Series) -> str:
+        """For a legend, with the reason why the line stops early, if it does."""
+        label = short(name)
+        if name in self.hindsight and name != "hindsight":
+            label += " (hindsight)"
+        log_wealth = self.log_wealth[name]
+        if np.isnan(line.iloc[-1]) and log_wealth.min() == -np.inf:
+            label += " (ruined)"
+        elif np.isnan(log_wealth.iloc[-1]):
+            label += " (ran dry)"
+        return label
+
+    def known(self, name: str) -> str:
         if name not in self.log_wealth.columns:
             raise SettingError(
                 f"There is no result named '{name}'. {suggestion(name, self.log_wealth.columns)}"
             )
+        return name
+
+    def between(self, span: Span) -> Curves:
+        return replace(self, span=span)
+
+    def in_span(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[slice(*closes.span(table.index, *self.span))]
 
 
 def _ended(log_wealth: pd.DataFrame, ends: Mapping[str, Any]) -> pd.DataFrame:

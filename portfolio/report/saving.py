@@ -15,8 +15,8 @@ from portfolio.experiments.study.table import Table
 from portfolio.experiments.tuning.result import TuningResult
 from portfolio.report import drawings, study_tables
 from portfolio.report.curves import Curves
-from portfolio.report.figures import canvas, charts
-from portfolio.report.html import report_html
+from portfolio.report.figures import canvas
+from portfolio.report.page.html import report_html
 from portfolio.runs import record
 from portfolio.runs.folders import file_names
 from portfolio.runs.writing import Contents, Files, save
@@ -30,7 +30,8 @@ def save_comparison(comparison: ComparisonResult[Any], folder: Folder) -> Path:
     summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
     summary |= {"details": comparison.details(), "requested": comparison.requested, "weights_files": file_of}
     parts: list[Callable[[], Files]] = [
-        partial(_report, comparison, summary),
+        partial(_figures, comparison),
+        lambda: {"report.html": report_html(comparison, summary)},
         partial(_curves, comparison),
         *(partial(_holdings, result, file_of[result.name]) for result in comparison),
     ]
@@ -82,19 +83,17 @@ def save_study(study: StudyResult, folder: Folder) -> Path:
     return save(Contents("study", "study", summary, record.of_study(study), [files]), folder)
 
 
-def _report(comparison: ComparisonResult[Any], summary: dict[str, Any]) -> Files:
+def _figures(comparison: ComparisonResult[Any]) -> Files:
     curves = Curves.of(comparison)
-    regret = canvas.render(charts.chart(curves, "regret"))
-    return {
-        "regret.csv": _stacked({result.name: result.regret_table for result in comparison}),
-        "regret.png": regret,
-        "wealth.png": canvas.render(charts.chart(curves, "wealth")),
-        "report.html": report_html(summary, curves, regret),
-    }
+    return {f"{chart}.png": canvas.render(drawings.of_backtest(curves, chart)) for chart in ("wealth", "regret")}
 
 
 def _curves(comparison: ComparisonResult[Any]) -> Files:
-    files = {"wealth.csv": comparison.wealth, "log_wealth.csv": comparison.log_wealth}
+    files = {
+        "wealth.csv": comparison.wealth,
+        "log_wealth.csv": comparison.log_wealth,
+        "regret.csv": _stacked({result.name: result.regret_table for result in comparison}),
+    }
     if comparison.benchmark.run is None:
         files["benchmark_log_wealth.csv"] = comparison.benchmark.log_wealth.to_frame()
     if accounts := [result for result in comparison if result.trading.capital is not None]:

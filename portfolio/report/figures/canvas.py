@@ -18,23 +18,15 @@ from matplotlib.lines import Line2D
 
 from portfolio import parallel
 from portfolio.arrays import Floats
-from portfolio.errors import SettingError, printable
+from portfolio.errors import SettingError
 from portfolio.messages import Flag
+from portfolio.report.charts.looks import Look
 
 Drawing = Callable[[Figure], None]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_LINE_COLOURS = (*COLOURS, "#882255", "#332288", "#999933", "#8C510A")
-# The three lengths share no factor, so a look comes round again only after 330 lines.
+# With ten colours and three dashes, a look comes round again only after 330 lines.
 _MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*", "<", ">", "p")
-_DASHES = ("-", "-.", ":")
-_BENCHMARKS: dict[str, dict[str, Any]] = {
-    "bah": {"color": "#999999"},
-    "crp": {"color": "#222222"},
-    "best-stock": {"color": "#999999"},
-    "bcrp": {"color": "#222222"},
-}
+_DASHES = {"solid": "-", "dash": "--", "dashdot": "-.", "dot": ":"}
 WIDTH = 10.0
 DPI = 110
 MOST_POINTS = 1500
@@ -86,6 +78,13 @@ def show(drawing: Drawing) -> Figure:
     return figure
 
 
+@contextmanager
+def on_users_axes() -> Iterator[None]:
+    """Their own style holds, but names stay text."""
+    with mpl.rc_context({"text.parse_math": False}):
+        yield
+
+
 def open_windows(drawings: Sequence[Drawing]) -> None:
     """Show the figures until their windows are closed."""
     from matplotlib import pyplot
@@ -99,51 +98,29 @@ def open_windows(drawings: Sequence[Drawing]) -> None:
     pyplot.show()
 
 
-def line_styles(
-    names: Sequence[str], hindsight: set[str], benchmark: str | None = None
-) -> dict[str, dict[str, Any]]:
-    """Benchmarks are grey or black, the run's own heavy; hindsight is dashed. Many lines get markers."""
-    styles = {
-        name: {**_BENCHMARKS[name], "linewidth": 1.0, "zorder": 2} for name in names if name in _BENCHMARKS
+def draw_line(axes: Axes, x: Any, y: Any, look: Look) -> Line2D:
+    """It may have one point or none."""
+    style: dict[str, Any] = {
+        "color": look.colour.on_light,
+        "linestyle": _DASHES[look.dash],
+        "linewidth": look.width,
+        "drawstyle": "steps-post" if look.has_steps else "default",
+        "zorder": 2 if look.is_reference else 3,
     }
-    if benchmark is not None and benchmark in names:
-        styles[benchmark] = {
-            "color": "#606060",
-            **_BENCHMARKS.get(benchmark, {}),
-            "linewidth": 2.0,
-            "zorder": 2.5,
-        }
-    others = [name for name in names if name not in styles]
-    for position, name in enumerate(others):
-        turn, colour = divmod(position, len(_LINE_COLOURS))
-        styles[name] = {
-            "color": _LINE_COLOURS[colour],
-            "linestyle": _DASHES[turn % len(_DASHES)],
-            "marker": _MARKERS[position % len(_MARKERS)] if len(others) > len(COLOURS) else "",
-            "markevery": (0.02 + 0.013 * (position % 11), 0.16),
+    if look.marker is not None:
+        style |= {
+            "marker": _MARKERS[look.marker % len(_MARKERS)],
+            "markevery": (0.02 + 0.013 * (look.marker % len(_MARKERS)), 0.16),
             "markersize": 6.5,
             "markeredgecolor": "white",
             "markeredgewidth": 0.5,
-            "zorder": 3,
         }
-    for name in hindsight & styles.keys():
-        styles[name]["linestyle"] = "--"
-    return styles
-
-
-def draw_line(axes: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
-    """A line in one of `line_styles`, which may have one point or none."""
     points = int(np.isfinite(y).sum())
     if points < 2:  # matplotlib cannot space markers along no line
         style = {**style, "markevery": None}
     if points == 1:
         style = {**style, "marker": style.get("marker") or "o", "clip_on": False}
     return axes.plot(x, y, **style)[0]
-
-
-def short(name: str, most: int = 34) -> str:
-    name = printable(name)
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2 - 1) :]}"
 
 
 def panel(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
@@ -212,21 +189,3 @@ def log_axis(axes: Axes, log_values: Floats) -> Callable[[Any], Any]:
     margin = 0.04 * (high - low) + 1e-3
     axes.set_ylim(math.exp(low - margin), math.exp(high + margin))
     return lambda logs: np.exp(np.maximum(logs, low - 50))
-
-
-def thinned(series: pd.Series) -> tuple[Any, Floats]:
-    """Few enough points to draw quickly, with both ends and every local extreme that would show.
-
-    Dates on which the series has no value are left out: they belong to other lines.
-    """
-    series = series.dropna()
-    values = series.to_numpy()
-    if len(values) <= MOST_POINTS:
-        return series.index.to_numpy(), values
-    size = math.ceil(2 * len(values) / MOST_POINTS)
-    bins = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
-    starts = np.arange(len(bins)) * size
-    kept = np.unique(
-        np.concatenate([[0, len(values) - 1], starts + bins.argmin(axis=1), starts + bins.argmax(axis=1)])
-    )
-    return series.index.to_numpy()[kept], values[kept]

@@ -11,7 +11,9 @@ from matplotlib.figure import Figure
 from portfolio.arrays import Ints
 from portfolio.experiments.growth_law import LAWS, Growth, fitted_horizons
 from portfolio.report import formats
+from portfolio.report.charts.looks import COLOURS, looks_of
 from portfolio.report.figures import canvas
+from portfolio.report.names import short
 
 
 class RegretCurves(NamedTuple):
@@ -38,7 +40,7 @@ class RegretCurves(NamedTuple):
 
 
 def _label(name: str, fit: Growth | None) -> str:
-    label = canvas.short(name)
+    label = short(name)
     if fit is None:
         return label
     label += f": {fit.slope:.3g} {fit.law}" if fit.slope else f": {fit.law}"
@@ -53,7 +55,7 @@ def growth(figure: Figure, study: RegretCurves) -> None:
     legend_rows = -(-(len(tables) + 1) // 2)
     figure.set_size_inches(canvas.WIDTH, 5.0 + 0.2 * legend_rows)
     left, right = (canvas.panel(figure, start, 0.85, 3.85, 3.4) for start in (0.95, 5.75))
-    styles = canvas.line_styles(list(tables), set())
+    looks = looks_of(list(tables))
     handles = []
     labels = []
     slow = []
@@ -62,9 +64,9 @@ def growth(figure: Figure, study: RegretCurves) -> None:
     for name, table in tables.items():
         fit = study.fits.get(name)
         for axes in (left, right):
-            line = canvas.draw_line(axes, horizons, table["median"], styles[name])
+            line = canvas.draw_line(axes, horizons, table["median"], looks[name])
             axes.fill_between(
-                horizons, table["low"], table["high"], color=styles[name]["color"], alpha=0.15, linewidth=0
+                horizons, table["low"], table["high"], color=looks[name].colour.on_light, alpha=0.15, linewidth=0
             )
             if fit and fit.slope and fit.intercept is not None:
                 values = fit.intercept + fit.slope * LAWS[fit.law](late)

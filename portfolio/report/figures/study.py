@@ -6,12 +6,13 @@ from matplotlib.figure import Figure
 from portfolio.experiments.study.table import Table
 from portfolio.report import formats, study_tables
 from portfolio.report.figures import canvas
+from portfolio.report.names import short
 
 
 def ranks(figure: Figure, table: Table) -> None:
     places = np.column_stack([table.ranks, table.mean_rank])
     rows, columns = places.shape
-    names = [canvas.short(label) for label in study_tables.labels(table)]
+    names = [short(label) for label in study_tables.labels(table)]
     left = canvas.legend_width(names)
     width = 0.95 * columns
     height = 0.32 * rows
@@ -26,7 +27,7 @@ def ranks(figure: Figure, table: Table) -> None:
                 column, row, text, ha="center", va="center", weight="bold" if best[row, column] else None
             )
         axes.text(columns - 1, row, formats.decimal(places[row, -1], 2), ha="center", va="center")
-    headings = [f"{canvas.short(data, 12)}\n{cost}" for data, cost in table.scores.columns]
+    headings = [f"{short(data, 12)}\n{cost}" for data, cost in table.scores.columns]
     axes.set_xticks(range(columns), [*headings, "mean\nrank"])
     axes.set_yticks(range(rows), names)
     axes.grid(False)

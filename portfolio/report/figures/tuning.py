@@ -12,7 +12,9 @@ from portfolio.experiments.tuning.grid import Grid, is_numeric, shown
 from portfolio.experiments.tuning.result import TuningResult
 from portfolio.report import formats
 from portfolio.report.curves import Curves
+from portfolio.report.charts.looks import COLOURS, looks_of
 from portfolio.report.figures import canvas
+from portfolio.report.names import short
 from portfolio.strategies.parameters import spell
 
 
@@ -60,7 +62,7 @@ def grid(figure: Figure, scores: Scores) -> None:
     else:
         _heat_map(axes, canvas.panel(figure, 8.0, 0.5, 0.2, 3.3), drawn, logs, picks)
     best_of = ", best over the other parameters" if any(shape[axis] > 1 for axis in hidden) else ""
-    axes.set_title(f"{canvas.short(scores.strategy)}: wealth over the tested dates, in hindsight{best_of}")
+    axes.set_title(f"{short(scores.strategy)}: wealth over the tested dates, in hindsight{best_of}")
 
 
 def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals: pd.Series) -> None:
@@ -69,28 +71,28 @@ def _curve(axes: Axes, drawn: Grid, logs: np.ndarray, picks: np.ndarray, finals:
     convert = canvas.log_axis(axes, np.append(logs, finals))
     order = np.argsort(places)
     if not is_numeric(values):
-        axes.set_xticks(places, [canvas.short(spell(value), 14) for value in values])
+        axes.set_xticks(places, [short(spell(value), 14) for value in values])
     elif places.min() > 0 and places.max() > 30 * places.min():
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(ticker.FuncFormatter(canvas.plain_number))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     marker = "." if len(values) <= 60 else ""
     handles = axes.plot(
-        places[order], convert(logs[order]), color=canvas.COLOURS[0], marker=marker, linestyle="--"
+        places[order], convert(logs[order]), color=COLOURS[0].on_light, marker=marker, linestyle="--"
     )
     handles += axes.plot(
         places[picks > 0], convert(logs[picks > 0]), "o", color="black", fillstyle="none", markersize=9
     )
     labels = ["each candidate", "picked in some window"]
     for result, colour, style in (
-        ("walk_forward", canvas.COLOURS[1], "-"),
+        ("walk_forward", COLOURS[1].on_light, "-"),
         ("default", "#666666", ":"),
         ("benchmark", "black", "-."),
     ):
         if result in finals:
             handles.append(axes.axhline(convert(finals[result]), color=colour, linestyle=style))
             labels.append(result.replace("_", "-"))
-    axes.set_xlabel(canvas.short(name))
+    axes.set_xlabel(short(name))
     axes.margins(x=0.04)
     canvas.side_legend(axes, handles, labels)
 
@@ -106,10 +108,10 @@ def _heat_map(axes: Axes, bar: Axes, drawn: Grid, logs: np.ndarray, picks: np.nd
     for axis, (name, values) in zip((axes.yaxis, axes.xaxis), drawn.items(), strict=True):
         places = np.arange(0, len(values), -(-len(values) // 10))
         texts = [
-            f"{value:.4g}" if is_numeric([value]) else canvas.short(spell(value), 12) for value in values
+            f"{value:.4g}" if is_numeric([value]) else short(spell(value), 12) for value in values
         ]
         axis.set_ticks(places, [texts[place] for place in places])
-        axis.set_label_text(canvas.short(name))
+        axis.set_label_text(short(name))
     rows, columns = np.nonzero(picks)
     marks = axes.plot(columns, rows, "o", markerfacecolor="white", markeredgecolor="black")
     axes.legend(marks, ["picked in some window"], loc="lower left", bbox_to_anchor=(1.0, 0), fontsize=9)
