@@ -12,12 +12,12 @@ from portfolio.errors import SettingError, listing, suggestion
 from portfolio.experiments.study.table import Table
 from portfolio.experiments.tuning.result import TuningResult
 from portfolio.messages import Flag
+from portfolio.report.charts.sheets import sheet
 from portfolio.report.curves import Curves, Span
 from portfolio.report.figures import canvas, simulation, study, tuning
-from portfolio.report.figures.sheets import draw, draw_on
-from portfolio.report.charts.sheets import sheet
 from portfolio.report.figures.canvas import Drawing
 from portfolio.report.figures.canvas import show as show
+from portfolio.report.figures.sheets import draw, draw_on
 from portfolio.runs.reading import SavedRun
 
 # By kind of folder. The first is the default.

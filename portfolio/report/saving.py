@@ -85,7 +85,9 @@ def save_study(study: StudyResult, folder: Folder) -> Path:
 
 def _figures(comparison: ComparisonResult[Any]) -> Files:
     curves = Curves.of(comparison)
-    return {f"{chart}.png": canvas.render(drawings.of_backtest(curves, chart)) for chart in ("wealth", "regret")}
+    return {
+        f"{chart}.png": canvas.render(drawings.of_backtest(curves, chart)) for chart in ("wealth", "regret")
+    }
 
 
 def _curves(comparison: ComparisonResult[Any]) -> Files:

@@ -37,8 +37,14 @@ def cost(curves: Curves) -> LineChart:
 
 
 def capacity(curves: Curves) -> LineChart:
-    known = {name: curve for name, curve in curves.details()["capacity_curve"].items() if name in curves.names}
-    columns = {name: pd.Series(curve["growth"], curve["capital"], dtype=float) for name, curve in known.items()}
+    known = {
+        name: curve for name, curve in curves.details()["capacity_curve"].items() if name in curves.names
+    }
+    columns = {
+        name: pd.Series(curve["growth"], curve["capital"], dtype=float) for name, curve in known.items()
+    }
     growth = pd.DataFrame(columns).sort_index().replace(-np.inf, np.nan)
     title = f"Net log growth a {next(iter(known.values()))['unit']} against capital"
-    return LineChart(title, "percent", growth.index, lines_of(curves, growth), x="capital", has_zero_line=True)
+    return LineChart(
+        title, "percent", growth.index, lines_of(curves, growth), x="capital", has_zero_line=True
+    )

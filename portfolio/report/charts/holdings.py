@@ -49,7 +49,9 @@ def groups(name: str, held: pd.DataFrame, limits: Sequence[Limit]) -> LineChart:
             if limit.name == group
         ]
     some = f", {len(shown)} of {held.shape[1]}" if len(shown) < held.shape[1] else ""
-    return LineChart(f"{short(name)}: weights by group{some}", "percent", held.index, lines, has_zero_line=True)
+    return LineChart(
+        f"{short(name)}: weights by group{some}", "percent", held.index, lines, has_zero_line=True
+    )
 
 
 def _bands(shares: pd.DataFrame, most: int) -> list[Line]:

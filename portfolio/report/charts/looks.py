@@ -60,7 +60,9 @@ def looks_of(
     names: Sequence[str], hindsight: Collection[str] = (), benchmark: str | None = None
 ) -> dict[str, Look]:
     """Benchmarks are grey or black, and the run's own is heavy. Hindsight is dashed."""
-    looks = {name: Look(_BENCHMARKS[name], width=1, is_reference=True) for name in names if name in _BENCHMARKS}
+    looks = {
+        name: Look(_BENCHMARKS[name], width=1, is_reference=True) for name in names if name in _BENCHMARKS
+    }
     if benchmark is not None and benchmark in names:
         looks[benchmark] = Look(_BENCHMARKS.get(benchmark, _SLATE), width=2, is_reference=True)
     others = [name for name in names if name not in looks]

@@ -1,6 +1,7 @@
 """Charts with a line for each result, at each close."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from portfolio.analysis.metrics import rolling_excess, rolling_window
 from portfolio.analysis.track_record import TrackRecord, drawdowns
 from portfolio.report import formats
 from portfolio.report.charts.description import Line, LineChart, Unit
-from portfolio.report.charts.looks import INK, Look
+from portfolio.report.charts.looks import GREY, INK, Look
 from portfolio.report.curves import Curves
 from portfolio.report.names import short
 
 _PAID_IN = Look(INK, "dot", width=1.6, has_steps=True)
+_PROMISED = (Look(INK, "dot"), Look(GREY, "dashdot"))
 
 
 def lines_of(curves: Curves, values: pd.DataFrame) -> list[Line]:
@@ -72,6 +74,14 @@ def value(curves: Curves) -> LineChart:
             look = _PAID_IN._replace(colour=curves.looks[name].colour)
             lines.append(Line(f"paid in: {short(name)}", deposited[name], look, name))
     return LineChart("Value, and the money paid in", "money", values.index, lines)
+
+
+def promised(curves: Curves, name: str, floors: pd.DataFrame) -> LineChart:
+    """`floors` has the least log wealth that each of the result's promises allows."""
+    lines = lines_of(curves, curves.log_wealth[[name]])
+    lines += [Line(label, floors[label], look) for label, look in zip(floors, cycle(_PROMISED))]
+    title = f"{short(name)}: wealth, and the least that it promises (log scale)"
+    return LineChart(title, "multiple", curves.log_wealth.index, lines)
 
 
 def _chart(curves: Curves, title: str, unit: Unit, values: pd.DataFrame, **traits: Any) -> LineChart:

@@ -24,7 +24,9 @@ _QUALIFIERS = {
 
 
 def regret(curves: Curves) -> LineChart:
-    values = curves.in_span(pd.DataFrame({name: _column(curves.regret(name), "regret") for name in curves.names}))
+    values = curves.in_span(
+        pd.DataFrame({name: _column(curves.regret(name), "regret") for name in curves.names})
+    )
     title = "Regret against the best constant portfolio to date, in log wealth"
     return LineChart(title, "decimal", values.index, lines_of(curves, values), has_zero_line=True)
 

@@ -72,7 +72,9 @@ def _contributions(curves: Curves) -> Sheet:
 def _capacity(curves: Curves) -> Sheet:
     known = curves.details().get("capacity_curve")
     if not known:
-        raise SettingError(t"The capacity chart needs market impact. Run the backtest with {Flag('--impact')}.")
+        raise SettingError(
+            t"The capacity chart needs market impact. Run the backtest with {Flag('--impact')}."
+        )
     _require_any("capacity", curves.names, known)
     return Sheet(costs.capacity(curves))
 

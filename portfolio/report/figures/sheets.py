@@ -47,7 +47,9 @@ def draw(figure: Figure, sheet: Sheet) -> None:
 def draw_on(axes: Axes, sheet: Sheet) -> None:
     """Its main chart, or its only panel, on a user's own axes."""
     if sheet.main is None and len(sheet.panels) > 1:
-        raise SettingError("This chart has a panel for each strategy, and `ax` holds one. Name it with `only`.")
+        raise SettingError(
+            "This chart has a panel for each strategy, and `ax` holds one. Name it with `only`."
+        )
     chart = sheet.main or sheet.panels[0]
     if isinstance(chart, BarChart):
         _bars(axes, chart)
@@ -104,7 +106,9 @@ def _band_panels(figure: Figure, panels: Sequence[LineChart]) -> None:
     figure.set_size_inches(canvas.WIDTH, math.ceil(len(panels) / columns) * _BANDS_ROW + 0.1)
     for position, chart in enumerate(panels):
         row, column = divmod(position, columns)
-        axes = canvas.panel(figure, 0.6 + column * width, 0.4 + row * _BANDS_ROW, width - 2.0, _BANDS_ROW - 0.85)
+        axes = canvas.panel(
+            figure, 0.6 + column * width, 0.4 + row * _BANDS_ROW, width - 2.0, _BANDS_ROW - 0.85
+        )
         handles, labels = _lines(axes, chart, ticks=9 if columns == 1 else 6)
         axes.legend(
             handles,

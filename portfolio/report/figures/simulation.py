@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from portfolio.arrays import Ints
 from portfolio.experiments.growth_law import LAWS, Growth, fitted_horizons
 from portfolio.report import formats
-from portfolio.report.charts.looks import COLOURS, looks_of
+from portfolio.report.charts.looks import looks_of
 from portfolio.report.figures import canvas
 from portfolio.report.names import short
 
@@ -66,7 +66,12 @@ def growth(figure: Figure, study: RegretCurves) -> None:
         for axes in (left, right):
             line = canvas.draw_line(axes, horizons, table["median"], looks[name])
             axes.fill_between(
-                horizons, table["low"], table["high"], color=looks[name].colour.on_light, alpha=0.15, linewidth=0
+                horizons,
+                table["low"],
+                table["high"],
+                color=looks[name].colour.on_light,
+                alpha=0.15,
+                linewidth=0,
             )
             if fit and fit.slope and fit.intercept is not None:
                 values = fit.intercept + fit.slope * LAWS[fit.law](late)

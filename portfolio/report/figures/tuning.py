@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from portfolio.experiments.tuning.grid import Grid, is_numeric, shown
 from portfolio.experiments.tuning.result import TuningResult
 from portfolio.report import formats
+from portfolio.report.charts.looks import COLOURS
 from portfolio.report.curves import Curves
-from portfolio.report.charts.looks import COLOURS, looks_of
 from portfolio.report.figures import canvas
 from portfolio.report.names import short
 from portfolio.strategies.parameters import spell
@@ -107,9 +107,7 @@ def _heat_map(axes: Axes, bar: Axes, drawn: Grid, logs: np.ndarray, picks: np.nd
     )
     for axis, (name, values) in zip((axes.yaxis, axes.xaxis), drawn.items(), strict=True):
         places = np.arange(0, len(values), -(-len(values) // 10))
-        texts = [
-            f"{value:.4g}" if is_numeric([value]) else short(spell(value), 12) for value in values
-        ]
+        texts = [f"{value:.4g}" if is_numeric([value]) else short(spell(value), 12) for value in values]
         axis.set_ticks(places, [texts[place] for place in places])
         axis.set_label_text(short(name))
     rows, columns = np.nonzero(picks)
