@@ -4,6 +4,7 @@
 """
 
 import dataclasses
+import datetime
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,10 +15,14 @@ from portfolio.experiments.simulation import SimulationResult
 from portfolio.experiments.study.result import StudyResult
 from portfolio.experiments.study.table import Table
 from portfolio.experiments.tuning.result import TuningResult
+from portfolio.market.overview import describe_market
 from portfolio.storage import Folder
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+type Date = str | datetime.date | None
 
 
 class _Public:
@@ -35,9 +40,22 @@ class Result(Evaluation, _Public):
         alone = dataclasses.replace(self.standings, asked=(self.run,), added=())
         return Comparison.of(beside_benchmarks(alone, self.report))
 
-    def plot(self, chart: str = "wealth", *, benchmark: str | None = None) -> Figure:
-        """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
-        return self.beside_benchmarks().plot(chart, benchmark=benchmark)
+    def _repr_html_(self) -> str:
+        from portfolio.report import notebook
+
+        return notebook.of_results(describe_market(self.market), self.trading.described(), [self.summary()])
+
+    def plot(
+        self,
+        chart: str = "wealth",
+        *,
+        benchmark: str | None = None,
+        start: Date = None,
+        end: Date = None,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Draw it beside the benchmarks. See `Comparison.plot` for the charts and options."""
+        return self.beside_benchmarks().plot(chart, benchmark=benchmark, start=start, end=end, ax=ax)
 
     def save(self, folder: Folder = None) -> Path:
         """Write a run folder, by default a new one under results/."""
@@ -51,13 +69,33 @@ class Comparison(ComparisonResult[Result]):
     def of(cls, found: ComparisonResult[Evaluation]) -> Self:
         return cls(tuple(map(Result.of, found)), found.jobs)
 
-    def plot(
-        self, chart: str = "wealth", *, only: Sequence[str] = (), benchmark: str | None = None
-    ) -> Figure:
-        """Draw wealth, relative, rolling, drawdown, contributions, cost, value, regret or weights."""
-        from portfolio.report import drawings
+    def _repr_html_(self) -> str:
+        from portfolio.report import notebook
 
-        return drawings.show(drawings.of_comparison(self, chart, only, benchmark))
+        summary = self.to_dict()
+        return notebook.of_results(summary["data"], summary["trading"], summary["results"])
+
+    def plot(
+        self,
+        chart: str = "wealth",
+        *,
+        only: Sequence[str] = (),
+        benchmark: str | None = None,
+        start: Date = None,
+        end: Date = None,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Draw wealth, relative, rolling, drawdown, value, regret, weights, contributions, cost or capacity.
+
+        `start` and `end` choose the dates. With `ax`, the chart goes there and not in a new figure.
+        """
+        from portfolio.report import drawings
+        from portfolio.report.curves import Curves, Span
+
+        curves = Curves.of(self).only(only).between(Span.of(start, end))
+        if ax is not None:
+            return drawings.on_axes(ax, curves, chart, benchmark)
+        return drawings.show(drawings.of_backtest(curves, chart, benchmark))
 
     def save(self, folder: Folder = None) -> Path:
         """Write a run folder, by default a new one under results/."""
@@ -93,6 +131,11 @@ class Study(StudyResult, _Public):
 
 class Tuning(TuningResult, _Public):
     """A walk-forward tuning, beside hindsight's pick, the default and the benchmark."""
+
+    def _repr_html_(self) -> str:
+        from portfolio.report import notebook
+
+        return notebook.of_tuning(self.to_dict())
 
     def plot(self) -> Figure:
         """Draw the grid as a curve or a heat map."""

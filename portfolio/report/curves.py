@@ -18,6 +18,7 @@ from portfolio.report.charts.looks import Look, looks_of
 from portfolio.report.names import short
 from portfolio.runs.files import inert
 from portfolio.runs.reading import SavedRun
+from portfolio.settings.values import spell_moment
 
 
 class Span(NamedTuple):
@@ -26,11 +27,19 @@ class Span(NamedTuple):
     start: str | None = None
     end: str | None = None
 
+    @classmethod
+    def of(cls, start: object, end: object) -> Span:
+        """From text, years or dates."""
+        return cls(*(None if moment is None else spell_moment(moment) for moment in (start, end)))
+
     def require_whole(self, chart: str) -> None:
-        if self != Span():
+        if self != WHOLE:
             raise SettingError(
                 t"The {chart} chart is of the whole run. Leave out {Flag('--start')} and {Flag('--end')}."
             )
+
+
+WHOLE = Span()
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ class Curves:
     benchmark_is_prices: bool = False
     periods_per_year: float | None = None
     details: Callable[[], dict[str, Any]] = dict
-    span: Span = Span()
+    span: Span = WHOLE
 
     @classmethod
     def of(cls, comparison: ComparisonResult[Any]) -> Curves:

@@ -71,7 +71,7 @@ def _main_over_panels(figure: Figure, main: LineChart, panels: Sequence[LineChar
     if not panels:
         return
     width = (canvas.WIDTH - 0.2) / columns
-    shared = {}  # a panel's title names its first line, and one legend names the others
+    shared: dict[str, Any] = {}  # a panel's title names its first line, and one legend names the others
     for position, chart in enumerate(panels):
         row, column = divmod(position, columns)
         axes = canvas.panel(
@@ -81,7 +81,11 @@ def _main_over_panels(figure: Figure, main: LineChart, panels: Sequence[LineChar
         shared |= dict(zip(labels[1:], handles[1:], strict=True))
         axes.set_title(chart.title, fontsize=9)
     figure.legend(
-        shared.values(), shared, loc="upper center", bbox_to_anchor=(0.5, 1 - top / (top + below)), ncols=2
+        list(shared.values()),
+        list(shared),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 1 - top / (top + below)),
+        ncols=2,
     )
 
 

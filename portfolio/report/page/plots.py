@@ -21,7 +21,7 @@ _LARGEST_SINGLE = 100  # past this, four bytes would lose a digit that is shown
 def library() -> str:
     """Read as a file: importing the package would take longer than the rest of the report."""
     script = importlib.metadata.distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return script.read_text(encoding="utf-8")  # type: ignore[no-any-return]
+    return script.read_text(encoding="utf-8")
 
 
 class Plot(NamedTuple):

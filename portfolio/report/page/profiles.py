@@ -61,7 +61,7 @@ def profile(result: Evaluation, curves: Curves, plots: Plots) -> Profile:
         groups=None if groups.empty else plots.add(holdings.groups(name, groups, limits), few_closes),
         allocation=None if allocation is None else plots.add(holdings.allocation(name, allocation)),
         promised=None if promised.empty else plots.add(performance.promised(curves, name, promised)),
-        under_bounds=bounded and plots.add(bounded),
+        under_bounds=None if bounded is None else plots.add(bounded),
         trades=_latest_trades(result),
         moves=history.latest_moves(held.to_numpy(), result.market, MOST_TRADES),
     )
