@@ -110,5 +110,7 @@ class Browser:
     def troubles(self):
         """Errors, dialogs and requests since the page was loaded."""
         kinds = ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening")
-        requests = [event for event in self.events if event["method"] == "Network.requestWillBeSent"]
-        return [event for event in self.events if event["method"] in kinds] + requests[1:]
+        sent = [event for event in self.events if event["method"] == "Network.requestWillBeSent"]
+        urls = [event["params"]["request"]["url"] for event in sent[1:]]  # after the page's own
+        errors = [event for event in self.events if event["method"] in kinds]
+        return errors + [url for url in urls if not url.startswith("data:")]
