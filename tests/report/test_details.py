@@ -10,8 +10,9 @@ from numpy.testing import assert_allclose
 import portfolio
 from portfolio.analysis import robustness
 from portfolio.experiments import comparison
+from portfolio.report.charts.looks import looks_of
 from portfolio.report.curves import Curves
-from portfolio.report.figures import canvas
+from portfolio.report.names import short
 from tests.markets import ROOT, prices, walk_prices
 from tests.report.test_figures import draw, lines
 
@@ -101,7 +102,7 @@ def test_a_price_benchmark_is_saved_and_drawn(tmp_path):
     )
     curves = Curves.saved_in(runs.save(tmp_path / "run"))
     index /= index.iloc[0]
-    assert_allclose(lines(draw(curves, "wealth"))[canvas.short(curves.benchmark)], index)
+    assert_allclose(lines(draw(curves, "wealth"))[short(curves.benchmark)], index)
     assert_allclose(lines(draw(curves, "relative"))["eg"], runs["eg"].wealth / index)
     assert_allclose(
         lines(draw(curves, "relative", benchmark="bah"))["eg"], runs["eg"].wealth / runs["bah"].wealth
@@ -118,5 +119,5 @@ def test_an_older_folder_says_which_charts_it_lacks(cli):
 @pytest.mark.parametrize("count", [6, 12, 30])
 def test_no_two_lines_share_a_look(count):
     names = [*map(str, range(count)), "bah", "crp", "best-stock", "bcrp", "index"]
-    styles = canvas.line_styles(names, {"best-stock", "bcrp"}, "index").values()
-    assert len({(style["color"], style.get("linestyle", "-")) for style in styles}) == len(names)
+    looks = looks_of(names, {"best-stock", "bcrp"}, "index").values()
+    assert len({(look.colour, look.dash) for look in looks}) == len(names)

@@ -8,9 +8,12 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import portfolio
+from portfolio.report import drawings
+from portfolio.report.charts import sheets
+from portfolio.report.charts.looks import looks_of
 from portfolio.report.curves import Curves
-from portfolio.report.figures import canvas, charts
-from tests.markets import prices, walk_prices
+from portfolio.report.figures import canvas
+from tests.markets import ROOT, prices, walk_prices
 
 NAMES = ["NA", "nan", "null", "1", "None", "date", "name", "_x"]
 
@@ -18,7 +21,7 @@ NAMES = ["NA", "nan", "null", "1", "None", "date", "name", "_x"]
 def draw(curves, chart, **options):
     figure = Figure()
     with canvas.styled():
-        charts.chart(curves, chart, **options)(figure)
+        drawings.of_backtest(curves, chart, **options)(figure)
         figure.draw_without_rendering()
     return figure
 
@@ -28,7 +31,7 @@ def lines(figure):
     axes = figure.axes[0]
     return {
         text.get_text(): pd.Series(line.get_ydata(), line.get_xdata())
-        for text, line in zip(axes.get_legend().get_texts(), axes.lines, strict=True)
+        for text, line in zip(axes.get_legend().get_texts(), axes.lines, strict=False)  # then zero's
     }
 
 
@@ -36,7 +39,9 @@ def lines(figure):
 def test_every_chart_draws_a_result_that_is_ruined_at_once(tmp_path, others):
     strategies = [*(f"eg:eta=0.{digit}" for digit in range(1, 7)), "crp:A=1"]
     folder = portfolio.compare(prices(A=[10, 0, 0, 0], **others), strategies).save(tmp_path / "run")
-    figures = {chart: draw(Curves.saved_in(folder), chart) for chart in charts.CHARTS.keys() - {"value"}}
+    figures = {
+        chart: draw(Curves.saved_in(folder), chart) for chart in set(sheets.NAMES) - {"value", "capacity"}
+    }
     assert lines(figures["regret"])["crp:A=1 (ruined)"].empty
     assert figures["weights"].axes[6].get_title("left") == "crp:A=1: ends with nothing"
 
@@ -103,8 +108,45 @@ def test_a_marked_line_may_have_one_point_or_none(values, visible):
     def image(values):
         def drawing(figure):
             axes = figure.add_subplot(xlim=(0, 3), ylim=(0, 2))
-            canvas.draw_line(axes, [1, 2][: len(values)], values, canvas.line_styles(NAMES, set())[NAMES[-1]])
+            canvas.draw_line(axes, [1, 2][: len(values)], values, looks_of(NAMES)[NAMES[-1]])
 
         return canvas.render(drawing)
 
     assert (image(values) != image([])) == visible
+
+
+@pytest.fixture(scope="module")
+def pair():
+    return portfolio.compare("sample", {"$a^b_{$": "eg", "slow": "eg:eta=0.01"})
+
+
+def test_a_span_starts_wealth_from_1_and_keeps_earlier_peaks(pair):
+    own = pair["slow"].wealth
+    for chart, expected in {
+        "wealth": own["2001":"2003"] / own["2001"].iloc[0],
+        "drawdown": (own / own.cummax() - 1)["2001":"2003"],
+        "regret": pair["slow"].regret["2001":"2003"],
+    }.items():
+        axes = Figure().add_subplot()
+        line = lines(pair.plot(chart, start=2001, end=pd.Timestamp("2003-12-31"), ax=axes))["slow"]
+        assert list(line.index) == list(expected.index)
+        assert_allclose(line, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("chart", sorted(set(sheets.NAMES) - {"value", "capacity"}))
+def test_a_chart_goes_on_the_given_axes_and_leaves_the_figure_alone(pair, chart):
+    figure = Figure(figsize=(5, 3))
+    left, right = figure.subplots(1, 2)
+    assert pair[0].plot(chart, ax=right) is figure
+    figure.draw_without_rendering()  # its name would be a broken formula
+    assert (figure.axes, list(figure.get_size_inches())) == ([left, right], [5, 3])
+    assert (left.has_data(), right.has_data()) == (False, True)
+
+
+def test_plot_refuses_what_it_cannot_draw(pair, cli):
+    with pytest.raises(portfolio.SettingError, match="only"):
+        pair.plot("weights", ax=Figure().add_subplot())
+    folder = ROOT / "tests" / "report" / "format-1"
+    assert "No row lies" in cli("plot", folder, "--start", "2100", fails=True).stderr
+    assert "is not a date" in cli("plot", folder, "--end", "soon", fails=True).stderr
+    assert "whole run" in cli("plot", folder, "--chart", "cost", "--end", "2100", fails=True).stderr

@@ -20,7 +20,7 @@ from portfolio.report.names import spelled_out
 from portfolio.report.page import profiles
 from portfolio.report.page.plots import Plot, Plots, library, positions
 
-_CLOSES = 24_000  # in a chart, shared among its lines
+_CLOSES = 16_000  # in a chart, shared among its lines
 
 
 def report_html(comparison: ComparisonResult[Any], summary: Mapping[str, Any]) -> str:
@@ -28,7 +28,7 @@ def report_html(comparison: ComparisonResult[Any], summary: Mapping[str, Any]) -
     curves = replace(Curves.of(comparison), details=lambda: summary["details"])
     requested = summary["results"][: summary["requested"]]
     closes = curves.log_wealth.index
-    plots = Plots(most_closes=max(_CLOSES // (len(requested) + 2), holdings.BINS))
+    plots = Plots(most_closes=max(_CLOSES // (len(requested) + 1), holdings.BINS))
     shared = _shared_plots(comparison, curves, plots)
     each = [profiles.profile(comparison[name], curves, plots) for name in curves.requested]
     data = plots.data() | {

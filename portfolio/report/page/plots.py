@@ -14,7 +14,7 @@ from portfolio.arrays import Floats, Ints
 from portfolio.report.charts.description import Line, LineChart
 from portfolio.report.charts.thinning import evenly, extremes
 
-_MOST_STRETCHES = 400  # about one for every two pixels
+_MOST_STRETCHES = 300  # each a few pixels wide
 _LARGEST_SINGLE = 100  # past this, four bytes would lose a digit that is shown
 
 

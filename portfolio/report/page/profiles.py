@@ -16,10 +16,10 @@ from portfolio.report.page.holdings import by_group, snapshots
 from portfolio.report.page.plots import Plot, Plots
 
 MOST_DRAWDOWNS = 5
-MOST_TRADES = 25
+MOST_TRADES = 20
 MOST_YEARS = 150
 _MOST_BARS = 20
-_HOLDINGS_CELLS = 400_000  # for all strategies together, at two bytes each
+_HOLDINGS_CELLS = 300_000  # for all strategies together, at two bytes each
 _FEWEST_CLOSES_A_YEAR = 11  # for a table of months
 
 

@@ -1,5 +1,5 @@
 // One chart: Plotly draws its lines, and its legend reads them at the cursor.
-const MARGIN = { t: 8, r: 14, b: 26 };
+const MARGIN = { t: 8, r: 26, b: 28 };
 const DIGIT_WIDTH = 7;
 const NEAR_PIXELS = 12;
 const CAN_DRAG = !matchMedia("(pointer: coarse)").matches; // a finger reads a chart, and scrolls the page
@@ -37,15 +37,9 @@ class Chart {
       const pairs = (xs, ys) => Array.from(ys, (y, place) => [xs[place], this.scale.position(y)]);
       const all = [...pairs(this.x, stored(line.y)), ...pairs(stored(line.turnsX), stored(line.turnsY))];
       const points = all.filter(([, y]) => !Number.isNaN(y)).sort((one, other) => one[0] - other[0]);
-      const x = points.map(([x]) => x);
-      return { x, y: points.map(([, y]) => y), forPlotly: x.map((value) => this.forPlotly(value)) };
+      return { x: Float64Array.from(points, ([x]) => x), y: Float64Array.from(points, ([, y]) => y) };
     });
     return this.merged;
-  }
-
-  // Dates go as text, since Plotly reads a number in the viewer's time zone.
-  forPlotly(x) {
-    return this.isDated ? isoText(x) : x;
   }
 
   // A result is hidden in every chart, and any other line in its own.
@@ -83,7 +77,7 @@ class Chart {
     const floor = low - (high - low); // ruin has no place on a log scale, so it falls through the floor
     return this.spec.lines.map((line, number) => ({
       uid: `line${number}`,
-      x: this.points[number].forPlotly,
+      x: this.points[number].x,
       y: this.points[number].y.map((y) => (y === -Infinity ? floor : y)),
       visible: this.isShown(number),
       mode: this.isOverTime && this.points[number].x.length > 1 ? "lines" : "lines+markers",
@@ -99,10 +93,9 @@ class Chart {
 
   bandTraces() {
     const swatches = this.figure.querySelectorAll(".band");
-    const x = swatches.length ? Array.from(this.x, (value) => this.forPlotly(value)) : [];
     return this.spec.bands.map((band, number) => ({
-      x,
-      y: Array.from(stored(band)),
+      x: this.x,
+      y: stored(band),
       stackgroup: "bands",
       mode: "none",
       fillcolor: colourOf(swatches[number]),
@@ -110,25 +103,20 @@ class Chart {
   }
 
   xAxis(grid) {
-    const axis = {
-      type: this.isDated ? "date" : "linear",
-      range: this.span.map((value) => this.forPlotly(value)),
+    const ticks = X_TICKS[this.spec.axis](...this.span, this.canvas.clientWidth / 85 + 0.5);
+    return {
+      type: "linear",
+      range: [...this.span],
       fixedrange: !this.isOverTime,
-      nticks: Math.floor(this.canvas.clientWidth / 80) + 1,
+      tickvals: ticks.map(([x]) => x),
+      ticktext: ticks.map(([, text]) => text),
       tickangle: 0,
       ticks: "outside",
       tickcolor: grid,
       showgrid: false,
       zeroline: false,
-      tickformat: this.isDated ? undefined : ",~g",
       title: { text: DATA.axes[this.spec.axis] ?? (this.isDated ? "" : "period"), standoff: 4, font: { size: 12 } },
     };
-    if (this.spec.axis === "capital") {
-      const decades = roundSteps(...this.span.map((value) => value / Math.LN10)).filter(Number.isInteger);
-      axis.tickvals = decades.map((decade) => decade * Math.LN10);
-      axis.ticktext = decades.map((decade) => (10 ** decade).toLocaleString("en-US", { notation: "compact" }));
-    }
-    return axis;
   }
 
   draw() {
@@ -154,6 +142,7 @@ class Chart {
       dragmode: CAN_DRAG && this.isOverTime && "zoom",
       xaxis: this.xAxis(grid),
       yaxis: {
+        type: "linear",
         range: [...this.range],
         fixedrange: true,
         tickvals: ticks.map(([y]) => y),
@@ -171,8 +160,7 @@ class Chart {
   }
 
   followDrag() {
-    const parse = (end) => (this.isDated ? Date.parse(`${end.replace(" ", "T")}${end.includes(" ") ? "Z" : ""}`) : end);
-    const [start, end] = this.plot.layout.xaxis.range.map(parse);
+    const [start, end] = this.plot.layout.xaxis.range;
     setTimeout(() => zoomTo(start, end));
   }
 

@@ -1,12 +1,12 @@
-// The y axes. Plotly is given positions on a linear axis, so a wealth may lie past the range of a float.
+// The axes. Plotly is given positions on linear ones, which it draws fastest, and on which a wealth may lie
+// past the range of a float.
 const MOST_TICKS = 6;
 
-function roundSteps(low, high) {
-  const rough = (high - low) / MOST_TICKS;
+function roundSteps(low, high, most = MOST_TICKS) {
+  const rough = (high - low) / most;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].find((factor) => factor * power >= rough) * power;
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, count) => (first + count) * step);
+  return multiplesBetween(step, low, high);
 }
 
 function tickText(value) {
@@ -43,6 +43,43 @@ const compressedScale = {
     const steps = roundSteps(low, high).filter((step) => Number.isInteger(step) || high - low < 1.5);
     return steps.map((position) => [position, tickText(Number(value(position).toPrecision(3)))]);
   },
+};
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+const MINUTE = 60_000;
+
+function multiplesBetween(step, low, high) {
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, count) => (first + count) * step);
+}
+
+// At the starts of years, months, days or minutes.
+function dateTicks(start, end, most) {
+  const gap = (end - start) / most;
+  if (gap <= 14 * DAY) {
+    const minutes = [1, 5, 15, 60, 180, 360, 720].map((count) => count * MINUTE);
+    const step = [...minutes, DAY, 2 * DAY, 7 * DAY, 14 * DAY].find((length) => length >= gap);
+    const day = (date) => `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
+    const text = (time) => (time % DAY ? isoText(time).slice(11, 16) : day(new Date(time)));
+    return multiplesBetween(step, start, end).map((time) => [time, text(time)]);
+  }
+  const monthOf = (time) => 12 * new Date(time).getUTCFullYear() + new Date(time).getUTCMonth();
+  const step = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200].find((months) => months * 30.5 * DAY >= gap) ?? 6000;
+  return multiplesBetween(step, monthOf(start), monthOf(end)).map((count) => {
+    const year = Math.floor(count / 12);
+    return [Date.UTC(year, count % 12), step < 12 ? `${MONTHS[count % 12]} ${year}` : `${year}`];
+  });
+}
+
+const numberTicks = (start, end, most) => roundSteps(start, end, most).map((value) => [value, tickText(value)]);
+
+const X_TICKS = {
+  close: DATA.dated ? dateTicks : (...span) => numberTicks(...span).filter(([period]) => Number.isInteger(period)),
+  cost: numberTicks,
+  capital: (start, end, most) =>
+    roundSteps(start / Math.LN10, end / Math.LN10, most)
+      .filter(Number.isInteger)
+      .map((decade) => [decade * Math.LN10, (10 ** decade).toLocaleString("en-US", { notation: "compact" })]),
 };
 
 const SCALES = {
