@@ -13,7 +13,7 @@ from portfolio.report import formats
 from portfolio.report.charts.description import Line, LineChart
 from portfolio.report.charts.looks import INK, Look
 from portfolio.report.page import plots
-from tests.markets import ROOT, frame, walk_prices
+from tests.markets import frame, walk_prices
 from tests.report import browser as chromium
 
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>", "%{y} $a^b$ &amp;", "<!--"]
@@ -68,7 +68,7 @@ def test_it_gives_the_verdicts_and_spells_out_the_names(runs, report):
     [({}, "Regret"), ({"capital": 1000}, "The account"), ({"max_weight": "26%"}, "Limits between trades")],
 )
 def test_it_leads_with_what_the_run_is_about(tmp_path, terms, heading):
-    runs = portfolio.compare(ROOT / "data" / "daily.csv", ["eg"], end="2020-06", **terms)
+    runs = portfolio.compare(portfolio.Market.from_prices(walk_prices(30)), ["eg"], **terms)
     assert re.search("<h2>(.*?)</h2>", own_text(saved(runs, tmp_path)))[1] == heading
 
 

@@ -55,7 +55,7 @@ def draw_on(axes: Axes, sheet: Sheet) -> None:
         _bars(axes, chart)
     else:
         axes.legend(*_lines(axes, chart), fontsize="small")
-    axes.set_title(chart.title)
+    axes.set_title(chart.title, parse_math=False)
 
 
 def _main_over_panels(figure: Figure, main: LineChart, panels: Sequence[LineChart]) -> None:

@@ -14,6 +14,7 @@ from portfolio.report.page.plots import Plots, positions
 
 MOST_LISTED = 50
 _FEWEST_DATES = 60
+_CELLS_BESIDES = 8  # for a date itself, and its totals
 _STEPS = 10_000  # a weight is shown to a hundredth of a percent, so it is stored as a count of those
 
 
@@ -36,7 +37,7 @@ def by_group(run: Run, held: pd.DataFrame) -> pd.DataFrame:
 
 def snapshots(plots: Plots, held: pd.DataFrame, groups: pd.DataFrame, most_cells: int) -> dict[str, Any]:
     """On as many dates as fit in `most_cells`. Of many assets or groups, each date lists the largest."""
-    width = sum(map(_cells_a_date, (held.shape[1], groups.shape[1])))
+    width = _CELLS_BESIDES + sum(map(_cells_a_date, (held.shape[1], groups.shape[1])))
     kept = evenly(len(held), max(most_cells // width, _FEWEST_DATES))
     return {
         "x": plots.store(positions(held.index)[kept]),

@@ -15,7 +15,6 @@ from portfolio.report.charts.description import Line, LineChart
 from portfolio.report.charts.thinning import evenly, extremes
 
 _MOST_STRETCHES = 300  # each a few pixels wide
-_LARGEST_SINGLE = 100  # past this, four bytes would lose a digit that is shown
 
 
 def library() -> str:
@@ -71,8 +70,7 @@ class Plots:
     ) -> dict[str, Any]:
         values = line.values.reindex(index).to_numpy(float)
         turns = _turns(values, kept)
-        is_large = np.abs(values[np.isfinite(values)]).max(initial=0) > _LARGEST_SINGLE
-        kind = np.float64 if is_large or chart.unit == "money" else np.float32
+        kind = np.float32 if chart.unit == "percent" else np.float64  # a percentage shows few digits
         return {
             "y": self.store(values[kept].astype(kind)),
             "turnsX": self.store(places[turns]),
