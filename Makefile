@@ -32,6 +32,7 @@ reproduce: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python -m docs.generate
+	$(BIN)/python -m docs.example_volumes
 	$(BIN)/python -m docs.after_costs
 
 .venv/installed: pyproject.toml constraints.txt

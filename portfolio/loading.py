@@ -12,7 +12,9 @@ from portfolio.data.prices import gate
 from portfolio.data.prices.files import read_quotes
 from portfolio.data.prices.named import named_quotes
 from portfolio.data.prices.resampling import resampled
+from portfolio.data.prices.volumes import with_volumes
 from portfolio.data.quotes import Quotes
+from portfolio.data.tables import read_volumes
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.market.closes import parse_moment, span
 from portfolio.market.market import Market, Origin
@@ -31,7 +33,7 @@ def load_market(data: Data) -> Market:
     download = None
     if data.tickers is not None:
         symbols = _names(data.tickers)
-        download = replace(data, tickers=symbols)
+        download = replace(data, tickers=symbols, volumes=None)
         quotes = _download(symbols, data)
         name = f"Yahoo ({listing(symbols)})"
     else:
@@ -45,6 +47,8 @@ def load_market(data: Data) -> Market:
         quotes = gate.repaired(quotes)
     if frequency := data.resample or quotes.resample_to:
         quotes = _resampled(quotes, frequency, data)
+    if data.volumes is not None:
+        quotes = with_volumes(quotes, read_volumes(data.volumes.source))
     if data.periods_per_year is not None:
         if quotes.dated:
             note = (

@@ -112,6 +112,13 @@ def _merge_repeats(table: pd.DataFrame) -> pd.DataFrame:
     return low
 
 
+def added_up(volumes: pd.DataFrame, periods: pd.Index) -> pd.DataFrame:
+    """Each period's total. A negative volume stands for its period, so that no sum hides the fault."""
+    by_period = volumes.groupby(periods)
+    least = by_period.min()
+    return by_period.sum(min_count=1).mask(least < 0, least)
+
+
 def find_asset(name: str, assets: Sequence[str]) -> str:
     """The asset that a user means by `name`. Case and punctuation count only where they tell two apart."""
     if name in assets:

@@ -1,6 +1,7 @@
 """The copy of its quotes that a saved run keeps: Parquet, read back bit for bit with no guessing."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,23 @@ from portfolio.messages import Caution, Kind
 from portfolio.storage import FORMAT_VERSION
 
 _KEY = b"online-portfolio"
+_EARLIER_CAUTIONS = {
+    "it was kept as a real move": Kind.DOUBTFUL_MOVE,
+    "moves were kept as real": Kind.DOUBTFUL_MOVE,
+    "Yahoo did not adjust": Kind.UNADJUSTED,
+    "The adjustment factor was not applied": Kind.UNADJUSTED,
+    "were chosen among survivors": Kind.SURVIVORS,
+}
 
 
 def write_snapshot(quotes: Quotes, path: Path) -> None:
-    """One column for each asset, after a column of dates if there are any, and before the traded closes."""
+    """One column for each asset, after a column of dates if there are any, then volumes and traded closes."""
     names = list(quotes.table.columns)
-    traded = pd.DataFrame() if quotes.traded is None else quotes.traded.filter(items=names)
+    beside = {
+        name: table.filter(items=names)
+        for name, table in {"volumes": quotes.volumes, "traded": quotes.traded}.items()
+        if table is not None
+    }
     about = {
         "format_version": FORMAT_VERSION,
         "kind": quotes.kind,
@@ -37,17 +49,18 @@ def write_snapshot(quotes: Quotes, path: Path) -> None:
         "mismatches": [each._replace(date=each.date.isoformat()) for each in quotes.mismatches],
         "from_returns": quotes.from_returns,
         "exempt": quotes.exempt,
-        "traded": list(traded.columns),
+        **{name: list(table.columns) for name, table in beside.items()},
     }
     columns = list(quotes.table.to_numpy().T)
     if quotes.dated:
         names.insert(0, _unused("date", names))
         columns.insert(0, quotes.table.index.to_numpy())
-    if len(traded.columns):
-        # One column of lists, which no reader can take for more assets.
-        closes = traded.groupby(level=0).last().reindex(quotes.table.index).to_numpy(dtype=float)
-        names.append(_unused("traded", names))
-        columns.append(pa.FixedSizeListArray.from_arrays(closes.ravel(), closes.shape[1]))
+    for name, numbers in beside.items():
+        if len(numbers.columns):
+            # One column of lists, which no reader can take for more assets.
+            rows = numbers.groupby(level=0).last().reindex(quotes.table.index).to_numpy(dtype=float)
+            names.append(_unused(name, names))
+            columns.append(pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]))
     table = pa.Table.from_arrays(columns, names=names, metadata={_KEY: json.dumps(about)})
     pq.write_table(table, path, use_dictionary=False, write_statistics=False, row_group_size=1 << 16)
 
@@ -77,18 +90,28 @@ def read_snapshot(path: Path) -> Quotes | None:
             table: pd.DataFrame = file.read().to_pandas()
             if about["dated"]:
                 table = table.set_index(table.columns[0]).rename_axis(None)
-            traded = None
-            if about.get("traded"):
-                closes = np.stack(table.pop(table.columns[-1]).tolist())
-                traded = pd.DataFrame(closes, table.index, about["traded"])
-            return _described(table.astype(float), traded, about)
+            traded = _pop_lists(table, about.get("traded"))
+            volumes = _pop_lists(table, about.get("volumes"))
+            return replace(_described(table.astype(float), about), traded=traded, volumes=volumes)
         except (OSError, pa.ArrowException, ValueError, LookupError, TypeError) as error:
             raise DataError(t"The saved prices in {path} cannot be read: {error}.") from None
 
 
-def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str, Any]) -> Quotes:
+def _pop_lists(table: pd.DataFrame, assets: list[str] | None) -> pd.DataFrame | None:
+    """Take off the last column, if it holds a number for each of these assets."""
+    if not assets:
+        return None
+    return pd.DataFrame(np.stack(table.pop(table.columns[-1]).tolist()), table.index, assets)
+
+
+def _earlier_cautions(notes: list[str]) -> dict[str, Kind]:
+    """Prices that were saved before notes had kinds have only their words to go by."""
+    return {note: kind for note in notes for words, kind in _EARLIER_CAUTIONS.items() if words in note}
+
+
+def _described(table: pd.DataFrame, about: dict[str, Any]) -> Quotes:
     mismatches = [Mismatch(*each) for each in about.get("mismatches", ())]
-    kinds = about.get("cautions", {})
+    kinds = about["cautions"] if "cautions" in about else _earlier_cautions(about["notes"])
     return Quotes(
         table,
         about["kind"],
@@ -99,7 +122,6 @@ def _described(table: pd.DataFrame, traded: pd.DataFrame | None, about: dict[str
         months=about.get("months", 0),
         stale={asset: pd.DatetimeIndex(closes) for asset, closes in about.get("stale", {}).items()},
         currencies=about.get("currencies", {}),
-        traded=traded,
         mismatches=tuple(each._replace(date=pd.Timestamp(each.date)) for each in mismatches),
         from_returns=about.get("from_returns", False),
         exempt=about.get("exempt", True),  # one that does not say has lost the evidence that the gate needs

@@ -14,7 +14,9 @@ from portfolio.arrays import Codes, Floats, Ints, frozen
 from portfolio.data.prices import gate, jumps
 from portfolio.data.prices.frames import quotes_from_frame
 from portfolio.data.prices.moments import moments_of, recognise_bars
+from portfolio.data.prices.volumes import with_volumes
 from portfolio.data.quotes import Quotes, label
+from portfolio.data.tables import read_volumes
 from portfolio.errors import DataError, SettingError, listing
 from portfolio.market import aligning, closes, listings
 from portfolio.market.closes import Moment
@@ -69,8 +71,8 @@ class Market:
 
         `volumes` is a frame of money traded, matched by name and date; without dates, row by row.
         """
-        quotes = quotes_from_frame(prices, "prices", periods_per_year, volumes)
-        return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
+        quotes = quotes_from_frame(prices, "prices", periods_per_year)
+        return cls.build(Origin(_prepared(quotes, volumes, repair=repair), allow_jumps=allow_jumps))
 
     @classmethod
     def from_ratios(
@@ -83,8 +85,8 @@ class Market:
         repair: bool = False,
     ) -> Market:
         """From a frame with a row for each period, holding close / previous close."""
-        quotes = quotes_from_frame(ratios, "ratios", periods_per_year, volumes)
-        return cls.build(Origin(gate.repaired(quotes) if repair else quotes, allow_jumps=allow_jumps))
+        quotes = quotes_from_frame(ratios, "ratios", periods_per_year)
+        return cls.build(Origin(_prepared(quotes, volumes, repair=repair), allow_jumps=allow_jumps))
 
     @classmethod
     def generated(cls, ratios: pd.DataFrame) -> Market:
@@ -292,6 +294,12 @@ class Market:
         ratios[only_cash] = ratios[only_cash, -1:]
         status = np.pad(self.status, ((0, 0), (0, 1)), constant_values=listings.QUOTED)
         return replace(self, assets=(*self.assets, CASH), table=frozen(ratios), status=status, has_cash=True)
+
+
+def _prepared(quotes: Quotes, volumes: object, *, repair: bool) -> Quotes:
+    if repair:
+        quotes = gate.repaired(quotes)
+    return quotes if volumes is None else with_volumes(quotes, read_volumes(volumes))
 
 
 def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:

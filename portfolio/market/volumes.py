@@ -23,8 +23,6 @@ def money_traded(market: Market) -> Floats | None:
 def _at_closes(volumes: pd.DataFrame, market: Market) -> Floats:
     if not market.dated:
         volumes = _numbered_as_closes(volumes, market.origin.quotes)
-    elif volumes.index.has_duplicates:
-        volumes = volumes.groupby(level=0).last()
     risky = market.assets[: len(market.assets) - market.has_cash]
     return frozen(volumes.reindex(index=market.index, columns=list(risky)).to_numpy(dtype=np.float64))
 

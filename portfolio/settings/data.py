@@ -8,6 +8,7 @@ from typing import Any
 
 from portfolio.settings import values
 from portfolio.settings.option import Settings, Value, option
+from portfolio.settings.tables import Unread
 
 SAMPLE = "sample"
 CLASSICS = ("nyse-o", "nyse-n", "tse", "sp500", "msci", "djia")
@@ -57,6 +58,9 @@ class Data(Settings):
         None, values.text("NAME"), "Such as shift_jis, for text that is not Western."
     )
     assets: str | list[str] | None = option(None, values.names("A,B"), "Only these assets.")
+    volumes: Unread | None = option(
+        None, values.side_table("volumes"), "A dated table of the money traded in each asset."
+    )
     resample: str | None = option(
         None, values.word("daily", "weekly", "monthly"), "Keep each asset's last quote in each such period."
     )

@@ -223,7 +223,7 @@ def test_a_gap_in_the_data_does_not_end_the_table(read):
 
 def test_every_column_has_a_role(read):
     quotes = read(daily("date,ticker,close,adj close,volume,ccy", "@,P,10,5,7,EUR", "@,P,6,6,8,EUR"))
-    roles = ["dates", "asset names", "closes as traded", "values", "left out", "currencies"]
+    roles = ["dates", "asset names", "closes as traded", "values", "volumes", "currencies"]
     assert [role.role for role in quotes.roles] == roles
     assert (quotes.adjusted, quotes.currencies, list(quotes.traded["P"])) == ({"P"}, {"P": "EUR"}, [10, 6])
 

@@ -108,7 +108,7 @@ def edited(old, new):
         lambda content: content[:-20],
         lambda content: content[:40] + bytes([content[40] ^ 1]) + content[41:],
         lambda content: gzip.compress(b"[]"),
-        edited(b'"format": 2', b'"format": 3'),
+        edited(b'"format": 3', b'"format": 4'),
         edited(b"AAA", b"BBB"),
         edited(b"[1.0, 2.0]", b"[1.0]"),
     ],

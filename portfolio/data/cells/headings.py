@@ -51,6 +51,11 @@ BAR_ROLES = ("high", "low", "bar")
 ACTION_ROLES = ("split", "divisor", "multiplier", "reinvested", "dividend", "delisting")
 FIELD_ROLES = (*VALUE_ROLES[:-1], *BAR_ROLES, *ACTION_ROLES, "other", "shares")
 
+# What a file of bars may call its volume, as patterns for a heading without spaces.
+SHARES_TRADED = "volume|vol|totalvolume|pxvolume|volumen|wolumen|出来高|dlyvol|mthvol|cshtrd|cshtrm"
+MONEY_TRADED = "dollarvolume|moneytraded|quote(asset)?volume|(dly|mth)prcvol|volume(usd[tc]?|eur)"
+MAYBE_MONEY = "amount|turnover|valuetraded|tradedvalue"  # or thousands of it, or a share of the company
+
 # CRSP gives returns as fractions, codes for missing ones, and a minus sign to a price between bid and ask.
 CRSP = {"permno", "permco", "mthret", "dlyret", "mthprc", "dlyprc", "prc"}
 CRSP_CODES = r"\.?[A-Z]|-(?:44|55|66|77|88|99)(?:\.0*)?"

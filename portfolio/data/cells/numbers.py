@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid, as_text, matches
-from portfolio.errors import SettingError
+from portfolio.errors import DataError, SettingError
 from portfolio.messages import Flag
 
 # A mark is decimal if it follows the other one, or if what is round it cannot be a group of thousands.
@@ -31,6 +31,8 @@ TIDYING = [
     (f"^([-+])[{words.SPACE}]+|[{words.SPACE}]+$", r"\1"),
     (f"['\u2019{words.SPACE}]", ","),
 ]
+MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
+AMOUNT = f"{words.NUMBER}[KMB]?"
 
 
 def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple[NDArray[np.float64], bool]:
@@ -50,6 +52,23 @@ def read_numbers(grid: Grid, positions: list[int], decimal: str | None) -> tuple
         number, row = bare[0]
         raise grid.refusal(row, positions[number], "has no % sign, but other values do. Use one unit.")
     return values.T, bool(signed.any())
+
+
+def read_amounts(grid: Grid, positions: list[int], decimal: str | None) -> NDArray[np.float64]:
+    """Like `read_numbers`, for sizes, which may be written as 1.2M."""
+    multiples = np.ones((len(positions), len(grid.lines)))
+    for number, position in enumerate(positions):
+        if pa.types.is_string(grid.columns[position].type):
+            cells = as_text(grid.columns[position])
+            shortened = matches(cells, ".*[0-9] ?[KMB]")
+            if shortened.any():
+                letters = pc.utf8_slice_codeunits(cells.filter(shortened), -1).to_pylist()
+                multiples[number, shortened] = [MULTIPLES[letter] for letter in letters]
+                grid = grid.with_column(position, pc.if_else(shortened, pc.utf8_rtrim(cells, "KMB "), cells))
+    values, percent_signs = read_numbers(grid, positions, decimal)
+    if percent_signs:
+        raise DataError("The volumes have % signs. Give the money traded, such as 2500000.")
+    return values * multiples.T
 
 
 def decimal_mark(grid: Grid, positions: list[int]) -> str:

@@ -1,13 +1,10 @@
 """A user's pandas frame as Quotes."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from portfolio.data.cells import words
-from portfolio.data.cells.dates import months_spanned
+from portfolio.data.cells import dates, words
 from portfolio.data.prices.files.bars import look_like_bars
 from portfolio.data.quotes import Kind, Quotes
 from portfolio.errors import DataError, listing
@@ -16,21 +13,8 @@ DATE_NAMES = {"date", "datetime", "time", "timestamp"}
 BARS = "This frame holds one asset's open, high, low and close. Pass only its closing prices."
 
 
-def quotes_from_frame(
-    data: object, kind: Kind, periods_per_year: float | None, volumes: object = None
-) -> Quotes:
+def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
     """Accepts a frame, a series, or anything that pandas makes a frame of."""
-    quotes = _quotes(data, kind, periods_per_year)
-    if volumes is None:
-        return quotes
-    return replace(quotes, volumes=_labelled(indexed_by_date(pd.DataFrame(volumes))))
-
-
-def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(float).set_axis(_dates(frame.index))
-
-
-def _quotes(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
     frame = pd.DataFrame(data)
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
@@ -50,6 +34,14 @@ def _quotes(data: object, kind: Kind, periods_per_year: float | None) -> Quotes:
         note = f"These columns are not prices and were left out: {listing(sizes)}. Rename one to keep it."
         return Quotes(table.drop(columns=sizes), kind, (note,), periods_per_year, months=months)
     return Quotes(table, kind, periods_per_year=periods_per_year, months=months)
+
+
+def volumes_from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame of numbers as floats, with a label such as 2024-02 as its month's last day."""
+    table = frame.astype("float64").set_axis(_dates(frame.index))
+    if months := _months(frame.index):
+        table.index = dates.last_days(table.index, np.full(len(table), months))
+    return table
 
 
 def indexed_by_date(frame: pd.DataFrame) -> pd.DataFrame:
@@ -89,7 +81,7 @@ def _months(index: pd.Index) -> int:
     """What each label spans, where labels are text such as 2024-02."""
     if not len(index) or not isinstance(index[0], str):
         return 0
-    return int(months_spanned(pa.array(index[:1].tolist()))[0])
+    return int(dates.months_spanned(pa.array(index[:1].tolist()))[0])
 
 
 def _dates(index: pd.Index) -> pd.Index:

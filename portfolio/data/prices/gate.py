@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,7 @@ def repaired(quotes: Quotes) -> Quotes:
     table = quotes.table
     values = table.to_numpy(copy=True)
     traded = {} if quotes.traded is None else dict(quotes.traded.reindex(table.index).items())
+    volumes = None if quotes.volumes is None else quotes.volumes.reindex(table.index)
     notes = []
     for asset, column in zip(table.columns, values.T, strict=True):
         jumps = [jump for jump in _jumps(quotes, asset) if jump.repairable]
@@ -56,10 +58,13 @@ def repaired(quotes: Quotes) -> Quotes:
         has_split = quotes.kind == "prices" and any(jump.fault == Fault.SPLIT for jump in jumps)
         if jumps and (asset in traded or has_split):
             traded[asset] = _mended_traded(traded.get(asset, table[asset]), jumps)
+        if jumps and volumes is not None and asset in volumes:
+            volumes[asset] = _mended_volumes(volumes[asset].to_numpy(), jumps)
     return replace(
         quotes,
         table=pd.DataFrame(values, table.index, table.columns, copy=False),
         traded=pd.DataFrame(traded) if traded else None,
+        volumes=volumes,
         notes=(*quotes.notes, *notes),
         mismatches=(),
     )
@@ -75,6 +80,21 @@ def _mended_traded(closes: pd.Series, jumps: list[Jump]) -> pd.Series:
             if 0.5 < move / jump.factor < 2:
                 mended[: jump.row] *= jump.divisor
     return pd.Series(mended, closes.index)
+
+
+def _mended_volumes(volumes: Floats, jumps: list[Jump]) -> Floats:
+    """A split leaves the money traded as it is. A wrong close or unit is in it, if it was made from them."""
+    mended = volumes.copy()
+    for jump in jumps:
+        mended[list(jump.blank)] = np.nan
+    changes = [jump for jump in jumps if jump.fault == Fault.UNIT and not jump.blank]
+    stretches = np.split(mended.copy(), [jump.row for jump in changes])
+    for jump, (before, after) in zip(changes, pairwise(stretches), strict=True):
+        move = pd.Series(after[after > 0][:20]).median() / pd.Series(before[before > 0][-20:]).median()
+        is_steady = abs(np.log(move)) < abs(np.log(move / jump.divisor))
+        if not is_steady:
+            mended[: jump.row] *= jump.divisor
+    return mended
 
 
 def _jumps(quotes: Quotes, asset: str) -> list[Jump]:

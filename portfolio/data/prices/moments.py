@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.data.cells.dates import last_days
-from portfolio.data.quotes import Quotes
+from portfolio.data.quotes import Quotes, added_up
 
 _SPANS = {1: "month", 3: "quarter", 12: "year"}
 
@@ -58,4 +58,5 @@ def labelled_by_moments(quotes: Quotes) -> Quotes:
         )
 
     traded = None if quotes.traded is None else relabelled(quotes.traded)
-    return replace(quotes, table=relabelled(quotes.table), traded=traded, months=0)
+    volumes = None if quotes.volumes is None else added_up(quotes.volumes.reindex(labels), moments)
+    return replace(quotes, table=relabelled(quotes.table), traded=traded, volumes=volumes, months=0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from portfolio.data.errors import ReadingOptionError
 from portfolio.data.prices.moments import moments_of, recognise_bars
-from portfolio.data.quotes import Quotes, label
+from portfolio.data.quotes import Quotes, added_up, label
 from portfolio.errors import DataError, SettingError, listing, suggestion
 from portfolio.messages import Flag
 
@@ -31,10 +31,14 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
         if partial:
             notes.append(f"A first period that is quoted only in part was left out for {listing(partial)}.")
     days = pd.Series(table.index.normalize(), periods)
-    last_quoted = days.where(table.notna().any(axis=1).to_numpy()).groupby(level=0).max()
+    quoted = table.notna().any(axis=1)
+    last_quoted = days.where(quoted.to_numpy()).groupby(level=0).max()
     traded = quotes.traded
     if traded is not None:
         traded = traded.reindex(table.index).groupby(periods).last()
+    volumes = quotes.volumes
+    if volumes is not None:  # a row with no quote may be later than its period's close
+        volumes = added_up(volumes.reindex(table.index[quoted]).reindex(table.index), periods)
     result.index = pd.DatetimeIndex(last_quoted.fillna(days.groupby(level=0).max()).to_numpy())
     return replace(
         quotes,
@@ -42,6 +46,7 @@ def resampled(quotes: Quotes, frequency: str) -> Quotes:
         stale=_stale_closes(quotes, periods, result),
         resample_to=None,
         traded=None if traded is None else traded.set_axis(result.index),
+        volumes=None if volumes is None else volumes.set_axis(result.index),
         notes=tuple(dict.fromkeys([*quotes.notes, *notes])),
         periods_per_year=quotes.periods_per_year if len(result) == len(table) else None,
     )

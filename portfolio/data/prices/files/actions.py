@@ -65,7 +65,7 @@ def _split_factors(layout: Layout, closes: pd.DataFrame) -> pd.DataFrame | None:
     if (divisors := layout.beside(closes, "split factors", "divisor")) is not None:
         return 1 / _filled(divisors)
     if layout.best("multiplier"):
-        if _is_tushare(layout):
+        if layout.is_tushare:
             return _ending_at_one(_filled(layout.beside(closes, "adjustment factors", "multiplier")))
         note = (
             "The adjustment factor was not applied: vendors mean different things by it. "
@@ -89,7 +89,7 @@ def _split_factors(layout: Layout, closes: pd.DataFrame) -> pd.DataFrame | None:
 
 def _dividend_factors(layout: Layout, closes: pd.DataFrame) -> pd.DataFrame | None:
     """What puts the dividends into the closes, unless they are there or the close is wanted alone."""
-    if layout.options.column or _is_yfinance(layout) or (_is_tushare(layout) and layout.best("multiplier")):
+    if layout.options.column or _is_yfinance(layout) or (layout.is_tushare and layout.best("multiplier")):
         return None
     if (reinvested := layout.beside(closes, "dividend factors", "reinvested")) is not None:
         growth = _filled(reinvested)
@@ -120,10 +120,6 @@ def _require_payments(yields: pd.DataFrame, closes: pd.DataFrame) -> None:
 def _is_yfinance(layout: Layout) -> bool:
     """Its close has the dividends in it, unless it comes beside an adjusted one, which is then used."""
     return {"dividends", "stock splits"} <= layout.field_names
-
-
-def _is_tushare(layout: Layout) -> bool:
-    return "ts code" in map(words.plain, layout.grid.header)
 
 
 def _filled(factors: pd.DataFrame) -> pd.DataFrame:

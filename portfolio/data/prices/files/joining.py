@@ -63,6 +63,7 @@ def join(
         months=next(iter(parts)).months,
         currencies=_currencies(files),
         traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
+        volumes=_volumes(parts, dates),
         from_returns=any(quotes.from_returns for quotes in parts),
         roles=tuple(role for quotes in parts for role in quotes.roles),
     )
@@ -118,6 +119,16 @@ def _currencies(files: Mapping[Path, Quotes]) -> dict[str, str]:
             if found.setdefault(asset, currency) != currency:
                 raise DataError(f"{path} has {asset} in {currency}, another in {found[asset]}. Use one.")
     return found
+
+
+def _volumes(files: Iterable[Quotes], dates: pd.DatetimeIndex) -> pd.DataFrame | None:
+    """Where two files have an asset's volume on one date, the first counts."""
+    found: dict[str, pd.Series] = {}
+    for quotes in files:
+        if quotes.volumes is not None:
+            for asset, volumes in quotes.volumes.reindex(dates).items():
+                found[asset] = found[asset].fillna(volumes) if asset in found else volumes
+    return pd.DataFrame(found) if found else None
 
 
 def _splice(asset: str, parts: Mapping[Path, pd.Series]) -> pd.Series:

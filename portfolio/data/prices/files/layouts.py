@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid, as_text, matches
 from portfolio.data.cells.headings import CRSP, CRSP_CODES
@@ -44,6 +44,10 @@ class Layout:
         return not CRSP.isdisjoint(map(words.plain, self.grid.header))
 
     @cached_property
+    def is_tushare(self) -> bool:
+        return "ts code" in map(words.plain, self.grid.header)
+
+    @cached_property
     def field_names(self) -> set[str]:
         return {words.plain(heading) for own in self.fields.values() for heading in own.values()}
 
@@ -54,7 +58,7 @@ class Layout:
 
     def read(self, choice: Choice, use: str) -> Quotes:
         """These columns by date and asset, in order."""
-        values = self._numbers(choice)
+        values = self.numbers(choice)
         try:
             quotes = self._arranged(values, choice)
         except RepeatedDateError:
@@ -62,7 +66,8 @@ class Layout:
         self.uses = dict.fromkeys(choice.values(), use) | self.uses
         return quotes
 
-    def _numbers(self, choice: Choice) -> Floats:
+    def numbers(self, choice: Choice) -> Floats:
+        """These columns, row by row as in the file."""
         grid = self.grid
         positions = list(choice.values())
         role = words.role(self.fields[next(iter(choice))][positions[0]])
@@ -98,10 +103,20 @@ class Layout:
             return values
         first, last = self.options.span
         outside = (closes < (first or closes.min())) | (closes > (last or closes.max()))
-        names = 0 if self.ticker is None else self.grid.distinct(self.ticker)[0]
-        repeated = pd.DataFrame({"close": closes, "name": names}).duplicated(keep=False).to_numpy()
         self.notes.append("Dates that appear more than once outside the span were left out.")
-        return np.where((outside & repeated)[:, None], np.nan, values)
+        return np.where((outside & self._repeated_rows())[:, None], np.nan, values)
+
+    def arranged_without_clashes(self, values: Floats, choice: Choice) -> pd.DataFrame:
+        """Numbers by date and asset. If rows that share a date disagree, all such rows are left out."""
+        try:
+            return self._arranged(values, choice).table
+        except RepeatedDateError:
+            return self._arranged(np.where(self._repeated_rows()[:, None], np.nan, values), choice).table
+
+    def _repeated_rows(self) -> Flags:
+        closes = self.timeline.closes[self.timeline.rows]
+        names = 0 if self.ticker is None else self.grid.distinct(self.ticker)[0]
+        return np.asarray(pd.DataFrame({"close": closes, "name": names}).duplicated(keep=False))
 
     def beside(self, table: pd.DataFrame, use: str, *roles: str) -> pd.DataFrame | None:
         """Another field, on the dates of `table`, if the file has it."""

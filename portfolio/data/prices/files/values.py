@@ -16,6 +16,7 @@ from portfolio.data.prices.files.bars import MOST_COLUMNS, look_like_bars
 from portfolio.data.prices.files.fields import stated_currency, with_unit
 from portfolio.data.prices.files.kinds import Labels, as_kind
 from portfolio.data.prices.files.layouts import Choice, Layout, find_layout
+from portfolio.data.prices.files.volumes import money_traded
 from portfolio.data.prices.moments import recognise_bars
 from portfolio.data.quotes import ColumnRole, Quotes
 from portfolio.errors import DataError, listing
@@ -48,6 +49,7 @@ def read_table(grid: Grid, name: str, options: ReadingOptions) -> tuple[Quotes, 
         kind = "returns"
     quotes = with_actions(layout, as_kind(quotes, labels, kind), choice)
     currencies = _currencies(layout, choice, quotes.table.columns)
+    volumes = money_traded(layout, quotes)
     unused = [p for p in range(len(grid.header)) if p not in layout.uses and not grid.is_padding(p)]
     if left_out := [p for p in unused if fields == [""] or words.role(grid.header[p]) in (None, "dividend")]:
         notes.append(f"These columns were left out: {listing(map(grid.heading, left_out))}.")
@@ -57,6 +59,7 @@ def read_table(grid: Grid, name: str, options: ReadingOptions) -> tuple[Quotes, 
         months=0 if layout.timeline.months is None else int(np.median(layout.timeline.months)),
         notes=tuple(dict.fromkeys([*notes, *quotes.notes])),
         currencies=currencies,
+        volumes=volumes,
         roles=tuple(ColumnRole(name, grid.heading(position), use) for position, use in uses),
     )
     return recognise_bars(quotes), layout.timeline.offsets

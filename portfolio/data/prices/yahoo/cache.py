@@ -12,7 +12,7 @@ import pandas as pd
 from portfolio import storage
 from portfolio.data.prices.yahoo.history import History, Unadjusted
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TIMES = ("complete_to", "fetched", "expires")
 
 
@@ -29,6 +29,7 @@ def path_of(symbol: str) -> Path:
 
 def write(history: History) -> None:
     assert history.unadjusted is not None  # only downloads are written
+    assert history.volumes is not None
     record = {
         "format": FORMAT_VERSION,
         "symbol": history.symbol,
@@ -37,10 +38,8 @@ def write(history: History) -> None:
         **{name: getattr(history, name).isoformat() for name in _TIMES},
         "dates": _iso_dates(history.closes),
         "closes": history.closes.tolist(),
-        "unadjusted": {
-            name: {"dates": _iso_dates(series), "values": series.tolist()}
-            for name, series in vars(history.unadjusted).items()
-        },
+        "unadjusted": {name: _stored(series) for name, series in vars(history.unadjusted).items()},
+        "volumes": _stored(history.volumes),
     }
     with storage.replacing(path_of(history.symbol)) as scratch:
         # gzip is here for its checksum: a changed digit would otherwise still be valid JSON.
@@ -51,19 +50,34 @@ def read(symbol: str) -> History | None:
     """The cached series, or None if it is absent, damaged or in an unknown format."""
     try:
         record = json.loads(gzip.decompress(path_of(symbol).read_bytes()))
-        if record["format"] not in (1, FORMAT_VERSION) or record["symbol"] != symbol or not record["closes"]:
+        if (
+            record["format"] not in (1, 2, FORMAT_VERSION)
+            or record["symbol"] != symbol
+            or not record["closes"]
+        ):
             return None
         closes = _series(record["dates"], record["closes"])
         unadjusted = None
-        if record["format"] == FORMAT_VERSION:
+        if record["format"] >= 2:
             stored = record["unadjusted"]
             unadjusted = Unadjusted(**{name: _series(**stored[name]) for name in stored})
+        volumes = _series(**record["volumes"]) if record["format"] >= 3 else None
         times = {name: pd.Timestamp(record[name]) for name in _TIMES}
         return History(
-            symbol, closes, record["currency"], record["lacks_dividends"], unadjusted=unadjusted, **times
+            symbol,
+            closes,
+            record["currency"],
+            record["lacks_dividends"],
+            unadjusted=unadjusted,
+            volumes=volumes,
+            **times,
         )
     except OSError, EOFError, zlib.error, ValueError, KeyError, TypeError:
         return None
+
+
+def _stored(series: pd.Series) -> dict[str, list[str] | list[float]]:
+    return {"dates": _iso_dates(series), "values": series.tolist()}
 
 
 def _iso_dates(series: pd.Series) -> list[str]:

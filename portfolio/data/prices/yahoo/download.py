@@ -150,7 +150,18 @@ def _to_history(
     events = bars.reindex(columns=["Dividends", "Capital Gains", "Stock Splits"])
     unadjusted = Unadjusted(quoted["Close"].dropna(), *(column[column > 0] for _, column in events.items()))
     currency = metadata.get("currency") or ""
-    return History(symbol, closes, currency, lacks_dividends, complete_to, fetched, expires, unadjusted)
+    volumes = _money_traded(quoted, metadata.get("instrumentType"))
+    return History(
+        symbol, closes, currency, lacks_dividends, complete_to, fetched, expires, unadjusted, volumes
+    )
+
+
+def _money_traded(bars: pd.DataFrame, instrument: str | None) -> pd.Series:
+    """Empty where the volume counts something else, such as contracts or the shares in an index."""
+    volumes = bars["Volume"].astype(float)
+    if instrument in ("EQUITY", "ETF"):
+        return (volumes * bars["Close"]).dropna()  # both allow for splits, and neither for dividends
+    return volumes if instrument == "CRYPTOCURRENCY" else volumes.iloc[:0]
 
 
 def _finished_to(

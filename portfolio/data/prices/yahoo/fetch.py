@@ -54,6 +54,8 @@ def fetch_quotes(
             f"The cached prices of {listing(unchecked)} come without dividends and splits, so their "
             "adjustment is not checked. --refresh downloads those too."
         )
+    if lacking := [history.symbol for history in histories if history.volumes is None]:
+        notes.append(f"The cached prices of {listing(lacking)} come without volumes. --refresh adds them.")
     table = pd.concat(columns, axis=1, sort=True)
     traded, mismatches = _audited(whole, table)
     return Quotes(
@@ -64,6 +66,7 @@ def fetch_quotes(
         splits_listed=frozenset(symbols) - frozenset(unchecked),
         currencies=dict.fromkeys(symbols, target) if target else {},
         traded=traded,
+        volumes=_volumes(whole, table),
         mismatches=mismatches,
     )
 
@@ -134,6 +137,16 @@ def _audited(
             first, last = converted.index[[0, -1]]
             mismatches += [mismatch for mismatch in found.mismatches if first < mismatch.date <= last]
     return pd.DataFrame(traded, index=table.index) if traded else None, tuple(mismatches)
+
+
+def _volumes(histories: Sequence[History], table: pd.DataFrame) -> pd.DataFrame | None:
+    """The money traded, on the dates and in the currency of `table`."""
+    volumes = {
+        history.symbol: history.volumes * (table[history.symbol] / history.closes)
+        for history in histories
+        if history.volumes is not None and len(history.volumes)
+    }
+    return pd.DataFrame(volumes, index=table.index) if volumes else None
 
 
 def _require_prices(histories: Sequence[History], window: slice) -> None:

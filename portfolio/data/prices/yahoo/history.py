@@ -25,6 +25,7 @@ class History:
     fetched: pd.Timestamp
     expires: pd.Timestamp  # when Yahoo may have a newer close
     unadjusted: Unadjusted | None  # a copy in format 1 has none
+    volumes: pd.Series | None = None  # money traded, in `currency`; a copy in format 1 or 2 has none
 
     def suffices(self, end: pd.Timestamp | None) -> bool:
         """Whether a new download would add nothing up to `end`."""
