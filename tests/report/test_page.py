@@ -116,6 +116,8 @@ def test_with_a_mouse(runs, report, browser):
     for name in ("ons", HOSTILE[0], "crp"):
         assert read[name] == formats.multiple(runs[name].log_wealth[date])
 
+    browser.point(f'{wealth} [data-result="crp"]')
+    assert len(browser.each(".faded", "1")) == 3
     browser.click(f'{wealth} [data-result="crp"]')
     assert browser.each(".plot", "element.querySelectorAll('.trace').length") == [3, 3]
 
@@ -129,7 +131,8 @@ def test_with_a_mouse(runs, report, browser):
     table = '[aria-label="All results"]'
     browser.click(f"{table} thead th:nth-child(2) button")
     online = runs.summary().query("not hindsight").sort_values("wealth", ascending=False).index.tolist()
-    assert browser.each(f"{table} tbody th span") == [*online, "bcrp", "best-stock"]
+    assert browser.each(f"{table} tbody th span")[:-2] == online
+    assert set(browser.each(f"{table} .hindsight span")) == {"bcrp", "best-stock"}
     assert browser.troubles == []
 
 

@@ -31,7 +31,7 @@ def weights(curves: Curves, name: str, held: pd.DataFrame, most_bands: int) -> L
 
 
 def allocation(name: str, shares: pd.DataFrame) -> LineChart:
-    bands = _bands(shares, len(BAND_COLOURS))
+    bands = _bands(shares.fillna(0), len(BAND_COLOURS))
     return LineChart(f"{short(name)}: where its money went", "percent", shares.index, [], bands)
 
 

@@ -69,6 +69,7 @@ def _template() -> jinja2.Template:
         "columns": columns,
         "close": label,
         "resamples": significance.RESAMPLES,
+        "most_bins": holdings.BINS,
         "most_years": profiles.MOST_YEARS,
     }
     return environment.get_template("report.html")

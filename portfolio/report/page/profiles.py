@@ -35,8 +35,8 @@ class Profile:
     allocation: Plot | None
     promised: Plot | None
     under_bounds: Plot | None
-    trades: list[Any] | None  # the latest first; None without an account
-    moves: list[history.Move]
+    trades: list[Any]  # with an account, the latest first
+    moves: list[history.Move]  # in their place, without one
 
 
 def profile(result: Evaluation, curves: Curves, plots: Plots) -> Profile:
@@ -50,6 +50,7 @@ def profile(result: Evaluation, curves: Curves, plots: Plots) -> Profile:
     allocation = result.allocation
     promised = result.promised
     bounded = regret.under_bounds(curves, name, curves.regret(name).index)
+    has_account = result.trading.capital is not None
     few_closes = max(plots.most_closes // strategies, holdings.BINS)
     return Profile(
         name=name,
@@ -62,8 +63,8 @@ def profile(result: Evaluation, curves: Curves, plots: Plots) -> Profile:
         allocation=None if allocation is None else plots.add(holdings.allocation(name, allocation)),
         promised=None if promised.empty else plots.add(performance.promised(curves, name, promised)),
         under_bounds=None if bounded is None else plots.add(bounded),
-        trades=_latest_trades(result),
-        moves=history.latest_moves(held.to_numpy(), result.market, MOST_TRADES),
+        trades=_latest_trades(result) if has_account else [],
+        moves=[] if has_account else history.latest_moves(held.to_numpy(), result.market, MOST_TRADES),
     )
 
 
@@ -77,7 +78,5 @@ def months(curves: Curves, name: str) -> pd.DataFrame | None:
     return history.monthly_returns(curves.log_wealth[name])
 
 
-def _latest_trades(result: Evaluation) -> list[Any] | None:
-    if result.trading.capital is None:
-        return None
+def _latest_trades(result: Evaluation) -> list[Any]:
     return list(result.trades.tail(MOST_TRADES).iloc[::-1].itertuples(index=False))

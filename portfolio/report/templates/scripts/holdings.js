@@ -38,10 +38,11 @@ class Holdings {
     const place = nearest(stored(x), view.cursor);
     this.element.querySelector("output").value = spellClose(stored(x)[place]);
     showClose(this.input, stored(x)[place]);
+    const invested = stored(assets.total)[place];
     fillBars(this.element.querySelector(".groups"), heldAt(groups, place), []);
     fillBars(this.element.querySelector(".assets"), heldAt(assets, place), [
       ["all others", stored(assets.rest)[place]],
-      ["in no asset", WHOLE - stored(assets.total)[place]],
+      ["in no asset", invested && WHOLE - invested],
     ]);
   }
 }
