@@ -110,6 +110,9 @@ class Study(StudyResult, _Public):
     def __repr__(self) -> str:
         return self.text()
 
+    def _repr_markdown_(self) -> str:
+        return self.text()
+
     def text(self, format: str = "markdown", metric: str | None = None) -> str:
         """The table as markdown, latex or csv."""
         from portfolio.report import study_tables

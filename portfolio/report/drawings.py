@@ -16,6 +16,7 @@ from portfolio.report.charts.sheets import sheet
 from portfolio.report.curves import Curves, Span
 from portfolio.report.figures import canvas, simulation, study, tuning
 from portfolio.report.figures.canvas import Drawing
+from portfolio.report.figures.canvas import render as render
 from portfolio.report.figures.canvas import show as show
 from portfolio.report.figures.sheets import draw, draw_on
 from portfolio.runs.reading import SavedRun

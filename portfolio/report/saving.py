@@ -1,4 +1,7 @@
-"""What goes into the folder of a backtest, a tuning, a simulation or a study."""
+"""What goes into the folder of a backtest, a tuning, a simulation or a study.
+
+`drawings` is imported where it is used, so that matplotlib loads while other files are written.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,9 +16,8 @@ from portfolio.experiments.simulation import SimulationResult
 from portfolio.experiments.study.result import StudyResult
 from portfolio.experiments.study.table import Table
 from portfolio.experiments.tuning.result import TuningResult
-from portfolio.report import drawings, study_tables
+from portfolio.report import study_tables
 from portfolio.report.curves import Curves
-from portfolio.report.figures import canvas
 from portfolio.report.page.html import report_html
 from portfolio.runs import record
 from portfolio.runs.folders import file_names
@@ -30,8 +32,7 @@ def save_comparison(comparison: ComparisonResult[Any], folder: Folder) -> Path:
     summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
     summary |= {"details": comparison.details(), "requested": comparison.requested, "weights_files": file_of}
     parts: list[Callable[[], Files]] = [
-        partial(_figures, comparison),
-        lambda: {"report.html": report_html(comparison, summary)},
+        partial(_pictures, comparison, summary),
         partial(_curves, comparison),
         *(partial(_holdings, result, file_of[result.name]) for result in comparison),
     ]
@@ -43,12 +44,14 @@ def save_comparison(comparison: ComparisonResult[Any], folder: Folder) -> Path:
 
 def save_tuning(tuning: TuningResult, folder: Folder) -> Path:
     def files() -> Files:
+        from portfolio.report import drawings
+
         return {
             "wealth.csv": tuning.wealth,
             "log_wealth.csv": tuning.log_wealth,
             "grid.csv": tuning.scores,
-            "wealth.png": canvas.render(drawings.of_tuned_wealth(tuning.log_wealth)),
-            "grid.png": canvas.render(drawings.of_tuning(tuning)),
+            "wealth.png": drawings.render(drawings.of_tuned_wealth(tuning.log_wealth)),
+            "grid.png": drawings.render(drawings.of_tuning(tuning)),
         }
 
     title = f"tune {tuning.strategy.key}"
@@ -59,9 +62,11 @@ def save_simulation(simulation: SimulationResult, folder: Folder) -> Path:
     summary = simulation.to_dict()
 
     def files() -> Files:
+        from portfolio.report import drawings
+
         return {
             "regret.csv": _stacked(simulation.regret),
-            "regret.png": canvas.render(drawings.of_simulation(summary)),
+            "regret.png": drawings.render(drawings.of_simulation(summary)),
         }
 
     title = f"simulate {simulation.generator.kind}"
@@ -73,20 +78,27 @@ def save_study(study: StudyResult, folder: Folder) -> Path:
     tables = Table.each_of(summary)
 
     def files() -> Files:
+        from portfolio.report import drawings
+
         return {
             "table.md": study_tables.as_text(tables, "markdown"),
             "table.tex": study_tables.as_text(tables, "latex"),
             "table.csv": study_tables.as_text(tables, "csv"),
-            "study.png": canvas.render(drawings.of_study(tables[0])),
+            "study.png": drawings.render(drawings.of_study(tables[0])),
         }
 
     return save(Contents("study", "study", summary, record.of_study(study), [files]), folder)
 
 
-def _figures(comparison: ComparisonResult[Any]) -> Files:
+def _pictures(comparison: ComparisonResult[Any], summary: dict[str, Any]) -> Files:
+    """One part, since these hold the GIL. The tables do not, so they are written meanwhile."""
+    from portfolio.report import drawings
+
     curves = Curves.of(comparison)
     return {
-        f"{chart}.png": canvas.render(drawings.of_backtest(curves, chart)) for chart in ("wealth", "regret")
+        "wealth.png": drawings.render(drawings.of_backtest(curves, "wealth")),
+        "regret.png": drawings.render(drawings.of_backtest(curves, "regret")),
+        "report.html": report_html(comparison, summary),
     }
 
 

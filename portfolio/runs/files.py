@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from portfolio import parallel
+from portfolio.arrays import Floats
 
 _BLOCK_CELLS = 1 << 18
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -33,13 +35,34 @@ def write_csv(frame: pd.DataFrame, target: Path | BinaryIO) -> None:
     )
     values = frame.to_numpy(dtype=float)
     step = max(_BLOCK_CELLS // frame.shape[1], 1)
-    with pyarrow.csv.CSVWriter(str(target) if isinstance(target, Path) else target, schema) as writer:
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        pyarrow.csv.write_csv(schema.empty_table(), file)
         for first in range(0, len(values), step):
             parallel.checkpoint()
-            block = [pa.array(column, from_pandas=True) for column in values[first : first + step].T.copy()]
-            writer.write(
-                pa.record_batch([level[first : first + step] for level in levels] + block, schema=schema)
-            )
+            labels = [level[first : first + step] for level in levels]
+            file.write(_lines(labels, values[first : first + step]))
+
+
+def _lines(labels: list[pa.Array], values: Floats) -> bytes | pa.Buffer:
+    """Spelling numbers is most of the work of saving, and fixed weights need it for one row only."""
+    has_text = any(pa.types.is_string(level.type) for level in labels)  # which may hold a line break
+    if not has_text and (values == values[0]).all():
+        row = _spelled(_columns(values[:1])).to_pybytes()
+        return _spelled(labels).to_pybytes().replace(b"\n", b"," + row)
+    return _spelled(labels + _columns(values))
+
+
+def _columns(values: Floats) -> list[pa.Array]:
+    """Slices of one array, since making each on its own would wait for the GIL each time."""
+    flat = pa.array(values.ravel(order="F"), from_pandas=True)
+    return [flat.slice(start, len(values)) for start in range(0, len(flat), len(values))]
+
+
+def _spelled(columns: list[pa.Array]) -> pa.Buffer:
+    text = pa.BufferOutputStream()
+    batch = pa.record_batch(columns, names=[""] * len(columns))
+    pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+    return text.getvalue()
 
 
 def _array(values: Any) -> pa.Array:

@@ -57,7 +57,7 @@ def test_a_strategy_that_sees_its_holdings_is_run_again():
     market = portfolio.Market.from_prices(walk_prices(60))
     result = portfolio.backtest(market, "tco", rebalance=5, cost="1bp")
     closes = np.arange(2, 61, 5)
-    decisions = replace(result.decisions, saw_holdings=False)
+    decisions = replace(result.decisions, depends_on_terms=False)
     replayed = replace(result.run, decisions=decisions).on_days(closes)
     found = robustness.rebalancing_days(result.run)["log_wealth"]
     assert found[0] == pytest.approx(result.log_wealth.iloc[-1])

@@ -11,7 +11,7 @@ import pytest
 import portfolio
 from portfolio.report import formats
 from portfolio.report.curves import Curves
-from portfolio.runs import folders, writing
+from portfolio.runs import files, folders, writing
 from tests.markets import ROOT, walk_prices
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "$a^b_{$", "../x"]
@@ -188,3 +188,12 @@ def test_a_folder_of_format_1_still_opens(cli, cli_json):
         )
         == 3
     )
+
+
+def test_a_table_is_written_the_same_where_its_rows_repeat(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK_CELLS", 6)
+    rows = [[0.1, 1 / 3]] * 4 + [[np.nan, 2.0]] * 3 + [[0.0, -np.inf]] * 4
+    table = pd.DataFrame(rows, pd.bdate_range("2020", periods=11, name="date"), ["a,b", 'c"'])
+    files.write_csv(table, tmp_path / "table.csv")
+    read = pd.read_csv(tmp_path / "table.csv", index_col=0, parse_dates=True, float_precision="round_trip")
+    assert read.equals(table)

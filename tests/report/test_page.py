@@ -72,6 +72,12 @@ def test_it_leads_with_what_the_run_is_about(tmp_path, terms, heading):
     assert re.search("<h2>(.*?)</h2>", own_text(saved(runs, tmp_path)))[1] == heading
 
 
+def test_the_months_end_where_every_account_runs_dry(tmp_path):
+    market = portfolio.Market.from_prices(walk_prices(600))
+    text = own_text(saved(portfolio.compare(market, ["eg"], capital=1000, deposit="-300/month"), tmp_path))
+    assert re.findall(r'<th scope="row">(\d{4})</th>', text) == ["2020"]
+
+
 def test_a_serious_note_comes_before_the_verdict(tmp_path):
     market = portfolio.Market.from_prices(frame(A=[10, 11, 1100, 1150], B=[5, 6, 5, 6]), allow_jumps=True)
     text = own_text(saved(portfolio.compare(market, ["eg"]), tmp_path))

@@ -30,6 +30,7 @@ _DASHES = {"solid": "-", "dash": "--", "dashdot": "-.", "dot": ":"}
 WIDTH = 10.0
 DPI = 110
 MOST_POINTS = 1500
+_QUICK_PNG: Any = {"pil_kwargs": {"compress_level": 1}}
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is not a formula
     "text.usetex": False,
@@ -62,7 +63,7 @@ def render(drawing: Drawing, file_format: str = "png") -> bytes:
         figure = Figure(dpi=DPI)
         content = io.BytesIO()
         drawing(figure)
-        figure.savefig(content, format=file_format)
+        figure.savefig(content, format=file_format, **(_QUICK_PNG if file_format == "png" else {}))
     del figure
     gc.collect(1)  # a figure is a web of cycles that holds its pixels and data
     return content.getvalue()

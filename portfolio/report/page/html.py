@@ -63,6 +63,7 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # it is rendered once, so compiling is the slow part
     )
     environment.globals |= {
         "formats": formats,

@@ -15,6 +15,8 @@ from portfolio.report.curves import Curves
 from portfolio.report.page.holdings import by_group, snapshots
 from portfolio.report.page.plots import Plot, Plots
 
+type Months = dict[int, list[float]]  # twelve returns for each year
+
 MOST_DRAWDOWNS = 5
 MOST_TRADES = 20
 MOST_YEARS = 150
@@ -27,7 +29,7 @@ _FEWEST_CLOSES_A_YEAR = 11  # for a table of months
 class Profile:
     name: str
     drawdowns: list[history.Drawdown]
-    months: pd.DataFrame | None
+    months: Months | None
     contributions: BarChart
     weights: Plot
     holdings: dict[str, Any]
@@ -68,14 +70,15 @@ def profile(result: Evaluation, curves: Curves, plots: Plots) -> Profile:
     )
 
 
-def months(curves: Curves, name: str) -> pd.DataFrame | None:
+def months(curves: Curves, name: str) -> Months | None:
     """None for data without dates, with closes more than a month apart, or with too many years."""
     closes = curves.log_wealth.index
     if not isinstance(closes, pd.DatetimeIndex) or closes[-1].year - closes[1].year >= MOST_YEARS:
         return None
     if (curves.periods_per_year or 0) < _FEWEST_CLOSES_A_YEAR:
         return None
-    return history.monthly_returns(curves.log_wealth[name])
+    table = history.monthly_returns(curves.log_wealth[name])
+    return dict(zip(table.index, table.to_numpy().tolist(), strict=True))
 
 
 def _latest_trades(result: Evaluation) -> list[Any]:

@@ -1,10 +1,11 @@
 // What a strategy held at the cursor, as bars. Weights are stored in hundredths of a percent.
 const WHOLE = 10_000;
 
+// A remainder that is off the scale has no bar.
 function bar(name, weight, largest) {
   const [item, label, length, figure] = ["li", "span", "i", "b"].map((tag) => document.createElement(tag));
   label.textContent = label.title = name;
-  length.style.setProperty("--size", Math.min(weight / largest, 1));
+  length.style.setProperty("--size", weight > largest ? 0 : weight / largest);
   figure.textContent = `${(weight / 100).toFixed(2)}%`;
   item.append(label, length, figure);
   return item;
