@@ -27,6 +27,8 @@ class Broker:
     withdrawing: bool
     wealth: float
     caps: list  # of the mandate: some assets, and the most that their tradable part may be worth
+    steepness: dict  # volatility over the root of the usual volume
+    largest: dict  # order
     events: Counter
 
     def sizes(self, aims):
@@ -42,7 +44,7 @@ class Broker:
     def fees(self, aims):
         rates = self.terms.costs or {}
         return {
-            asset: rates.get(asset, self.terms.cost) * size + self.terms.commission
+            asset: rates.get(asset, self.terms.cost) * size + self.terms.commission + (self.terms.impact or 0) * self.steepness.get(asset, 0) * size**1.5
             for asset, size in self.sizes(aims).items()
         }
 
@@ -58,23 +60,44 @@ class Broker:
     def orders(self, aims, earmarked, payers, money):
         """What each asset is worth after the trade, the fee, and the earmarks."""
         budget = sum(aims.values()) + sum(earmarked.values())
+        is_cut = bool(self.too_large(aims))
+        if not is_cut:
+            after, waiting = self.sized(aims, earmarked, payers, budget)
+            is_cut = bool(self.too_large(after))
+        if is_cut:
+            self.events["an order is cut"] += 1
+            cut = aims | {
+                asset: min(max(aims[asset], self.held[asset] - most), self.held[asset] + most)
+                for asset, most in self.largest.items()
+            }
+            after, waiting = self.sized(cut, earmarked, self.purchases(cut), budget)
+        budget = sum(self.held.values()) + money - sum(waiting.values())  # with what was left over
+        if self.terms.whole_shares:
+            after = self.in_whole_shares(aims, after, budget)
+        fee = self.fee(after)
+        if not (self.withdrawing and self.largest):
+            fee = min(fee, max(budget - sum(after.values()), 0))
+        left_over = budget - sum(after.values()) - fee
+        if CASH in after and (left_over > DUST * self.wealth or self.largest):
+            after[CASH] += left_over
+        if CASH in after and is_cut:
+            after[CASH] = min(after[CASH], max(aims[CASH], self.held[CASH]))
+        if CASH in after and self.terms.capital and after[CASH] < DUST * self.wealth:
+            after[CASH] = 0.0
+        return after, fee, waiting
+
+    def too_large(self, aims):
+        sizes = self.sizes(aims)
+        return {asset for asset, most in self.largest.items() if sizes.get(asset, 0) > most + DUST * self.wealth}
+
+    def sized(self, aims, earmarked, payers, budget):
         dropped = self.too_small(aims)
         while True:
             after, waiting = self.after_fees(aims, earmarked, payers, dropped, budget)
             if self.too_small(after) <= dropped:
-                break
+                return after, waiting
             self.events["an order is too small after fees"] += 1
             dropped |= self.too_small(after)
-        budget = sum(self.held.values()) + money - sum(waiting.values())  # with what was left over
-        if self.terms.whole_shares:
-            after = self.in_whole_shares(aims, after, budget)
-        fee = min(self.fee(after), max(budget - sum(after.values()), 0))
-        left_over = budget - sum(after.values()) - fee
-        if CASH in after and left_over > DUST * self.wealth:
-            after[CASH] += left_over
-        if CASH in after and self.terms.capital and after[CASH] < DUST * self.wealth:
-            after[CASH] = 0.0
-        return after, fee, waiting
 
     def after_fees(self, aims, earmarked, payers, dropped, budget):
         kept = {asset: self.held[asset] if asset in dropped else aim for asset, aim in aims.items()}
@@ -128,6 +151,8 @@ class Broker:
             bought = plus(asset, shares)
             spent = sum(bought.values()) + self.fee(bought) + targets.get(CASH, 0)
             capped = [(members, most) for members, most in self.caps if asset in members]
+            if bought[asset] - self.held[asset] > self.largest.get(asset, math.inf):
+                return False
             return spent <= budget + DUST * self.wealth and all(
                 sum(bought.get(member, 0) for member in members) <= most + DUST * self.wealth
                 for members, most in capped
@@ -149,7 +174,9 @@ class Broker:
             asset: (aim - self.held[asset]) / prices[asset] for asset, aim in aims.items() if asset != CASH
         }
         owned = {asset: round(self.held[asset] / prices[asset]) for asset in exact}
-        counts = {asset: max(math.floor(exact[asset] + 0.5), -owned[asset]) for asset in exact}
+        most = {asset: self.largest.get(asset, 1e18) // prices[asset] for asset in exact}
+        owned = {asset: min(count, most[asset]) for asset, count in owned.items()}  # that may be sold
+        counts = {asset: min(max(math.floor(exact[asset] + 0.5), -owned[asset]), most[asset]) for asset in exact}
         while True:
             after = {asset: self.held[asset] + count * prices[asset] for asset, count in counts.items()}
             if small := [asset for asset in self.too_small(after) if counts[asset]]:

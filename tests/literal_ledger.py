@@ -41,6 +41,9 @@ class Terms:
     min_trade: float = 0.0
     whole_shares: bool = False
     no_sell: bool = False
+    volumes: pd.DataFrame | None = None  # money traded
+    impact: float | None = None
+    max_participation: float | None = None
 
     def mandate(self, events):
         if not (self.max_weight or self.min_weight):
@@ -199,6 +202,8 @@ class Account:
         self.earmarked = {}  # the part of that which waits for each asset
         self.shares = dict.fromkeys(exchange.assets, 0.0)
         self.awaited = set()  # assets for which a scheduled trade is to be done again
+        self.unfinished = {}  # for each asset whose order was cut, whether that was in a rebalance
+        self.forced = False  # whether this close's trade finishes a rebalance, whatever the band
         self.turnover = 0.0  # summed over the trades
         self.within_limits = []  # the closes whose trades must leave the holdings in K
         self.kept = 1.0  # the share of wealth that fees have left
@@ -239,7 +244,17 @@ class Account:
             (members, most * self.wealth - sum(self.values("gap").get(asset, 0) for asset in members))
             for members, _, most in (self.mandate.limits(self.exchange.assets) if self.mandate else [])
         ]
-        return Broker(self.terms, held, prices, forced, self.flow < 0, self.wealth, caps, self.events)
+        stocks = [asset for asset in held if asset != CASH]
+        steepness = {}
+        largest = {}
+        if self.terms.impact:
+            steepness = {asset: self.exchange.steepness(asset, self.close) for asset in stocks}
+        if share := self.terms.max_participation:
+            largest = {a: share * self.exchange.usual_volume(a, self.close) for a in stocks if a not in forced}
+        withdrawing = self.flow < 0
+        return Broker(
+            self.terms, held, prices, forced, withdrawing, self.wealth, caps, steepness, largest, self.events
+        )
 
     def receive(self, amount):
         """Take in a deposit, or pay out a withdrawal that this close's trade must then raise."""
@@ -249,7 +264,13 @@ class Account:
         broker = self.broker()
         fees = broker.fee({})
         within_reach = self.money + max(sum(broker.held.values()) - fees, 0)
-        if -amount > within_reach and any(self.values("gap").values()):
+        if amount < 0 and any(broker.held[asset] > most for asset, most in broker.largest.items()):
+            at_once = self.money + sum(min(held, broker.largest.get(a, held)) for a, held in broker.held.items())
+            self.owed = max(-amount - at_once, 0)
+            self.flow = amount + self.owed
+            self.money += self.flow
+            self.deposited += self.flow
+        elif -amount > within_reach and any(self.values("gap").values()):
             self.events["a withdrawal waits for a quote"] += 1
             self.owed = -amount
         elif amount < 0 and -amount >= within_reach:
@@ -277,9 +298,14 @@ class Account:
             self.awaited |= in_gap
         elif back:
             self.note_repeat(back, in_gap)
-        self.due = bool(scheduled or back)
+        taken_up = {asset: kind for asset, kind in self.unfinished.items() if asset not in in_gap or not kind}
+        self.unfinished = {asset: kind for asset, kind in self.unfinished.items() if asset not in taken_up}
+        self.forced = any(taken_up.values())
+        self.due = bool(scheduled or back or taken_up)
+        if self.forced:
+            self.unfinished |= dict.fromkeys(in_gap, True)
         may_rebalance = self.close == self.first_purchase or not self.terms.no_sell
-        if not (self.due and may_rebalance and self.rebalance(self.target())):
+        if not ((scheduled or back or self.forced) and may_rebalance and self.rebalance(self.target())):
             self.settle()
 
     def note_repeat(self, back, in_gap):
@@ -323,7 +349,7 @@ class Account:
         capped = False
         if self.close > self.first_purchase:
             largest_move = max(abs(aims.get(asset, 0) - value) for asset, value in held.items())
-            if self.terms.band and largest_move <= self.terms.band * self.wealth:
+            if self.terms.band and not self.forced and largest_move <= self.terms.band * self.wealth:
                 self.events["the band stops a trade"] += 1
                 return False
             if self.terms.max_turnover is not None:
@@ -332,7 +358,7 @@ class Account:
             self.events["a rebalance earmarks money"] += 1
         if any(self.for_sale().values()):
             self.events["a scheduled trade includes a forced sale"] += 1
-        self.execute(aims, earmarked, payers=aims)
+        self.execute(aims, earmarked, payers=aims, rebalances=True)
         if not capped and not self.values("gap"):
             self.within_limits.append(self.close)
         return True
@@ -444,7 +470,7 @@ class Account:
                 aims, waiting, capped = self.capped(aims, waiting)
             if not capped and not self.values("gap"):
                 self.within_limits.append(self.close)
-            self.execute(aims, waiting, payers=aims)
+            self.execute(aims, waiting, payers=aims, rebalances=True)
         elif self.flow < 0 and any(sales := broker.sales(aims).values()):
             payers = {asset: min(sale, aims[asset]) for asset, sale in zip(aims, sales, strict=True)}
             if sum(payers.values()) < 2 * broker.fee(aims):
@@ -453,9 +479,17 @@ class Account:
         else:
             self.execute(aims, waiting, broker.purchases(aims))
 
-    def execute(self, aims, earmarked, payers):
+    def execute(self, aims, earmarked, payers, rebalances=False):
         """Trade towards the aims. The fee comes from the payers, in proportion."""
-        after, fee, self.earmarked = self.broker().orders(aims, earmarked, payers, self.money)
+        broker = self.broker()
+        after, fee, self.earmarked = broker.orders(aims, earmarked, payers, self.money)
+        self.unfinished |= dict.fromkeys(broker.too_large(aims), rebalances)
+        lacking = sum(after.values()) + fee - sum(broker.held.values()) - self.money
+        if self.flow < 0 and self.terms.max_participation and lacking > DUST * self.wealth:
+            self.events["a part of a withdrawal waits for its sales"] += 1
+            self.owed += lacking
+            self.money += lacking
+            self.deposited += lacking
         self.fill(after, fee)
 
     def fill(self, aims, fee):

@@ -1,14 +1,17 @@
 """An account's statement as tables and figures."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
 from portfolio.ledger import Statement
+from portfolio.ledger.liquidity import liquidity
 from portfolio.market.market import Market
 from portfolio.settings import Trading
+
+_LARGE_ORDER = 0.1
 
 
 def flows(statement: Statement, trading: Trading) -> Floats:
@@ -38,14 +41,46 @@ def describe_account(statement: Statement, market: Market, trading: Trading) -> 
     paid_in = flows(statement, trading)
     value = float(statement.value[-1])
     years = market.elapsed_years
+    largest = largest_participation(statement, market)
     return {
         "value": value,
         "deposited": float(paid_in.sum()),
         "irr": None if years is None else money_weighted_return(paid_in, years[-1] - years, value),
         "fees": float(statement.fees.sum()),
+        "impact": float(statement.impact.sum()),
+        "largest_participation": largest and largest.share,
         "orders": int(np.count_nonzero(statement.shares[:, : len(market.assets) - market.has_cash])),
         "ran_dry": market.label(int((statement.value == 0).argmax())) if value == 0 else None,
     }
+
+
+class Participation(NamedTuple):
+    share: float  # of the asset's usual volume
+    asset: str
+    date: str
+
+
+def largest_participation(statement: Statement, market: Market) -> Participation | None:
+    """Of the orders in assets whose volume is known."""
+    known = liquidity(market)
+    if known is None or not known.volume.any():
+        return None
+    risky = slice(known.volume.shape[1])
+    shares = np.abs(statement.shares[:, risky]) * statement.prices[:, risky]
+    shares /= np.where(known.volume > 0, known.volume, np.inf)
+    close, asset = np.unravel_index(shares.argmax(), shares.shape)
+    return Participation(float(shares[close, asset]), market.assets[asset], market.label(int(close)))
+
+
+def size_note(statement: Statement, market: Market, trading: Trading) -> str | None:
+    """For a run that charges nothing for size, though it has an order large enough to move a price."""
+    largest = None if trading.impact else largest_participation(statement, market)
+    if largest is None or largest.share <= _LARGE_ORDER * (1 + 1e-9):
+        return None
+    return (
+        f"Its order for {largest.asset} on {largest.date} is {largest.share:,.0%} of that asset's usual "
+        "volume, and nothing is charged for size. Add --impact 1 to see what that costs."
+    )
 
 
 def money_weighted_return(paid_in: Floats, years_left: Floats, value: float) -> float:

@@ -106,6 +106,8 @@ def _failed_assumptions(run: Run) -> Iterator[str]:
         "its trades are made after a lag": trading.lag,
         "a band may stop its trades": trading.band,
         "it pays commissions": trading.commission,
+        "it pays for market impact": trading.impact,
+        "its large orders are spread over days": trading.max_participation,
         "its orders are rounded to whole shares": trading.whole_shares,
         "its small orders are dropped": trading.min_trade,
         "it may not sell": trading.no_sell,

@@ -9,7 +9,7 @@ from portfolio.data.quotes import label
 from portfolio.engine import simulator
 from portfolio.engine.decisions import Decisions
 from portfolio.ledger import Book, schedule
-from portfolio.ledger.deposits import first_deposit
+from portfolio.ledger.deposits import first_deposit, scaled_deposit
 from portfolio.ledger.schedule import first_close
 from portfolio.market.market import Market
 from portfolio.settings import SideTable, Trading
@@ -42,6 +42,15 @@ class Run:
     def delayed(self) -> Run:
         """With every trade one close later."""
         return self.on_terms(replace(self.trading, lag=self.trading.lag + 1))
+
+    def scaled(self, factor: float) -> Run:
+        """With this many times the capital, and the deposits too."""
+        trading = self.trading
+        assert trading.capital is not None
+        if factor == 1:
+            return self
+        deposit = scaled_deposit(trading.deposit, factor)
+        return self.on_terms(replace(trading, capital=trading.capital * factor, deposit=deposit))
 
     def on_terms(self, trading: Trading) -> Run:
         """At other costs, lag or capital. Its targets are replayed, unless they depend on the terms."""

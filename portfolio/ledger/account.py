@@ -9,8 +9,9 @@ from portfolio.errors import SettingError
 from portfolio.ledger.book import Statement
 from portfolio.ledger.costs import Costs, order_fee
 from portfolio.ledger.deposits import deposit_schedule
+from portfolio.ledger.impact import Impact, impact_rate, largest_order
 from portfolio.ledger.position import DUST, Position
-from portfolio.market.listings import GAP
+from portfolio.market.listings import GAP, QUOTED
 from portfolio.market.market import Market
 from portfolio.market.traded import traded_prices
 from portfolio.messages import Flag
@@ -35,6 +36,7 @@ class Liquidation(NamedTuple):
 
     frozen: float  # what has no quote
     fees: float  # on the rest
+    too_large: float  # what is past the largest order that one close allows
 
 
 def backtest_account(market: Market, trading: Trading, first: int) -> Account | None:
@@ -77,6 +79,7 @@ def new_account(trading: Trading, capital: float, deposits: Floats, prices: Floa
         prices=prices,
         shares=np.zeros(prices.shape),
         fees=np.zeros(prices.shape),
+        impact=np.zeros(len(prices)),
     )
     return Account(
         capital=capital,
@@ -116,12 +119,15 @@ def take_flow(account: Account, position: Position, close: int, flow: float) -> 
 def liquidation(account: Account, position: Position, costs: Costs, status: Codes) -> Liquidation:
     frozen = 0.0
     fees = 0.0
+    too_large = 0.0
     for i in range(len(costs.rates)):
+        if status[i] == QUOTED:
+            too_large += max(position.holdings[i] - largest_order(costs.impact, i, account.balance[0]), 0.0)
         if status[i] == GAP:
             frozen += position.holdings[i]
         else:
             fees += order_fee(costs, i, position.holdings[i], account.balance[0])
-    return Liquidation(frozen, fees)
+    return Liquidation(frozen, fees, too_large)
 
 
 @kernel
@@ -148,9 +154,18 @@ def record_order(account: Account, costs: Costs, close: int, asset: int, amount:
     if asset < len(costs.rates):
         fee = order_fee(costs, asset, abs(amount), balance) if is_order else 0.0
         statement.fees[close, asset] = paid * fee * balance
+        _record_impact(costs.impact, statement, asset, abs(amount) if is_order else 0.0, balance, paid)
         if account.whole_shares and abs(shares - np.rint(shares)) < 1e-6:
             shares = np.rint(shares)
     statement.shares[close, asset] = shares
+
+
+@kernel
+def _record_impact(
+    impact: Impact | None, statement: Statement, asset: int, size: float, balance: float, paid: float
+) -> None:
+    if impact is not None:
+        statement.impact[impact.close[0]] += paid * impact_rate(impact, asset, size, balance) * size * balance
 
 
 @kernel
@@ -166,4 +181,4 @@ def record_value(account: Account, close: int, kept: float, growth: float) -> No
 @kernel
 def _pay_in(account: Account, close: int, flow: float) -> None:
     account.balance[0] += flow
-    account.statement.paid_in[close] = flow
+    account.statement.paid_in[close] += flow

@@ -15,6 +15,7 @@ class Statement(NamedTuple):
     prices: Floats  # by asset: what a share is counted at
     shares: Floats  # by asset: bought, or sold if negative
     fees: Floats  # by asset: what that order paid
+    impact: Floats  # the part of the close's fees that the orders' size cost
 
     def rows(self, closes: slice) -> Statement:
         return Statement(*(record[closes] for record in self))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.ledger.impact import Impact, impact_rate
 from portfolio.ledger.position import DUST
 from portfolio.market.aligning import positions_named
 from portfolio.market.market import Market
@@ -12,11 +13,14 @@ from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import distance, plus
 from portfolio.settings import Trading
 
+_EXACT = 1e-16
+
 
 class Costs(NamedTuple):
     rates: Floats  # for each asset but cash, which is free to trade
     has_rates: bool
     commission: float  # money, for each order
+    impact: Impact | None = None  # only an account has one
 
 
 class Fee(NamedTuple):
@@ -45,23 +49,33 @@ def no_costs(n_assets: int) -> Costs:
 @kernel
 def order_fee(costs: Costs, asset: int, size: float, balance: float) -> float:
     """What one order pays, in an account that is worth `balance`."""
-    return costs.rates[asset] * size + (costs.commission / balance if size > DUST else 0.0)
+    rate = costs.rates[asset] + impact_rate(costs.impact, asset, size, balance)
+    return rate * size + (costs.commission / balance if size > DUST else 0.0)
 
 
 @kernel
 def rebalancing_fee(costs: Costs, aim: Floats, held: Floats) -> Fee:
-    """For a trade of everything to `aim`, which sums to 1 and pays in proportion."""
+    """For a trade of everything to `aim`, which sums to 1 and pays in proportion. It has no account."""
     if not costs.has_rates:
         return Fee(0.0, 0.0, distance(aim[: len(costs.rates)], held))
-    return solve_fee(costs, aim, held, aim, 1.0, 0.0)
+    return solve_fee(costs, None, aim, held, aim, 1.0, 0.0, 1.0)
 
 
 @kernel
-def solve_fee(costs: Costs, aim: Floats, held: Floats, payers: Floats, paying: float, fixed: float) -> Fee:
+def solve_fee(
+    costs: Costs,
+    impact: Impact | None,
+    aim: Floats,
+    held: Floats,
+    payers: Floats,
+    paying: float,
+    fixed: float,
+    balance: float,
+) -> Fee:
     """Find the share f of `payers` that pays for moving from `held` to aim - f payers.
 
-    `paying` is the sum of the payers, so f paying = fixed + sum rate |aim - f payers - held|. The right
-    side is convex and piecewise linear in f, so Newton's method from 0 ends on the least root exactly.
+    `paying` is the sum of the payers, so f paying = fixed + the fees of the orders aim - f payers - held. The
+    right side is convex in f, so Newton's method rises from 0 to the least root. With none, all is paid.
     """
     share = 0.0
     while True:
@@ -78,7 +92,13 @@ def solve_fee(costs: Costs, aim: Floats, held: Floats, payers: Floats, paying: f
             untraded = plus(untraded, relief)
             charged = plus(charged, costs.rates[i] * size)
             spared = plus(spared, costs.rates[i] * relief)
-        needed = min((fixed + charged) / max(paying + spared, 1e-300), 1.0)
-        if not needed > share:
+            if impact is not None:  # a fee that grows as the size to the power 1.5
+                now = abs(size - share * relief)
+                rate = impact_rate(impact, i, now, balance)
+                charged = plus(charged, rate * (1.5 * size - 0.5 * now))
+                spared = plus(spared, rate * 1.5 * relief)
+        slope = paying + spared
+        needed = min((fixed + charged) / slope, 1.0) if slope > 0.0 else 1.0
+        if not needed > share + _EXACT or fixed + charged <= share * slope:
             return Fee(share, max(charged - share * spared, 0.0), max(traded - share * untraded, 0.0))
         share = needed

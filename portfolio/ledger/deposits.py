@@ -1,5 +1,7 @@
 """The money that is due to come in, or go out, at each close."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from portfolio.arrays import Floats
@@ -8,6 +10,7 @@ from portfolio.market.aligning import NEVER, deposit_closes
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.settings import SideTable, Trading
+from portfolio.settings.values import Deposit
 
 _UNITS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
@@ -45,6 +48,12 @@ def first_deposit(market: Market, trading: Trading, first: int) -> int:
             t"close. Give some capital, or a deposit such as {Flag('--deposit', '500/month')}."
         )
     return int(paid_in[0])
+
+
+def scaled_deposit(deposit: Deposit | SideTable | None, factor: float) -> Deposit | SideTable | None:
+    if isinstance(deposit, SideTable):
+        return replace(deposit, table=deposit.table * factor)
+    return deposit and deposit._replace(amount=deposit.amount * factor)
 
 
 def unused_deposits(market: Market, trading: Trading, first: int) -> int:

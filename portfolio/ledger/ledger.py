@@ -60,7 +60,7 @@ class Ledger:
         """With nothing held. Deposits begin at close `first`."""
         account = backtest_account(market, rules.trading, first)
         closes = market.periods + trades_last_close
-        return cls(new_state(market, rules, schedule, account, closes, keeps_weights)._replace(first=first))
+        return cls(new_state(market, rules, schedule, account, closes, keeps_weights, first))
 
     @classmethod
     def holding(cls, market: Market, rules: Rules, held: RealHoldings, close: RealClose) -> Self:

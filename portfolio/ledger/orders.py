@@ -4,6 +4,9 @@ from portfolio.arrays import Codes
 from portfolio.ledger.account import Account, record_order
 from portfolio.ledger.budget import Budget, tally
 from portfolio.ledger.costs import Costs, order_fee, solve_fee
+from portfolio.ledger.impact import Impact
+from portfolio.ledger.participation import cut_orders, passes_a_limit, postpone_the_rest
+from portfolio.ledger.schedule import FORCED, PLACE_MONEY
 from portfolio.ledger.position import DUST
 from portfolio.ledger.state import Close, Orders, State
 from portfolio.ledger.whole_shares import round_orders
@@ -43,24 +46,31 @@ def _charge_the_sales(costs: Costs, orders: Orders, balance: float) -> None:
 
 @kernel
 def size_orders(
-    state: State, account: Account | None, orders: Orders, today: Close, budget: Budget
+    state: State, account: Account | None, orders: Orders, today: Close, budget: Budget, rebalances: bool
 ) -> tuple[float, float]:
     """Fill in `orders.after`. Returns the purchases plus sales, and their fees."""
     costs = state.costs
     copy(orders.after, orders.planned)
     if account is None:
-        fee = solve_fee(costs, orders.after, orders.held, orders.payers, total(orders.payers), 0.0)
+        fee = solve_fee(costs, None, orders.after, orders.held, orders.payers, total(orders.payers), 0.0, 1.0)
         add_scaled(orders.after, -fee.share, orders.payers)
         return fee.traded, fee.paid
 
-    _pay_fees(costs, account, orders, today.status, budget)
+    balance = account.balance[0]
+    is_cut = _pay_fees_within_limits(costs, costs.impact, account, orders, today.status, budget)
+    if is_cut:
+        again = FORCED if rebalances else PLACE_MONEY
+        postpone_the_rest(costs.impact, orders, today.status, balance, state.position.postponed, again)
     if account.whole_shares:
         round_orders(costs, account, state.compliance, orders, today, budget)
-    left, traded, fees = tally(costs, orders, budget, account.balance[0])
-    if state.terms.risky < len(orders.after):  # the cash asset takes what is left over
-        orders.after[state.terms.risky] = left if left > DUST else 0.0
 
-    unpaid = -(left + budget.earmarked)
+    left, traded, fees = tally(costs, orders, budget, balance)
+    cash = state.terms.risky
+    if cash < len(orders.after):  # it takes what is left over, but for the money that cut purchases wait with
+        most = max(orders.planned[cash], orders.held[cash]) if is_cut else left
+        orders.after[cash] = min(left, most) if left > DUST else 0.0
+
+    unpaid = 0.0 if state.terms.spreads_orders and budget.is_withdrawal else -(left + budget.earmarked)
     paid = 1.0 - unpaid / fees if unpaid > DUST and fees > 0.0 else 1.0
     for i in range(len(orders.after)):
         record_order(account, costs, today.number, i, orders.after[i] - orders.held[i], paid)
@@ -68,15 +78,36 @@ def size_orders(
 
 
 @kernel
-def _pay_fees(costs: Costs, account: Account, orders: Orders, status: Codes, budget: Budget) -> None:
-    """Drop the orders that are too small, before the fees and after them, and take the fees off the rest."""
+def _pay_fees_within_limits(
+    costs: Costs, impact: Impact | None, account: Account, orders: Orders, status: Codes, budget: Budget
+) -> bool:
+    """Whether the orders had to be cut, since one would be too large before its fees or after them."""
+    if impact is None:
+        _pay_fees(costs, account, orders, status, budget, 0.0)
+        return False
+    balance = account.balance[0]
+    if not passes_a_limit(impact, orders.planned, orders.held, status, balance):
+        _pay_fees(costs, account, orders, status, budget, 0.0)
+        if not passes_a_limit(impact, orders.after, orders.held, status, balance):
+            return False
+    _pay_fees(costs, account, orders, status, budget, cut_orders(impact, orders, status, balance))
+    return True
+
+
+@kernel
+def _pay_fees(
+    costs: Costs, account: Account, orders: Orders, status: Codes, budget: Budget, freed: float
+) -> None:
+    """Drop the orders that are too small, before the fees and after them, and take the fees off the rest.
+
+    `freed` is the money of purchases that were cut or dropped, less that of such sales.
+    """
     after = orders.after
     held = orders.held
     payers = orders.payers
     balance = account.balance[0]
     smallest = max(account.min_trade / balance - DUST, _NEXT_TO_NOTHING if costs.commission else 0.0)
     share = 0.0  # of the payers, that the fees take
-    freed = 0.0  # the money of dropped purchases, less that of dropped sales
     is_solved = False
     while True:
         count = 0
@@ -96,6 +127,6 @@ def _pay_fees(costs: Costs, account: Account, orders: Orders, status: Codes, bud
         elif is_solved:
             break
         fixed = count * costs.commission / balance - freed
-        share = solve_fee(costs, after, held, payers, total(payers), fixed).share
+        share = solve_fee(costs, costs.impact, after, held, payers, total(payers), fixed, balance).share
         is_solved = True
     add_scaled(after, -share, payers)

@@ -42,7 +42,7 @@ def make_plan(state: State, compliance: Compliance | None, plan: Plan, today: Cl
         comply(compliance, today.status, np.bool_(False), plan.wanted)
 
     may_sell = today.due == FIRST_PURCHASE or not terms.no_sell
-    rebalances = today.due != NO_TRADE and may_sell and _aim_at_target(plan, position, today)
+    rebalances = today.due > NO_TRADE and may_sell and _aim_at_target(plan, position, today)
     if rebalances:
         _comply_around_gaps(compliance, today.status, position.holdings, plan.aim)
         rebalances = today.due >= FORCED or _moves_past_band(plan.aim, position, today.status, terms.band)

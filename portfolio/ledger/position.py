@@ -22,6 +22,7 @@ class Terms(NamedTuple):
     no_sell: bool
     pro_rata: bool  # money comes and goes in proportion to the holdings, not by the target
     is_limited: bool  # by a mandate or an account, so that no trade goes straight to its target
+    spreads_orders: bool  # so that the rest of one may be due at any close
 
 
 class Position(NamedTuple):
@@ -30,7 +31,7 @@ class Position(NamedTuple):
     holdings: Floats
     uninvested: Floats  # one cell: all the money, earmarked or not
     earmarks: Floats  # the money that waits for each asset's next quote
-    postponed: Codes  # for each asset with no quote, the trade that is due when it has one
+    postponed: Codes  # for each asset that had no quote, or a cut order: what is due at its next quote
     rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
     is_invested: Flags  # one cell: false before the first purchase, and after ruin
     wealth: Floats  # one cell: net and time-weighted, from 1 at the first purchase

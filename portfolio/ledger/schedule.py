@@ -11,6 +11,7 @@ from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.numerics.compiler import kernel
 
+PLACE_MONEY = -1  # no rebalance, but the money that was left over is invested
 NO_TRADE = 0
 SCHEDULED = 1
 FORCED = 2  # whatever the band says

@@ -2,6 +2,7 @@
 
 from portfolio.arrays import Floats
 from portfolio.ledger.account import Account, close_out, hold_money, liquidation, record_value, take_flow
+from portfolio.ledger.impact import turn_to
 from portfolio.ledger.position import DUST, keep_in_range, move_with_prices, start_afresh
 from portfolio.ledger.schedule import FIRST_PURCHASE, NO_TRADE, target_row
 from portfolio.ledger.state import Close, State
@@ -15,6 +16,7 @@ def settle(state: State, targets: Floats, close: int) -> None:
     """`targets` has a row for each close, or one for all."""
     if close >= len(state.book.fees):
         return
+    turn_to(state.costs.impact, close)
     due = int(state.schedule[close])
     deposit = 0.0
     if due == FIRST_PURCHASE:
@@ -46,8 +48,12 @@ def _move_money(state: State, account: Account | None, close: int) -> float:
     if flow == 0.0:
         return 0.0
     if flow < 0.0:
-        frozen, fees = liquidation(account, position, state.costs, state.status[close])
-        if -flow >= account.balance[0] * (1.0 - frozen - fees - DUST):
+        frozen, fees, too_large = liquidation(account, position, state.costs, state.status[close])
+        if too_large > DUST:
+            within_reach = min(-flow, account.balance[0] * (1.0 - frozen - too_large))
+            account.owed[0] = flow + within_reach
+            flow = -within_reach
+        elif -flow >= account.balance[0] * (1.0 - frozen - fees - DUST):
             if frozen > 0.0:
                 account.owed[0] = flow
             else:

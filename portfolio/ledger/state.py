@@ -10,6 +10,7 @@ from portfolio.ledger.account import Account
 from portfolio.ledger.book import Book
 from portfolio.ledger.compliance import Compliance, new_compliance
 from portfolio.ledger.costs import Costs, costs_of
+from portfolio.ledger.impact import impact_of
 from portfolio.ledger.position import Position, Terms, empty_position
 from portfolio.market.listings import COMPLETE
 from portfolio.market.market import Market
@@ -72,7 +73,7 @@ class State(NamedTuple):
 
 
 def new_state(
-    market: Market, rules: Rules, schedule: Codes, account: Account | None, closes: int, keeps_weights: bool
+    market: Market, rules: Rules, schedule: Codes, account: Account | None, closes: int, keeps_weights: bool, first: int = 0
 ) -> State:
     trading = rules.trading
     n_assets = len(market.assets)
@@ -84,6 +85,7 @@ def new_state(
         no_sell=bool(trading.no_sell),
         pro_rata=rules.pro_rata,
         is_limited=rules.mandate is not None or account is not None or trading.max_turnover is not None,
+        spreads_orders=trading.max_participation is not None,
     )
     book = Book(
         growth=np.ones(market.periods),
@@ -98,9 +100,9 @@ def new_state(
         status=market.status,
         conditions=market.conditions,
         schedule=schedule.copy(),
-        first=0,
+        first=first,
         terms=terms,
-        costs=costs_of(market, trading),
+        costs=costs_of(market, trading)._replace(impact=impact_of(market, trading, first)),
         position=empty_position(n_assets),
         book=book,
         workspace=new_workspace(n_assets) if may_need_a_plan else None,

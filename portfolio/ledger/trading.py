@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Floats
+from portfolio.ledger.account import Account, take_flow
 from portfolio.ledger.budget import Budget
 from portfolio.ledger.costs import rebalancing_fee
 from portfolio.ledger.orders import choose_payers, size_orders
 from portfolio.ledger.planning import NO_PLAN, REBALANCE, make_plan
 from portfolio.ledger.position import DUST, Position, outside_band, spread_unlisted
-from portfolio.ledger.schedule import FIRST_PURCHASE, FORCED, NO_TRADE, SCHEDULED
+from portfolio.ledger.schedule import FIRST_PURCHASE, FORCED, NO_TRADE, PLACE_MONEY, SCHEDULED
 from portfolio.ledger.state import Close, Orders, State, Workspace
 from portfolio.market.listings import DISRUPTED, GAP, SOME_UNLISTED
 from portfolio.numerics.compiler import kernel, large_kernel
@@ -51,7 +52,7 @@ def _trade_straight_to(state: State, today: Close, aim: Floats) -> Trade:
 
 @kernel
 def _needs_a_plan(state: State, today: Close) -> bool:
-    if state.conditions[today.number] == DISRUPTED:
+    if state.conditions[today.number] == DISRUPTED or state.terms.spreads_orders:
         return True
     if today.deposit != 0.0 and today.due != FIRST_PURCHASE:
         return True
@@ -74,13 +75,25 @@ def _trade_by_plan(state: State, workspace: Workspace, scheduled: Close) -> Trad
 
     budget = Budget(money - earmarked, earmarked, today.deposit < 0.0)
     choose_payers(state, state.account, orders, budget, kind == REBALANCE)
-    traded, fee = size_orders(state, state.account, orders, today, budget)
+    traded, fee = size_orders(state, state.account, orders, today, budget, kind == REBALANCE)
 
-    left = _fill(position, orders, today, money - fee)
-    if earmarked > left:
-        scale(position.earmarks, left / earmarked)
-    moved_money = max(money - left, -today.deposit, 0.0)
-    return Trade(True, max(traded - moved_money, 0.0), fee)
+    left = _fill(position, orders, money - fee)
+    if earmarked > position.uninvested[0]:
+        scale(position.earmarks, position.uninvested[0] / earmarked)
+    unraised = -left if left < -DUST and today.deposit < 0.0 and state.terms.spreads_orders else 0.0
+    moved_money = max(money - position.uninvested[0], -today.deposit - unraised, 0.0)
+    rescaled = _owe(state.account, position, today.number, unraised)
+    return Trade(True, max(traded - moved_money, 0.0) * rescaled, fee * rescaled)
+
+
+@kernel
+def _owe(account: Account | None, position: Position, close: int, unraised: float) -> float:
+    """Put off the part of a withdrawal that cut sales did not raise. Returns the old wealth over the new."""
+    if account is not None and unraised > 0.0:
+        amount = unraised * account.balance[0]
+        account.owed[0] -= amount
+        return 1.0 - take_flow(account, position, close, amount)
+    return 1.0
 
 
 @kernel
@@ -89,12 +102,15 @@ def _postpone(position: Position, today: Close) -> int:
     postponed = position.postponed
     status = today.status
     resumed = np.int8(NO_TRADE)
+    unplaced = 0
     for i in range(len(status)):
         resumed = max(resumed, np.int8(NO_TRADE) if status[i] == GAP else postponed[i])
+        unplaced += postponed[i] == PLACE_MONEY
     again = np.int8(SCHEDULED if today.due == FIRST_PURCHASE else today.due)
     for i in range(len(status)):
         postponed[i] = max(postponed[i], again) if status[i] == GAP else np.int8(NO_TRADE)
-    return max(today.due, int(resumed))
+    due = max(today.due, int(resumed))
+    return PLACE_MONEY if due == NO_TRADE and unplaced else due
 
 
 @kernel
@@ -111,8 +127,8 @@ def _set_aside_gaps(position: Position, aim: Floats, orders: Orders, today: Clos
 
 
 @kernel
-def _fill(position: Position, orders: Orders, today: Close, money: float) -> float:
-    """Carry the orders out, with this money beside the proceeds. Returns what is left of it."""
+def _fill(position: Position, orders: Orders, money: float) -> float:
+    """Carry the orders out, with this money beside the proceeds. Returns what is left, or lacking."""
     bought = 0.0
     for i in range(len(orders.after)):
         bought = plus(bought, orders.after[i] - orders.held[i])
@@ -120,4 +136,4 @@ def _fill(position: Position, orders: Orders, today: Close, money: float) -> flo
         position.holdings[i] = orders.frozen[i] + orders.after[i]
     left = money - bought
     position.uninvested[0] = left if left > DUST else 0.0
-    return position.uninvested[0]
+    return left

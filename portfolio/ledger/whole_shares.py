@@ -10,6 +10,7 @@ from portfolio.ledger.account import Account
 from portfolio.ledger.budget import Budget, tally
 from portfolio.ledger.compliance import Compliance, room_under_caps
 from portfolio.ledger.costs import Costs, order_fee
+from portfolio.ledger.impact import largest_order
 from portfolio.ledger.position import DUST
 from portfolio.ledger.state import Close, Orders
 from portfolio.market.listings import QUOTED, UNLISTED
@@ -98,7 +99,9 @@ def _round_below(trade: Rounding, level: float) -> float:
         if trade.status[i] == QUOTED:
             lot = _lot(trade, i)
             owned = np.floor(orders.held[i] / lot + _SLIVER)
-            _order(trade, i, max(np.rint((orders.exact[i] - orders.held[i]) / lot), -owned))
+            most = np.floor(_largest(trade, i) / lot)
+            nearest = np.rint((orders.exact[i] - orders.held[i]) / lot)
+            _order(trade, i, min(max(nearest, -min(owned, most)), most))
             above = _excess(trade, i) - level
             if above > 0.0 and _spare(trade, i) >= 1.0:
                 _order(trade, i, _ordered(trade, i) - min(np.ceil(above / lot), _spare(trade, i)))
@@ -172,7 +175,7 @@ def _can_buy(trade: Rounding, compliance: Compliance | None, asset: int, shares:
     more = shares * _lot(trade, asset)
     fee_before = order_fee(trade.costs, asset, abs(order), trade.balance)
     fee_after = order_fee(trade.costs, asset, abs(order + more), trade.balance)
-    if more + fee_after - fee_before > money + DUST:
+    if more + fee_after - fee_before > money + DUST or order + more > _largest(trade, asset):
         return False
     return more <= room_under_caps(compliance, trade.orders.after, trade.orders.frozen, asset) + DUST
 
@@ -181,6 +184,11 @@ def _can_buy(trade: Rounding, compliance: Compliance | None, asset: int, shares:
 def _lot(trade: Rounding, asset: int) -> float:
     """One share of the asset."""
     return trade.prices[asset] / trade.balance
+
+
+@kernel
+def _largest(trade: Rounding, asset: int) -> float:
+    return largest_order(trade.costs.impact, asset, trade.balance)
 
 
 @kernel
@@ -197,7 +205,8 @@ def _excess(trade: Rounding, asset: int) -> float:
 @kernel
 def _spare(trade: Rounding, asset: int) -> float:
     """The shares that may be given up: those of a purchase or, to meet a withdrawal, all."""
-    kept = 0.0 if trade.budget.is_withdrawal else trade.orders.held[asset]
+    held = trade.orders.held[asset]
+    kept = max(held - _largest(trade, asset), 0.0) if trade.budget.is_withdrawal else held
     return np.floor((trade.orders.after[asset] - kept) / _lot(trade, asset) + _SLIVER)
 
 

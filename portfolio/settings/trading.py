@@ -10,7 +10,7 @@ from portfolio.settings.tables import SideTable
 type WeightLimits = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
 MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
-ACCOUNT = ("deposit", "commission", "min_trade", "whole_shares", "no_sell")  # these need capital
+ACCOUNT = ("deposit", "commission", "min_trade", "whole_shares", "no_sell", "impact", "max_participation")  # these need capital
 _MONEY = values.number("of 0 or more", 0, 1e18, "AMOUNT")
 CALENDARS = (
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
@@ -93,6 +93,16 @@ class Trading(Settings):
     min_trade: float | None = option(None, _MONEY, "Drop orders smaller than this.")
     whole_shares: bool | None = option(None, values.FLAG, "Order no fractions of a share.")
     no_sell: bool | None = option(None, values.FLAG, "Let only deposits move the weights.")
+    impact: float | None = option(
+        None,
+        values.number("from 0 to 100", 0, 100, "B"),
+        "Charge for an order's size, by the square-root law; 1 is usual.",
+    )
+    max_participation: float | None = option(
+        None,
+        values.rate("5%", "%", least=1e-6, bare_below=0.2, whole=True),
+        "Spread over days any order above this share of its asset's usual volume.",
+    )
 
     @property
     def risk_free_rate(self) -> float | SideTable:

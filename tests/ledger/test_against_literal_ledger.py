@@ -17,9 +17,10 @@ from tests import literal_broker, literal_exchange, literal_ledger, literal_mand
 from tests.literal_exchange import Exchange
 from tests.literal_ledger import Terms
 
-SEEDS = range(700)
-LIMITED = SEEDS[500:]  # these have position limits
-ACCOUNTS = SEEDS[250:600]  # these are run in money
+SEEDS = range(850)
+LIMITED = SEEDS[500:740]  # these have position limits
+ACCOUNTS = [*SEEDS[250:600], *SEEDS[700:]]  # these are run in money
+LARGE = SEEDS[700:]  # and these pay for their size, or have it limited
 CALENDARS = [
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),
     *("month-end", "quarter-end", "year-end", "never", 2, 7),
@@ -218,6 +219,16 @@ def random_account(random, exchange, terms):
     )
 
 
+def random_liquidity(random, prices, terms):
+    """The account's 10,000 are near a day's volume. Some volumes are zero."""
+    volumes = pd.DataFrame(np.exp(random.normal(10, 1, prices.shape)), prices.index, prices.columns)
+    volumes = volumes.where(prices > 0)
+    if terms.universe is None:
+        volumes = volumes.mask((random.random(prices.shape) < 0.1) & (prices.notna() & (prices > 0)).cumsum().gt(12), 0.0)
+    impact, participation = pick(random, [(1.0, None), (0.5, 0.03), (None, 0.01), (1.0, 0.1)])
+    return dataclasses.replace(terms, volumes=volumes, impact=impact, max_participation=participation)
+
+
 def random_weights(random, assets):
     """On some of the assets."""
     chosen = random.choice(assets, random.integers(1, len(assets) + 1), replace=False)
@@ -279,6 +290,8 @@ def random_case(seed):
         strategy = literal = random_table(random, exchange, terms)
     if seed in ACCOUNTS:
         terms = random_account(random, exchange, terms)
+    if seed in LARGE:
+        terms = random_liquidity(random, prices, terms)
     literal_terms, holds = terms, isinstance(strategy, str) and strategy.startswith("bah")
     if holds:
         literal_terms = dataclasses.replace(
@@ -309,7 +322,7 @@ def run_engine(prices, strategy, terms):
     for side in ("max_weight", "min_weight"):
         if bounds := options[side]:
             options[side] = [f"{name}={bound:%}" if name else f"{bound:%}" for name, bound in bounds.items()]
-    market = portfolio.Market.from_prices(prices, allow_jumps=True)
+    market = portfolio.Market.from_prices(prices, allow_jumps=True, volumes=options.pop("volumes"))
     return portfolio.backtest(market, strategy, regret_points=2, **options)
 
 
@@ -368,7 +381,8 @@ def assert_trades_replay(result, exchange, terms):
 def test_an_account_equals_the_literal_ledger(seed):
     prices, terms, strategy, expected = random_case(seed)
     result = run_engine(prices, strategy, terms)
-    assert_trades_replay(result, Exchange(prices, terms, Counter()), terms)
+    exchange = Exchange(prices, terms, Counter())
+    assert_trades_replay(result, exchange, terms)
 
     margin = 1e-9 * terms.capital
     assert_close(result.value, expected.value, margin)
@@ -377,6 +391,12 @@ def test_an_account_equals_the_literal_ledger(seed):
     found, wanted = (t.set_index(["date", "asset"]) for t in (result.trades, expected.trades))
     for column in ("shares", "cost"):
         assert (found[column].sub(wanted[column], fill_value=0).abs() <= margin).all(), column
+
+    for trade in result.trades.itertuples() if terms.max_participation else ():
+        close = exchange.dates.index(trade.date)
+        if trade.asset in set(exchange.having(close, "quoted")) - {"cash"}:
+            most = terms.max_participation * exchange.usual_volume(trade.asset, close)
+            assert abs(trade.shares) * trade.price <= most + margin
 
     account, empty = result.summary()["account"], expected.value.index[expected.value == 0]
     assert account["value"] == pytest.approx(expected.value.iloc[-1], abs=margin)
