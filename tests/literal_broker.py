@@ -44,7 +44,9 @@ class Broker:
     def fees(self, aims):
         rates = self.terms.costs or {}
         return {
-            asset: rates.get(asset, self.terms.cost) * size + self.terms.commission + (self.terms.impact or 0) * self.steepness.get(asset, 0) * size**1.5
+            asset: rates.get(asset, self.terms.cost) * size
+            + self.terms.commission
+            + (self.terms.impact or 0) * self.steepness.get(asset, 0) * size**1.5
             for asset, size in self.sizes(aims).items()
         }
 
@@ -88,7 +90,9 @@ class Broker:
 
     def too_large(self, aims):
         sizes = self.sizes(aims)
-        return {asset for asset, most in self.largest.items() if sizes.get(asset, 0) > most + DUST * self.wealth}
+        return {
+            asset for asset, most in self.largest.items() if sizes.get(asset, 0) > most + DUST * self.wealth
+        }
 
     def sized(self, aims, earmarked, payers, budget):
         dropped = self.too_small(aims)
@@ -176,7 +180,9 @@ class Broker:
         owned = {asset: round(self.held[asset] / prices[asset]) for asset in exact}
         most = {asset: self.largest.get(asset, 1e18) // prices[asset] for asset in exact}
         owned = {asset: min(count, most[asset]) for asset, count in owned.items()}  # that may be sold
-        counts = {asset: min(max(math.floor(exact[asset] + 0.5), -owned[asset]), most[asset]) for asset in exact}
+        counts = {
+            asset: min(max(math.floor(exact[asset] + 0.5), -owned[asset]), most[asset]) for asset in exact
+        }
         while True:
             after = {asset: self.held[asset] + count * prices[asset] for asset, count in counts.items()}
             if small := [asset for asset in self.too_small(after) if counts[asset]]:

@@ -2,8 +2,8 @@
 
 import math
 from datetime import time, timedelta
-from functools import cache
 from itertools import groupby, pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from tests.literal_mandate import CASH
@@ -34,8 +34,8 @@ class Exchange:
         self.dates = [date.to_pydatetime() for date in prices.index[first:]]
         self.stocks = [asset for asset in prices if (prices[asset].iloc[first:] > 0).any()]
         self.quotes = {asset: self.listing(list(prices[asset]), terms)[first:] for asset in self.stocks}
-        self.prices = prices.iloc[first:]
-        self.volumes = None if terms.volumes is None else terms.volumes.loc[self.prices.index]
+        self.prices = prices.iloc[first:].to_dict("list")
+        self.volumes = None if terms.volumes is None else terms.volumes.loc[self.dates].to_dict("list")
         if terms.universe:
             self.keep_members(terms.universe)
         if terms.cash is not None:
@@ -114,21 +114,19 @@ class Exchange:
             moment -= timedelta(days=1)  # within a day, that day's rate is not known yet
         return rates[max(day for day in rates if day <= moment)]
 
-    def own_closes(self, asset, close):
-        """The dates up to this close at which it has a price, member or not."""
-        prices = self.prices[asset].iloc[: close + 1]
-        return prices.index[prices > 0]
+    def at_own_closes(self, table, asset, close):
+        """Up to this close, wherever the asset has a price, member or not."""
+        return [table[asset][earlier] for earlier in range(close + 1) if self.prices[asset][earlier] > 0]
 
     def usual_volume(self, asset, close):
-        return self.volumes[asset][self.own_closes(asset, close)[-63:]].mean()
+        return fmean(self.at_own_closes(self.volumes, asset, close)[-63:] or [1.0])
 
     def volatility(self, asset, close):
-        returns = self.prices[asset][self.own_closes(asset, close)].pct_change().iloc[1:]
-        if len(returns) < 5:
+        prices = self.at_own_closes(self.prices, asset, close)
+        if len(prices) <= 5:
             return 0.3 / math.sqrt((len(self.dates) - 1) / ((self.dates[-1] - self.dates[0]) / YEAR))
-        return math.sqrt((returns.iloc[-63:] ** 2).mean())
+        return math.sqrt(fmean([(later / price - 1) ** 2 for price, later in pairwise(prices)][-63:]))
 
-    @cache  # noqa: B019
     def steepness(self, asset, close):
         return self.volatility(asset, close) / math.sqrt(self.usual_volume(asset, close))
 

@@ -250,7 +250,9 @@ class Account:
         if self.terms.impact:
             steepness = {asset: self.exchange.steepness(asset, self.close) for asset in stocks}
         if share := self.terms.max_participation:
-            largest = {a: share * self.exchange.usual_volume(a, self.close) for a in stocks if a not in forced}
+            largest = {
+                a: share * self.exchange.usual_volume(a, self.close) for a in stocks if a not in forced
+            }
         withdrawing = self.flow < 0
         return Broker(
             self.terms, held, prices, forced, withdrawing, self.wealth, caps, steepness, largest, self.events
@@ -265,7 +267,9 @@ class Account:
         fees = broker.fee({})
         within_reach = self.money + max(sum(broker.held.values()) - fees, 0)
         if amount < 0 and any(broker.held[asset] > most for asset, most in broker.largest.items()):
-            at_once = self.money + sum(min(held, broker.largest.get(a, held)) for a, held in broker.held.items())
+            at_once = self.money + sum(
+                min(held, broker.largest.get(a, held)) for a, held in broker.held.items()
+            )
             self.owed = max(-amount - at_once, 0)
             self.flow = amount + self.owed
             self.money += self.flow

@@ -66,6 +66,10 @@ class Benchmark:
         """Costs do nothing to prices."""
         return self if self.run is None else Benchmark.of(self.run.at_cost(rate))
 
+    def scaled(self, factor: float) -> Benchmark:
+        """With so many times the capital, which does nothing to prices either."""
+        return self if self.run is None else Benchmark.of(self.run.scaled(factor))
+
     def among(self, runs: Sequence[Run]) -> Benchmark:
         """The same benchmark: as the run that it repeats, or else under a name that none of them has."""
         for other in runs:

@@ -31,12 +31,12 @@ def capacity_curve(run: Run) -> dict[str, Any] | None:
 
 
 def break_even_capital(run: Run, benchmark: Benchmark) -> float | None:
-    """The capital, with deposits in proportion, at which the lead is gone. A benchmark that trades has as much.
+    """The capital, with deposits in proportion, at which the lead is gone. A benchmark has as much.
 
     None without market impact, or if no smaller capital gives it a lead either. Infinite if the lead lasts to
     `LARGEST_CAPITAL`.
     """
-    if not run.trading.impact:
+    if not run.trading.impact or run.strategy.hindsight:
         return None
 
     @cache

@@ -27,6 +27,7 @@ from portfolio.market.market import CASH, Market
 from portfolio.messages import Flag
 from portfolio.settings import Report, Trading
 from portfolio.strategies import CLASSES, Strategy
+from portfolio.strategies.allocators.refitting import Refitted
 from portfolio.strategies.custom import Custom
 from portfolio.theory import comparators
 from portfolio.theory.promise import Promise
@@ -169,11 +170,13 @@ class Evaluation:
         if (error := decisions.findings.get("sampling_error")) is not None:
             notes.append(f"Its wealth has a sampling error of {error:.3%}.")
         if isinstance(self.run.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
-            notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
+            notes.append(_unchanging(self.strategy))
         if unused := unused_deposits(decisions.market, self.trading, decisions.first):
             notes.append(f"Deposits dated outside the periods traded were left out: {unused:,}.")
         if self._account and not self._account["orders"] and self.targets.iloc[0].get(CASH) != 1:
             notes.append("No order was large enough to be made, so the money was never invested.")
+        if self._account and (note := account.size_note(self._statement, self.market, self.trading)):
+            notes.append(note)
         if self._account and self._account["ran_dry"]:
             notes.append(ran_dry_note(self._account["ran_dry"]))
         elif not self.book.growth.all():
@@ -240,6 +243,12 @@ class Evaluation:
     @cached_property
     def _regret_curve(self) -> Regret:
         return self.regret_at(regret.solved_dates(self.market.periods, self.report.regret_points))
+
+
+def _unchanging(rule: Strategy) -> str:
+    if isinstance(rule, Refitted):
+        return f"Its weights never changed: it is first fitted after window={rule.window} periods."
+    return "Its weights never changed: update must write into `weights`, or return new ones."
 
 
 def quick_summary(run: Run) -> dict[str, Any]:

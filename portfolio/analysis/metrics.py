@@ -13,7 +13,17 @@ from portfolio.errors import SettingError, suggestion
 
 type Part = Literal["performance", "regret", "versus", "account"]
 type Style = Literal[
-    "multiple", "percent", "growth", "ratio", "decimal", "small", "chance", "cost", "money", "count"
+    "multiple",
+    "percent",
+    "growth",
+    "ratio",
+    "decimal",
+    "small",
+    "chance",
+    "cost",
+    "money",
+    "capital",
+    "count",
 ]
 
 
@@ -124,10 +134,13 @@ METRICS = {
     "beta": Metric("beta", "ratio", "lower", "versus"),
     "alpha": Metric("alpha", "percent", "higher", "versus"),
     "break_even_cost": Metric("break-even cost", "cost", "higher", "versus"),
+    "break_even_capital": Metric("capacity", "capital", "higher", "versus"),
     "value": Metric("value", "money", "higher", "account"),
     "deposited": Metric("paid in", "money", None, "account"),
     "irr": Metric("IRR", "percent", "higher", "account"),
     "fees": Metric("fees", "money", "lower", "account"),
+    "impact": Metric("impact in fees", "money", "lower", "account"),
+    "largest_participation": Metric("largest order", "percent", "lower", "account"),
     "orders": Metric("orders", "count", "lower", "account"),
 }
 

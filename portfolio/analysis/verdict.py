@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from portfolio.analysis.capacity import LARGEST_CAPITAL
 from portfolio.analysis.leads import is_beyond_luck
 from portfolio.analysis.robustness import HIGHEST_COST
 from portfolio.analysis.significance import CONFIDENCE, FEWEST_PERIODS
@@ -28,7 +29,7 @@ def verdict(name: str, record: TrackRecord, versus: Figures | None, *, hindsight
     if hindsight:
         sentences.append("It knows the whole future, so nobody could have traded it.")
     else:
-        sentences += [_parts(versus), _luck(versus), _robustness(versus, record.trading)]
+        sentences += [_parts(versus), _luck(versus), _robustness(versus, record.trading), _capacity(versus)]
     if versus["survivors"]:
         sentences.append(_SURVIVORS)
     return " ".join(filter(None, sentences))
@@ -51,8 +52,18 @@ def spell_rate(rate: float, decimals: int = 1) -> str:
     return f"{rate:,.{max(decimals, -1 - math.floor(math.log10(abs(rate))))}%}"
 
 
+def spell_capital(amount: float) -> str:
+    """To two digits, which is all that a model of impact can bear."""
+    rounded = float(f"{amount:.2g}")
+    for unit, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if rounded >= unit:
+            return f"{rounded / unit:,g} {word}"
+    return f"{rounded:,g}"
+
+
 def _costs(trading: Trading) -> str:
-    return "after costs" if trading.cost or trading.costs or trading.commission else "with no costs set"
+    has_costs = trading.cost or trading.costs or trading.commission or trading.impact
+    return "after costs" if has_costs else "with no costs set"
 
 
 def _standing(name: str, record: TrackRecord, versus: Figures) -> str:
@@ -138,6 +149,20 @@ def _robustness(versus: Figures, trading: Trading) -> str | None:
     if "break_even_cost" not in versus or not has_real_lead(versus):
         return None
     return f"{_break_even_cost(versus, trading)}, and {_delay(versus)}."
+
+
+def _capacity(versus: Figures) -> str | None:
+    capital = versus.get("break_even_capital")
+    if capital is None:
+        return None
+    other = versus["benchmark"]
+    if math.isinf(capital):
+        return (
+            f"Market impact leaves it ahead of {other} at any capital up to {spell_capital(LARGEST_CAPITAL)}."
+        )
+    if versus["excess_growth"] > 0:
+        return f"Market impact brings it level with {other} at a capital of {spell_capital(capital)}."
+    return f"Market impact leaves it ahead of {other} only below a capital of {spell_capital(capital)}."
 
 
 def _break_even_cost(versus: Figures, trading: Trading) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from portfolio.analysis import robustness
+from portfolio.analysis import capacity, robustness
 from portfolio.analysis.benchmark import Benchmark, default_benchmark
 from portfolio.analysis.leads import Leads, mean_lead
 from portfolio.analysis.track_record import TrackRecord
@@ -44,6 +44,7 @@ class Standings:
             "break_even_cost": math.nan
             if run.strategy.hindsight
             else robustness.break_even_cost(run, benchmark),
+            "break_even_capital": capacity.break_even_capital(run, benchmark) if run in self.asked else None,
             "delayed_excess_growth": delayed * (record.shared_market(benchmark.record).periods_per_year or 1),
         }
 

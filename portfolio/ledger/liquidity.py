@@ -88,7 +88,7 @@ class _Window(NamedTuple):
 
     ring: Floats
     seen: Floats
-    count: Floats
+    known: Floats
     positive: Floats  # counted, since rounding may keep a running sum off zero
     total: Floats
 
@@ -112,7 +112,7 @@ def _roll(
                 if close > 0 and prices[close - 1, i] > 0.0:
                     _push(squares, i, (prices[close, i] / prices[close - 1, i] - 1.0) ** 2)
             known.volume[close, i] = _mean(volumes, i)
-            has_enough = squares.count[i] >= FEWEST_RETURNS
+            has_enough = squares.known[i] >= FEWEST_RETURNS
             known.volatility[close, i] = math.sqrt(_mean(squares, i)) if has_enough else math.nan
 
 
@@ -128,11 +128,11 @@ def _push(window: _Window, asset: int, value: float) -> None:
 @kernel
 def _count(window: _Window, asset: int, value: float, sign: float) -> None:
     if not math.isnan(value):
-        window.count[asset] += sign
+        window.known[asset] += sign
         window.positive[asset] += sign if value > 0.0 else 0.0
         window.total[asset] += sign * value
 
 
 @kernel
 def _mean(window: _Window, asset: int) -> float:
-    return max(window.total[asset], 0.0) / window.count[asset] if window.positive[asset] else 0.0
+    return max(window.total[asset], 0.0) / window.known[asset] if window.positive[asset] else 0.0

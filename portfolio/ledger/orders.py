@@ -6,8 +6,8 @@ from portfolio.ledger.budget import Budget, tally
 from portfolio.ledger.costs import Costs, order_fee, solve_fee
 from portfolio.ledger.impact import Impact
 from portfolio.ledger.participation import cut_orders, passes_a_limit, postpone_the_rest
-from portfolio.ledger.schedule import FORCED, PLACE_MONEY
 from portfolio.ledger.position import DUST
+from portfolio.ledger.schedule import FORCED, PLACE_MONEY
 from portfolio.ledger.state import Close, Orders, State
 from portfolio.ledger.whole_shares import round_orders
 from portfolio.market.listings import QUOTED

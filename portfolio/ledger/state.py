@@ -73,7 +73,13 @@ class State(NamedTuple):
 
 
 def new_state(
-    market: Market, rules: Rules, schedule: Codes, account: Account | None, closes: int, keeps_weights: bool, first: int = 0
+    market: Market,
+    rules: Rules,
+    schedule: Codes,
+    account: Account | None,
+    closes: int,
+    keeps_weights: bool,
+    first: int = 0,
 ) -> State:
     trading = rules.trading
     n_assets = len(market.assets)

@@ -96,7 +96,7 @@ def verdict_columns(rows: Sequence[Mapping[str, Any]]) -> list[Column]:
         INTERVAL,
         *of("p_adjusted"),
         Column("luck", "luck", formats.plain),
-        *of("break_even_cost"),
+        *of("break_even_cost", "break_even_capital"),
         Column("until", "until", formats.plain),
     )
     return filled(every, rows)
@@ -129,7 +129,8 @@ def accounts(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 
 def account_columns(accounts: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
-    return (*ACCOUNT, RAN_DRY) if any(account["ran_dry"] for account in accounts) else ACCOUNT
+    size = of("impact", "largest_participation") if any(account["impact"] for account in accounts) else ()
+    return (*ACCOUNT, *size, *filled([RAN_DRY], accounts))
 
 
 def has_friction(results: Sequence[Mapping[str, Any]]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from portfolio.analysis.metrics import Style
 from portfolio.analysis.robustness import HIGHEST_COST
-from portfolio.analysis.verdict import spell_rate
+from portfolio.analysis.verdict import spell_capital, spell_rate
 
 MISSING = "-"
 
@@ -74,6 +74,12 @@ def break_even(cost: float | None) -> str:
     return f"over {HIGHEST_COST:.0%}" if math.isinf(cost) else f"{cost * 1e4:,.1f} bp"
 
 
+def capital(amount: float | None) -> str:
+    if amount is None or math.isnan(amount):
+        return MISSING
+    return "no limit" if math.isinf(amount) else spell_capital(amount)
+
+
 STYLES: dict[Style, Callable[[Any], str]] = {
     "multiple": multiple,
     "percent": percent,
@@ -84,6 +90,7 @@ STYLES: dict[Style, Callable[[Any], str]] = {
     "chance": chance,
     "cost": break_even,
     "money": money,
+    "capital": capital,
     "count": "{:,.0f}".format,
 }
 
@@ -102,7 +109,11 @@ def _describe_costs(trading: Mapping[str, Any]) -> str:
     has_rate = trading["cost"] != "0bp"
     if "costs" in trading:
         return f"costs from {trading['costs']}" + (f" or else {trading['cost']} a side" if has_rate else "")
-    return f"cost {trading['cost']} a side" if has_rate or trading.get("commission") else "no costs"
+    return (
+        f"cost {trading['cost']} a side"
+        if has_rate or trading.get("commission") or trading.get("impact")
+        else "no costs"
+    )
 
 
 def _describe_calendar(rebalance: str | int) -> str:
@@ -138,6 +149,8 @@ def describe_trading(trading: Mapping[str, Any]) -> str:
         f"commission {amount('commission')} an order": trading.get("commission"),
         f"no order under {amount('min_trade')}": trading.get("min_trade"),
         "whole shares": trading.get("whole_shares"),
+        f"market impact {amount('impact')}": trading.get("impact"),
+        f"no order over {trading.get('max_participation')} of the volume": "max_participation" in trading,
         "no selling": trading.get("no_sell"),
     }
     return ", ".join(parts + [text for text, applies in extras.items() if applies])

@@ -40,6 +40,8 @@ class OptionsBesideCost(MandateOptions, total=False):
     min_trade: float | None
     whole_shares: bool | None
     no_sell: bool | None
+    impact: float | None
+    max_participation: _Rate
 
 
 class TradingOptions(OptionsBesideCost, total=False):

@@ -10,7 +10,15 @@ from portfolio.settings.tables import SideTable
 type WeightLimits = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
 MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
-ACCOUNT = ("deposit", "commission", "min_trade", "whole_shares", "no_sell", "impact", "max_participation")  # these need capital
+ACCOUNT = (
+    "deposit",
+    "commission",
+    "min_trade",
+    "whole_shares",
+    "no_sell",
+    "impact",
+    "max_participation",
+)  # these need capital
 _MONEY = values.number("of 0 or more", 0, 1e18, "AMOUNT")
 CALENDARS = (
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),

@@ -224,7 +224,9 @@ def random_liquidity(random, prices, terms):
     volumes = pd.DataFrame(np.exp(random.normal(10, 1, prices.shape)), prices.index, prices.columns)
     volumes = volumes.where(prices > 0)
     if terms.universe is None:
-        volumes = volumes.mask((random.random(prices.shape) < 0.1) & (prices.notna() & (prices > 0)).cumsum().gt(12), 0.0)
+        volumes = volumes.mask(
+            (random.random(prices.shape) < 0.1) & (prices.notna() & (prices > 0)).cumsum().gt(12), 0.0
+        )
     impact, participation = pick(random, [(1.0, None), (0.5, 0.03), (None, 0.01), (1.0, 0.1)])
     return dataclasses.replace(terms, volumes=volumes, impact=impact, max_participation=participation)
 
