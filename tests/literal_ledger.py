@@ -306,8 +306,6 @@ class Account:
         self.unfinished = {asset: kind for asset, kind in self.unfinished.items() if asset not in taken_up}
         self.forced = any(taken_up.values())
         self.due = bool(scheduled or back or taken_up)
-        if self.forced:
-            self.unfinished |= dict.fromkeys(in_gap, True)
         may_rebalance = self.close == self.first_purchase or not self.terms.no_sell
         if not ((scheduled or back or self.forced) and may_rebalance and self.rebalance(self.target())):
             self.settle()

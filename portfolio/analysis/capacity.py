@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.analysis.account import flows
 from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.robustness import LEVEL, log_lead, root_between
 from portfolio.analysis.track_record import TrackRecord
@@ -66,4 +67,7 @@ def _capital(run: Run) -> float:
 
 
 def _can_trade(run: Run, factor: float) -> bool:
-    return factor * _capital(run) > max(run.trading.commission or 0.0, 1.0)
+    statement = run.book.statement
+    assert statement is not None
+    opening = flows(statement, run.trading)[0]
+    return bool(factor * opening > max(run.trading.commission or 0.0, 1.0))

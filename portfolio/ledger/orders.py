@@ -19,7 +19,7 @@ _NEXT_TO_NOTHING = 1e-9  # of wealth: no order this small is worth a commission
 
 @kernel
 def choose_payers(
-    state: State, account: Account | None, orders: Orders, budget: Budget, rebalances: bool
+    state: State, account: Account | None, orders: Orders, today: Close, rebalances: bool
 ) -> None:
     """Everything pays for a rebalance. Otherwise the purchases pay, or for a withdrawal the sales."""
     if rebalances:
@@ -27,14 +27,19 @@ def choose_payers(
         return
     for i in range(len(orders.payers)):
         orders.payers[i] = max(orders.planned[i] - orders.held[i], 0.0)
-    if account is not None and budget.is_withdrawal:
-        _charge_the_sales(state.costs, orders, account.balance[0])
+    if account is not None and today.deposit < 0.0:
+        _charge_the_sales(state.costs, orders, today.status, account.balance[0])
 
 
 @kernel
-def _charge_the_sales(costs: Costs, orders: Orders, balance: float) -> None:
+def _charge_the_sales(costs: Costs, orders: Orders, status: Codes, balance: float) -> None:
     """Unless those holdings cannot well bear the fees."""
     planned = orders.planned
+    sales = 0
+    for i in range(len(planned)):
+        sales += (status[i] == QUOTED) & (planned[i] < orders.held[i])
+    if not sales:  # forced sales and money that was left over meet it
+        return
     fees = 0.0
     for i in range(len(costs.rates)):
         fees += order_fee(costs, i, abs(orders.held[i] - planned[i]), balance)

@@ -132,10 +132,10 @@ def _place_flows(plan: Plan, position: Position, terms: Terms, today: Close, flo
         plan.base[i] = 0.0 if status[i] == UNLISTED else held + position.earmarks[i]
     if flows.proceeds > 0.0:
         _reinvest(plan, position, status, flows.proceeds)
-    if today.deposit >= 0.0:
-        _invest(plan, position, terms, status, flows.new_money)
-    elif flows.new_money < 0.0:
+    if flows.new_money < 0.0:
         _withdraw(plan, terms, status, -flows.new_money)
+    elif today.deposit >= 0.0 or today.due != NO_TRADE:
+        _invest(plan, position, terms, status, flows.new_money)
 
 
 @kernel

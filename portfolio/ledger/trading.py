@@ -74,7 +74,7 @@ def _trade_by_plan(state: State, workspace: Workspace, scheduled: Close) -> Trad
     earmarked = total(position.earmarks)
 
     budget = Budget(money - earmarked, earmarked, today.deposit < 0.0)
-    choose_payers(state, state.account, orders, budget, kind == REBALANCE)
+    choose_payers(state, state.account, orders, today, kind == REBALANCE)
     traded, fee = size_orders(state, state.account, orders, today, budget, kind == REBALANCE)
 
     left = _fill(position, orders, money - fee)
