@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from portfolio.api.arguments import as_entry, as_market
 from portfolio.data.holdings import Holdings, read_holdings
@@ -19,10 +19,12 @@ from portfolio.messages import Flag
 from portfolio.runs.plan import Plan, read_plan
 from portfolio.runs.schema import read_config
 from portfolio.settings import Trading
+from portfolio.settings.keywords import TradingOptions, shows_options
 from portfolio.settings.values import Deposit
 from portfolio.strategies.specs import as_strategy
 
 
+@shows_options
 def orders(
     market: Market | Source | None = None,
     strategy: Any = None,
@@ -31,7 +33,7 @@ def orders(
     journal: Source | None = None,
     config: Source | None = None,
     data: Mapping[str, Any] | None = None,
-    **terms: Any,
+    **terms: Unpack[TradingOptions],
 ) -> Orders:
     """The trades from `holdings` (shares by asset, or a file of them) to the strategy's next weights.
 

@@ -48,15 +48,17 @@ def market_with_holidays(seed, periods=27):
     return table.drop(pd.to_datetime(["2020-02-03", "2020-02-12"]))
 
 
-def nights(table, strategy, terms, journal):
+def nights(table, strategy, terms, journal, volumes=None):
     """The backtest, and the orders of each close at which it could trade."""
     start = table.index[FIRST + bool(terms.get("lag"))]
-    full = portfolio.backtest(portfolio.Market.from_prices(table), strategy, trade_from=start, **terms)
+    full = portfolio.backtest(
+        portfolio.Market.from_prices(table, volumes=volumes), strategy, trade_from=start, **terms
+    )
     deposits = full.deposited.diff().fillna(full.deposited)
     plans = {}
     for close in range(FIRST, len(table) - 1 - bool(terms.get("lag"))):
         date = table.index[close + bool(terms.get("lag"))]
-        known = portfolio.Market.from_prices(table.iloc[: close + 1])
+        known = portfolio.Market.from_prices(table.iloc[: close + 1], volumes=volumes)
         today = terms | {"deposit": deposits[date]}
         plans[date] = portfolio.orders(known, strategy, journal=journal, **today)
     return full, plans
@@ -102,6 +104,21 @@ def test_so_does_a_rule_that_looks_at_its_money(seed, strategy, tmp_path):
 def test_so_does_a_strategy_that_counts_from_the_first_purchase(strategy, rebalance, tmp_path):
     terms = {"capital": 9000, "deposit": "450/week", "cost": "30bp", "cash": "5%", "rebalance": rebalance}
     assert_same_trades(*nights(market_with_holidays(1, 20), strategy, terms, tmp_path / "j.csv"))
+
+
+@pytest.mark.parametrize(("strategy", "rebalance"), [("olmar", "weekly"), ("bah", "never")])
+def test_so_does_a_fund_whose_orders_are_spread_over_days(strategy, rebalance, tmp_path):
+    table = market_with_holidays(2)
+    terms = {
+        "capital": 2e4,
+        "deposit": "6000/week",
+        "impact": 1,
+        "max_participation": "2%",
+        "rebalance": rebalance,
+    }
+    full, plans = nights(table, strategy, terms, tmp_path / "j.csv", volumes=table * 700)
+    assert_same_trades(full, plans)
+    assert any("cuts the orders" in note for plan in plans.values() for note in plan.notes)
 
 
 def test_so_does_a_table_of_weights(tmp_path):

@@ -10,6 +10,7 @@ from portfolio.experiments.orders.journal import Journal
 from portfolio.experiments.orders.latest import Latest
 from portfolio.experiments.orders.repeats import written_today
 from portfolio.experiments.orders.result import Doubt
+from portfolio.ledger.schedule import NO_TRADE
 from portfolio.market.listings import UNLISTED
 from portfolio.settings import Trading
 from portfolio.strategies.base import Strategy
@@ -37,6 +38,9 @@ def notes_on(
         if len(resumed):
             names = listing(entry.assets[asset] for asset in resumed)
             notes.append(f"These orders go on with the last rebalance, which was not finished for {names}.")
+    if len(cut := np.flatnonzero((positions.postponed != NO_TRADE) & latest.tradable)):
+        names = listing(entry.assets[asset] for asset in cut)
+        notes.append(f"--max-participation cuts the orders for {names}. The rest is due at the next close.")
     if not entry.has_orders and (entry.due or entry.deposit > 0):
         notes.append(
             f"There is nothing to trade: {_why_nothing(entry, decisions, latest, strategy, trading)}."

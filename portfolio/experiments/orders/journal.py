@@ -41,6 +41,7 @@ _COLUMNS = (
 )
 _POSTPONED = {
     "": schedule.NO_TRADE,
+    "invest": schedule.PLACE_MONEY,
     "scheduled": schedule.SCHEDULED,
     "forced": schedule.FORCED,
     "first purchase": schedule.FIRST_PURCHASE,

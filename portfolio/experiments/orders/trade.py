@@ -42,6 +42,11 @@ def traded(
     scale = held.total + abs(flow)
     if held.money + flow - positions.spent < -1e-9 * scale:
         or_else = t", or drop {Flag('--whole-shares', True)}" if trading.whole_shares else ""
+        if trading.max_participation is not None and -flow < held.total:
+            raise DataError(
+                t"Sales within {Flag('--max-participation')} raise only {held.money - positions.spent:,.2f} "
+                t"of a withdrawal of {-flow:,.2f} at this close. Withdraw that now, and the rest later."
+            )
         raise DataError(
             t"A withdrawal of {-flow:,.2f} cannot be met: the money and the holdings that can be sold are "
             t"worth {held.money + values[latest.tradable].sum():,.2f} before fees. Withdraw less{or_else}."
