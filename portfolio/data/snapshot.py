@@ -97,6 +97,15 @@ def read_snapshot(path: Path) -> Quotes | None:
             raise DataError(t"The saved prices in {path} cannot be read: {error}.") from None
 
 
+def is_earlier_snapshot(path: Path) -> bool:
+    """Whether these prices were saved before notes had kinds, when fewer moves were doubted."""
+    try:
+        stamp = (pq.read_schema(path).metadata or {}).get(_KEY)
+    except OSError, pa.ArrowException:
+        return False
+    return stamp is not None and "cautions" not in json.loads(stamp)
+
+
 def _pop_lists(table: pd.DataFrame, assets: list[str] | None) -> pd.DataFrame | None:
     """Take off the last column, if it holds a number for each of these assets."""
     if not assets:

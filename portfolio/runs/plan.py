@@ -15,6 +15,7 @@ from portfolio.experiments.tuning.grid import Grid, parse_grid, with_members_rea
 from portfolio.loading import load_market
 from portfolio.market.generators import Generator
 from portfolio.market.market import Market
+from portfolio.runs import upgrades
 from portfolio.runs.schema import DataEntry, StrategyEntry, read_config
 from portfolio.settings import Data, Paths, Report, Trading, Windows
 from portfolio.settings.trading import MANDATE
@@ -107,7 +108,7 @@ def reading(path: Path | None) -> Iterator[None]:
 def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
     """An overridden key is not even parsed, as the file that it names may be gone."""
     kept = {name: value for name, value in written.items() if name not in overrides}
-    return replace(trading_of(kept, trading), **overrides)
+    return replace(trading_of(upgrades.with_saved_rates(kept), trading), **overrides)
 
 
 def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
@@ -148,8 +149,9 @@ def market_of(table: DataEntry, path: Path | None, given: Mapping[str, Any]) -> 
             written.pop(name, None)
     with reading(path):
         data = Data().override(**written)
-    market = load_market(replace(data, **given))
     same_data = not given.keys() & {"source", "tickers", "assets", "resample", "repair"}
+    as_saved = table.sha256 and same_data and not given.keys() & {"start", "end"}
+    market = (upgrades.saved_market if as_saved else load_market)(replace(data, **given))
     if table.sha256 and same_data and market.origin.quotes.digest() != table.sha256:
         raise DataError(
             f"The data is not the one whose sha256 {path} records. Remove that line to run on it anyway."

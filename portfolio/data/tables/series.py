@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ def read_rates(given: object) -> SideTable:
     return read_table(given, "rates", _rates, _as_csv)
 
 
+def read_saved_rates(path: Path) -> SideTable:
+    """A saved run's copy, whose small rates may have been taken for percentages without a question."""
+    return read_table(path, "rates", partial(_rates, ask=False), _as_csv)
+
+
 def _signals(file: TableFile) -> pd.DataFrame:
     dated = read_dated(file.grid())
     decimal = decimal_mark(dated.grid, dated.positions)
@@ -39,7 +45,7 @@ def _signals(file: TableFile) -> pd.DataFrame:
     return dated.frame(np.hstack(columns), dated.lasts, dated.positions)
 
 
-def _rates(file: TableFile) -> pd.DataFrame:
+def _rates(file: TableFile, *, ask: bool = True) -> pd.DataFrame:
     dated = read_dated(file.grid())
     grid = dated.grid
     positions, _ = dated.apart_from_words()
@@ -49,19 +55,20 @@ def _rates(file: TableFile) -> pd.DataFrame:
     values, percent_signs = read_numbers(grid, positions, None)
     if np.isnan(values).all():
         raise DataError("Every rate is blank. Give yearly rates in percent, such as 4.5.")
-    rates = values / (100 if percent_signs else _scale(grid.header[positions[0]], np.nanmax(np.abs(values))))
+    largest = np.nanmax(np.abs(values))
+    rates = values / (100 if percent_signs else _scale(grid.header[positions[0]], largest, ask=ask))
     if (ruinous := rates[:, 0] <= -1).any():
         complaint = "is a yearly rate of -100% or less. Correct it, or leave the cell empty."
         raise grid.refusal(int(ruinous.argmax()), positions[0], complaint)
     return dated.frame(rates, dated.lasts, positions)
 
 
-def _scale(heading: str, largest: float) -> int:
+def _scale(heading: str, largest: float, *, ask: bool) -> int:
     """What bare rates must be divided by."""
     for pattern, scale in RATE_UNITS.items():
         if re.search(pattern, heading.lower()):
             return scale
-    if 0 < largest < LARGEST_FRACTION:
+    if ask and 0 < largest < LARGEST_FRACTION:
         raise DataError(
             f"The largest rate is {largest:g}, which could be {largest:g}% or {largest * 100:g}% a year. "
             f"Head the column '{heading} (%)' for the first, or '{heading} (fraction)' for the second."
