@@ -2,6 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 PEER := .venv-peer/$(SCRIPTS)
+CVXPORTFOLIO := .venv-cvxportfolio/$(SCRIPTS)
 VECTORBT := .venv-vectorbt/$(SCRIPTS)
 SKFOLIO := .venv-skfolio/$(SCRIPTS)
 
@@ -17,11 +18,12 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest -n auto
 
-bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed .venv-skfolio/installed
+bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed .venv-skfolio/installed .venv-cvxportfolio/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python
 	$(BIN)/python -m benchmarks.mandates
 	$(BIN)/python -m benchmarks.guard
 	$(BIN)/python -m benchmarks.accounts $(VECTORBT)/python
+	$(BIN)/python -m benchmarks.impact $(CVXPORTFOLIO)/python
 	$(SKFOLIO)/python -m benchmarks.allocators
 
 bench-scale: .venv/installed-dev
@@ -53,6 +55,12 @@ docs: .venv/installed
 .venv-vectorbt/installed:
 	$(PYTHON) -m venv .venv-vectorbt
 	$(VECTORBT)/python -m pip install --quiet vectorbt==1.2.0
+	touch $@
+
+# It is under the GPL, so it stays in an environment of its own.
+.venv-cvxportfolio/installed:
+	$(PYTHON) -m venv .venv-cvxportfolio
+	$(CVXPORTFOLIO)/python -m pip install --quiet cvxportfolio==1.5.1
 	touch $@
 
 # With this package too, since one of its estimators runs here as a strategy.
