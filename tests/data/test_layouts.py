@@ -82,6 +82,12 @@ LAYOUTS = {
         ),
         {"P": 1.2, "Q": 0.75},
     ),
+    "Datastream errors": (
+        daily(
+            "Name,#ERROR,P - TOT RETURN IND,#ERROR", '@,"$$ER: E100,NO CODE",5,"$$ER: 2311,NO DATA"', "@,,6,"
+        ),
+        {"P": 1.2},
+    ),
     "Datastream": (
         daily("Name,P - TOT RETURN IND,Q - TOT RETURN IND\nCode,1(RI),2(RI)\nCURRENCY,E,E", "@,5,4", "@,6,3"),
         {"P": 1.2, "Q": 0.75},

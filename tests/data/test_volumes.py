@@ -44,7 +44,7 @@ def two_days(header, first, second):
         (two_days("Date,Close,Volume", "10,-3", "11,oops"), [-30, NAN]),
         (two_days("Date,Close,Volume", "10.5,inf", "11,2.5"), [NAN, 27.5]),
         (two_days("Date,Close/Last,Volume", '$10.50,"1,000"', "$11.00,N/A"), [10500, NAN]),
-        (two_days("Date,Price,Vol.", "10.5,1.2M", "11,3.5K"), [12.6e6, 38500]),
+        (two_days("Date,Price,Open,Vol.,Change %", "10.5,10,1.2M,1%", "11,10,3.5K,5%"), [12.6e6, 38500]),
         (two_days("Data,Último,Vol.", '"10,5","3,5B"', '"11,0",-'), [36.75e9, NAN]),
         (two_days("date,close,volume,split", "100,10,1", "50,20,2"), [1000, 1000]),
         (two_days("date,close,adj close,volume,split", "100,50,10,1", "50,50,20,2"), [1000, 1000]),
@@ -123,6 +123,7 @@ def test_a_table_of_volumes_may_be_wide_or_long(write, as_file, is_long):
     table = VOLUMES.rename(columns={"BRK.B": "brk-b"}).assign(Other=5.0)[::-1]
     if is_long:
         table = table.melt(ignore_index=False, var_name="ticker", value_name="volume")
+        table.iloc[0, 0] = "a"
     market = portfolio.load(write(PRICES), volumes=write(table, "v.csv") if as_file else table)
     assert_array_equal(money_traded(market), VOLUMES)
 

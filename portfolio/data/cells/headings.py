@@ -59,4 +59,5 @@ MAYBE_MONEY = "amount|turnover|valuetraded|tradedvalue"  # or thousands of it, o
 # CRSP gives returns as fractions, codes for missing ones, and a minus sign to a price between bid and ask.
 CRSP = {"permno", "permco", "mthret", "dlyret", "mthprc", "dlyprc", "prc"}
 CRSP_CODES = r"\.?[A-Z]|-(?:44|55|66|77|88|99)(?:\.0*)?"
+DATASTREAM_FAILURE = "#ERROR"  # heads each series that it could not deliver
 CURRENCY_SIGNS = {"$": "USD", "U$": "USD", "US$": "USD", "€": "EUR", "E": "EUR", "£": "GBP", "R$": "BRL"}

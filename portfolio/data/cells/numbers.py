@@ -59,9 +59,9 @@ def read_amounts(grid: Grid, positions: list[int], decimal: str | None) -> NDArr
     multiples = np.ones((len(positions), len(grid.lines)))
     for number, position in enumerate(positions):
         if pa.types.is_string(grid.columns[position].type):
-            cells = as_text(grid.columns[position])
-            shortened = matches(cells, ".*[0-9] ?[KMB]")
+            shortened = odd_cells(grid.columns[position], ".*[0-9] ?[KMB]", fitting=True)
             if shortened.any():
+                cells = as_text(grid.columns[position])
                 letters = pc.utf8_slice_codeunits(cells.filter(shortened), -1).to_pylist()
                 multiples[number, shortened] = [MULTIPLES[letter] for letter in letters]
                 grid = grid.with_column(position, pc.if_else(shortened, pc.utf8_rtrim(cells, "KMB "), cells))
@@ -69,6 +69,14 @@ def read_amounts(grid: Grid, positions: list[int], decimal: str | None) -> NDArr
     if percent_signs:
         raise DataError("The volumes have % signs. Give the money traded, such as 2500000.")
     return values * multiples.T
+
+
+def odd_cells(cells: pa.ChunkedArray, pattern: str, *, fitting: bool) -> NDArray[np.bool_]:
+    """The cells, other than plain digits, that fit a pattern or fail it. Few need that slow test."""
+    digits = pc.ascii_is_decimal(pc.replace_substring(cells, ".", "", max_replacements=1))
+    odd: NDArray[np.bool_] = ~digits.fill_null(True).to_numpy(zero_copy_only=False)
+    odd[odd] = matches(as_text(cells.filter(odd)), pattern) == fitting
+    return odd
 
 
 def decimal_mark(grid: Grid, positions: list[int]) -> str:

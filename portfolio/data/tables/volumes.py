@@ -10,6 +10,7 @@ from portfolio.data.cells.numbers import read_amounts
 from portfolio.data.cells.pivot import pivot
 from portfolio.data.cells.timeline import Timeline
 from portfolio.data.prices.frames import indexed_by_date, volumes_from_frame
+from portfolio.data.quotes import loose_name
 from portfolio.data.tables.dated import Dated, read_dated
 from portfolio.data.tables.frames import dated_csv
 from portfolio.data.tables.reading import TableFile, read_table, table_file
@@ -42,7 +43,17 @@ def _volumes(file: TableFile) -> pd.DataFrame:
             f"Keep one of: {listing(grid.heading(p) for p in dated.positions if p != asset)}."
         )
     timeline = Timeline(dated.lasts, slice(None), set())
-    return pivot(grid, timeline, asset, read_amounts(grid, positions, None)[:, 0])
+    return _with_one_spelling(pivot(grid, timeline, asset, read_amounts(grid, positions, None)[:, 0]))
+
+
+def _with_one_spelling(table: pd.DataFrame) -> pd.DataFrame:
+    """Names such as BRK.B and brk-b are one asset, unless they have volumes on the same date."""
+    firsts: dict[str, str] = {}
+    for name in list(table.columns):
+        first = firsts.setdefault(loose_name(name), name)
+        if first != name and not (table[first].notna() & table[name].notna()).any():
+            table[first] = table[first].fillna(table.pop(name))
+    return table
 
 
 def _asset_column(dated: Dated) -> int | None:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from portfolio.arrays import Flags, Floats
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid, as_text, matches
-from portfolio.data.cells.headings import CRSP, CRSP_CODES
+from portfolio.data.cells.headings import CRSP, CRSP_CODES, DATASTREAM_FAILURE
 from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.cells.options import ReadingOptions
 from portfolio.data.cells.pivot import pivot
@@ -146,6 +146,7 @@ def find_layout(grid: Grid, name: str, options: ReadingOptions) -> Layout:
         uses[ticker] = "asset names"
     other_dates = [p for p in positions if p != ticker and holds_dates(grid, p)]
     positions = [p for p in positions if p != ticker and p not in other_dates]
+    positions = [p for p in positions if grid.header[p] != DATASTREAM_FAILURE]
     positions = [p for p in positions if not columns.is_remarks(grid, p)] or positions
     if not positions:
         raise DataError("There is no column of prices beside the dates.")

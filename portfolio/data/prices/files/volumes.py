@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats
 from portfolio.data.cells import words
-from portfolio.data.cells.grid import Grid, as_text, matches
+from portfolio.data.cells.grid import Grid
 from portfolio.data.cells.headings import MAYBE_MONEY, MONEY_TRADED, SHARES_TRADED
-from portfolio.data.cells.numbers import AMOUNT, read_amounts
+from portfolio.data.cells.numbers import AMOUNT, odd_cells, read_amounts
 from portfolio.data.prices.files.layouts import Choice, Layout
 from portfolio.data.prices.resampling import LONGEST_STEPS, spacing
 from portfolio.data.quotes import Quotes
@@ -86,7 +86,9 @@ def _amounts(layout: Layout, choice: Choice) -> Floats:
     for position in choice.values():
         cells = grid.columns[position]
         if pa.types.is_string(cells.type):
-            grid = grid.with_column(position, pc.if_else(matches(as_text(cells), AMOUNT), cells, None))
+            grid = grid.with_column(
+                position, pc.if_else(odd_cells(cells, AMOUNT, fitting=False), None, cells)
+            )
         elif pa.types.is_floating(cells.type):
             grid = grid.with_column(position, pc.if_else(pc.is_finite(cells), cells, None))
     return read_amounts(grid, list(choice.values()), layout.options.decimal)
@@ -110,7 +112,7 @@ def _spacing(quotes: Quotes) -> str | None:
     return spacing(quotes.table.index) if quotes.dated and len(quotes.table) > 1 else None
 
 
-def _trade_every_day(table: pd.DataFrame, quotes: Quotes) -> np.ndarray:
+def _trade_every_day(table: pd.DataFrame, quotes: Quotes) -> Flags:
     """Coins do, and their sources give a bare volume in coins or in money, as they please."""
     often = _spacing(quotes)
     if often is None or LONGEST_STEPS.get(often, 0) > LONGEST_STEPS["daily"]:
