@@ -16,7 +16,7 @@ from portfolio.data.errors import ReadingOptionError, RepeatedDateError
 from portfolio.data.prices.frames import indexed_by_date
 from portfolio.data.quotes import label
 from portfolio.engine.run import Run, run
-from portfolio.engine.simulator import traded_market
+from portfolio.engine.starting import traded_market
 from portfolio.errors import DataError, SettingError, suggestion
 from portfolio.ledger import log_wealth
 from portfolio.ledger.schedule import first_close

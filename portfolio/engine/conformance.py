@@ -10,7 +10,7 @@ import pandas as pd
 from portfolio.arrays import Floats
 from portfolio.data.quotes import Quotes
 from portfolio.data.terms import trading_of
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from portfolio.engine.observation import Feed
 from portfolio.engine.runners import Learner, StrategyFailure, bind, require_online
 from portfolio.engine.stepper import Stepper
@@ -89,8 +89,8 @@ class Trial:
 
     def targets(self, ratios: Floats, situation: str) -> Floats:
         """Those that follow each period."""
-        market = simulator.traded_market(self.market(ratios), self.trading)
-        running = simulator.start(self.strategy, market, self.trading)
+        market = starting.traded_market(self.market(ratios), self.trading)
+        running = starting.start(self.strategy, market, self.trading)
         require_online(self.strategy, running.strategy, "be checked")
         try:
             running.advance(len(ratios) + 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from portfolio import parallel, progress
 from portfolio.arrays import Floats, Ints
 from portfolio.data.quotes import label
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from portfolio.engine.decisions import Decisions
 from portfolio.ledger import Book, schedule
 from portfolio.ledger.deposits import first_deposit, scaled_deposit
@@ -68,7 +68,7 @@ class Run:
         due = schedule.on_days(decisions.due(self.trading), days)
         if not decisions.depends_on_terms:
             return decisions.replay(self.trading, due)
-        running = simulator.start(self.given_strategy, decisions.market, self.trading, due=due)
+        running = starting.start(self.given_strategy, decisions.market, self.trading, due=due)
         running.run()
         return running.book
 
@@ -79,7 +79,7 @@ def run(
     """Backtest one strategy."""
     name = name or str(strategy)
     trading = from_first_dates(strategy.terms(trading), market, [strategy])
-    running = simulator.start(strategy, simulator.traded_market(market, trading), trading, jobs)
+    running = starting.start(strategy, starting.traded_market(market, trading), trading, jobs)
     if isinstance(trading.risk_free, SideTable):  # refused now, if it starts too late
         running.decisions.market.since(running.decisions.first).interest(trading.risk_free)
     with progress.task(name, market.periods + 1) as advance:

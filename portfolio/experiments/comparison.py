@@ -13,7 +13,7 @@ from portfolio.analysis.copies import copied
 from portfolio.analysis.evaluation import Evaluation
 from portfolio.analysis.versus import Standings
 from portfolio.engine.run import Run, from_first_dates, run
-from portfolio.engine.simulator import traded_market
+from portfolio.engine.starting import traded_market
 from portfolio.errors import SettingError, suggestion
 from portfolio.experiments import workload
 from portfolio.experiments.details import details

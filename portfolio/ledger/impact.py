@@ -28,7 +28,9 @@ def impact_of(market: Market, trading: Trading, first: int) -> Impact | None:
     """For trades from close `first` on."""
     if not trading.impact and trading.max_participation is None:
         return None
-    known = require_liquidity(market, first, Flag("--impact" if trading.impact else "--max-participation"))
+    known = require_liquidity(
+        market, first, Flag("--impact") if trading.impact else Flag("--max-participation")
+    )
     steepness = market.remembered("steepness", lambda: _steepness(market, known))
     participation = trading.max_participation or math.inf
     return Impact(trading.impact or 0.0, steepness, participation, known.volume, np.zeros(1, dtype=np.int64))

@@ -62,7 +62,9 @@ def strategy_class(name: str) -> type[Strategy]:
 def split_outside_brackets(text: str, separator: str) -> list[str]:
     if text.count("of=") > _MOST_MIXTURES:
         raise SettingError(f"One strategy may hold at most {_MOST_MIXTURES} mixtures.")
-    parts, depth, start = [], 0, 0
+    parts = []
+    depth = 0
+    start = 0
     for position, character in enumerate(text):
         depth += (character == "(") - (character == ")")
         if character == separator and depth == 0:

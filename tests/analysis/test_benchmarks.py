@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import portfolio
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from tests.markets import alternating, final, prices, walk, walk_prices
 
 
@@ -230,9 +230,9 @@ def test_one_column_named_as_an_asset_is_weights_only_if_it_could_be(market, tab
 @pytest.mark.parametrize("asked", [["eg"], ["eg", "crp"]])
 def test_the_default_benchmark_is_run_once(market, monkeypatch, asked):
     started = []
-    start = simulator.start
+    start = starting.start
     monkeypatch.setattr(
-        simulator, "start", lambda rule, *rest: started.append(str(rule)) or start(rule, *rest)
+        starting, "start", lambda rule, *rest: started.append(str(rule)) or start(rule, *rest)
     )
     assert portfolio.compare(market, asked).benchmark.name == "crp"
     assert started.count("crp") == 1

@@ -28,7 +28,8 @@ class Latest:
         return np.where(self.tradable | (self.status == GAP), shares * self.prices, 0.0)
 
     def notes(self, held: Floats, wanted: Floats) -> list[str]:
-        notes, date = [], self.market.label(-1)
+        notes = []
+        date = self.market.label(-1)
         for asset in np.flatnonzero(~self.tradable & ((held > 0) | (self.stale & (wanted > 0)))):
             why = (
                 f"has not moved for {FROZEN_CLOSES} closes"
@@ -49,8 +50,10 @@ class Latest:
 def latest_quotes(given: Market, market: Market, trading: Trading) -> Latest:
     """`market` is `given` on these terms."""
     _require_prices(market)
-    history, status = market.prices, market.status[-1].copy()
-    prices, risky = history[-1].copy(), len(status) - market.has_cash
+    history = market.prices
+    status = market.status[-1].copy()
+    prices = history[-1].copy()
+    risky = len(status) - market.has_cash
     prices[risky:] = 1.0  # cash is counted in money
     # A vendor pads a dead price. A money-market fund's has never moved.
     stale = (status == QUOTED) & (np.arange(len(status)) < risky) & (len(history) > FROZEN_CLOSES)

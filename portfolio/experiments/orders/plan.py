@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.data.holdings import Holdings
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from portfolio.engine.decisions import Decisions
 from portfolio.errors import DataError
 from portfolio.experiments.orders import calendar, explaining, guards, repeats
@@ -40,7 +40,7 @@ def plan_orders(
     If it `leaves_others`, holdings that are not in the market are left alone.
     """
     trading = strategy.terms(trading)
-    market = simulator.traded_market(given, trading)
+    market = starting.traded_market(given, trading)
     latest = latest_quotes(given, market, trading)
     remarks = Remarks()
     stated = None

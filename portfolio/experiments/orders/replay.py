@@ -8,7 +8,7 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.data.quotes import label
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from portfolio.engine.decisions import Decisions
 from portfolio.engine.runners import require_online
 from portfolio.errors import DataError
@@ -44,7 +44,7 @@ def replay(
         history = extended(market, min(trading.lag, market.periods) + 2)
         first = traded_at(close_of(entries[0], market), trading)
         terms = replace(terms, trade_from=history.label(first) if market.dated else str(first))
-    running = simulator.start(strategy, history, terms)
+    running = starting.start(strategy, history, terms)
     require_online(strategy, running.strategy, "be traded")
 
     by_close = {close_of(entry, market): number for number, entry in enumerate(entries)}

@@ -10,7 +10,8 @@ import numpy as np
 from portfolio import parallel, progress
 from portfolio.analysis.metrics import period_sharpe
 from portfolio.arrays import Floats
-from portfolio.engine import simulator
+from portfolio.engine import starting
+from portfolio.engine.simulator import Simulator
 from portfolio.errors import PortfolioError
 from portfolio.experiments.tuning.overfitting import block_edges
 from portfolio.experiments.tuning.windows import Window
@@ -96,7 +97,7 @@ def lagged(targets: Floats, start: int, stop: int, lag: int) -> Floats:
     return targets[rows[0] : rows[-1] + 1] if are_in_a_run else targets[rows]
 
 
-def run_candidate(running: simulator.Simulator, stop: int | None = None) -> Failure | None:
+def run_candidate(running: Simulator, stop: int | None = None) -> Failure | None:
     """Run it up to a close. From a failure on, it keeps its last target."""
     try:
         running.run(stop)
@@ -118,7 +119,7 @@ def _run_batch(setup: Setup, batch: list[tuple[int, dict[str, Any]]]) -> Sweep:
     edges = np.array(block_edges(first, last))
     for number, params in batch:
         try:
-            running = simulator.start(setup.strategy.with_params(params), market, trading, jobs=1)
+            running = starting.start(setup.strategy.with_params(params), market, trading, jobs=1)
         except PortfolioError as error:
             part.failures[number] = Failure(error.message.with_flags(), 0)
             continue

@@ -10,8 +10,9 @@ import numpy as np
 
 from portfolio.analysis.benchmark import default_benchmark, make_benchmark
 from portfolio.arrays import Codes, Floats
-from portfolio.engine import simulator
+from portfolio.engine import starting
 from portfolio.engine.runners import require_online
+from portfolio.engine.simulator import Simulator
 from portfolio.errors import PortfolioError, SettingError
 from portfolio.experiments.tuning.grid import Grid, candidates, is_numeric
 from portfolio.experiments.tuning.result import TuningResult
@@ -43,7 +44,7 @@ def tune(
             f"{strategy} follows a table of weights, so it cannot be tuned. Backtest it instead."
         )
     tried = candidates(grid)
-    traded = simulator.traded_market(market, trading)
+    traded = starting.traded_market(market, trading)
     windows = _windows(traded, lengths, trading)
     first = windows[0].start
     tested = traded.since(first)
@@ -105,7 +106,7 @@ def _default(setup: Setup, trading: Trading, due: Codes, jobs: int | None) -> Bo
     """The strategy as it was given, bought at the first test close; or why it cannot be run."""
     require_online(setup.strategy, setup.strategy, "be tuned")
     try:
-        running = simulator.start(setup.strategy, setup.market, trading, jobs, due)
+        running = starting.start(setup.strategy, setup.market, trading, jobs, due)
     except PortfolioError as error:
         return error
     require_online(setup.strategy, running.strategy, "be tuned")
@@ -137,13 +138,13 @@ def _trade_picks(
     targets = np.empty(market.table.shape)  # already lagged; the rows before `first` are never touched
 
     last_held = {pick.candidate: window for window, pick in held}
-    reruns: dict[int, simulator.Simulator] = {}
+    reruns: dict[int, Simulator] = {}
     for window, pick in held:
         candidate = setup.strategy.with_params(tried[pick.candidate])
         ledger.follow(mandate_on(market, candidate.terms(trading), 0))  # a pick may have a cap of its own
         chosen = pick.targets
         if pick.candidate in swept.depend_on_terms:
-            running = reruns.pop(pick.candidate, None) or simulator.start(
+            running = reruns.pop(pick.candidate, None) or starting.start(
                 candidate, market, trading, due=calendar
             )
             chosen = _decide_on(ledger, running, window, trading.lag)
@@ -154,7 +155,7 @@ def _trade_picks(
     return ledger.book.since(first)
 
 
-def _decide_on(ledger: Ledger, running: simulator.Simulator, window: Window, lag: int) -> Floats:
+def _decide_on(ledger: Ledger, running: Simulator, window: Window, lag: int) -> Floats:
     """A candidate's targets for a window in which it is shown the real ledger, not its own on paper."""
     if run_candidate(running, window.start) is None:
         running.ledger.take_over(ledger, window.start)

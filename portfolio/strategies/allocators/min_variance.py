@@ -55,7 +55,8 @@ class MinVariance(RiskBased, Capped):
 @kernel
 def _write_objective(state: State, count: int) -> float:
     """The variance in units of m, as |root x|^2 + ridge |x|^2. Returns the ridge."""
-    risks, root = state.risks, state.root
+    risks = state.risks
+    root = state.root
     sizes = risks.sizes[:count]
     unit = math.sqrt(dot(sizes, sizes) / count)
     # An asset that was not measured costs more than any variance could, so only a mandate can have it held.
