@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
@@ -20,11 +20,13 @@ from portfolio.market.closes import parse_moment, span
 from portfolio.market.market import Market, Origin
 from portfolio.messages import Flag, Text
 from portfolio.settings.data import FILE_OPTIONS, NAMED_SETS, SAMPLE, Data
+from portfolio.settings.keywords import DataOptions, shows_options
 
 type Source = str | os.PathLike[str]
 
 
-def load(source: Source | Sequence[Source] | None = None, **options: Any) -> Market:
+@shows_options
+def load(source: Source | Sequence[Source] | None = None, **options: Unpack[DataOptions]) -> Market:
     """Load files or folders (joined on dates), a named set, or Yahoo `tickers`; by default `sample`."""
     return load_market(Data().override(source=source or None, **options))
 
@@ -56,7 +58,9 @@ def load_market(data: Data) -> Market:
             )
             quotes = replace(quotes, notes=(*quotes.notes, note))
         quotes = replace(quotes, periods_per_year=data.periods_per_year)
-    return Market.build(Origin(quotes, data.start, data.end, data.allow_jumps, name, download))
+    return Market.build(
+        Origin(quotes, data.start, data.end, data.allow_jumps, name, download, data.assets is not None)
+    )
 
 
 def _download(symbols: list[str], data: Data) -> Quotes:

@@ -7,7 +7,7 @@ import portfolio
 from portfolio.cli.main import main
 from portfolio.messages import Flag
 from portfolio.settings import Data, Paths, Report, Trading
-from portfolio.settings.keywords import SimulationOptions, TradingOptions
+from portfolio.settings.keywords import DataOptions, SimulationOptions, TradingOptions
 from portfolio.settings.trading import MANDATE
 from tests.markets import prices
 
@@ -20,6 +20,7 @@ def test_every_declared_option_is_on_the_command_line(command):
 
 def test_an_editor_is_told_of_every_declared_option():
     assert TradingOptions.__optional_keys__ == set(Trading.declared())
+    assert DataOptions.__optional_keys__ == set(Data.declared()) - {"source"}
     assert SimulationOptions.__optional_keys__ == {*Paths.declared(), *MANDATE}
 
 

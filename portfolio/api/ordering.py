@@ -17,7 +17,6 @@ from portfolio.loading import Source, load
 from portfolio.market.market import Market
 from portfolio.messages import Flag
 from portfolio.runs.plan import Plan, read_plan
-from portfolio.runs.schema import read_config
 from portfolio.settings import Trading
 from portfolio.settings.keywords import TradingOptions, shows_options
 from portfolio.settings.values import Deposit
@@ -69,18 +68,14 @@ def orders(
         deposit = written if deposit is None else deposit
         trading = replace(trading, deposit=None)
 
-    leaves_others = _names_its_assets(config, data or {})
     with nullcontext() if journal is None else open_journal(Path(journal).expanduser()) as opened:
-        return plan_orders(prices, rule, trading, holdings, deposit, opened, leaves_others=leaves_others)
+        return plan_orders(
+            prices, rule, trading, holdings, deposit, opened, leaves_others=prices.origin.assets_chosen
+        )
 
 
 def _single_amount(deposit: object) -> float | None:
     return deposit.amount if isinstance(deposit, Deposit) and deposit.every is None else None
-
-
-def _names_its_assets(config: Source | None, data: Mapping[str, Any]) -> bool:
-    written = {} if config is None else read_config(Path(config), "compare").sets[0].options
-    return bool(data.get("assets") or written.get("assets"))
 
 
 def _chosen(plan: Plan, strategy: Any) -> Entry:

@@ -12,6 +12,7 @@ from portfolio.analysis.regret import regret_at
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.run import Run, run
 from portfolio.engine.stepper import Stepper
+from portfolio.errors import SettingError
 from portfolio.experiments.comparison import Entry, require_distinct_names
 from portfolio.experiments.growth_law import fit_growth
 from portfolio.market.generators import Generator
@@ -33,6 +34,11 @@ def simulate(
 ) -> SimulationResult:
     """Each horizon is a prefix of each path, and every strategy meets the same paths."""
     require_distinct_names(entries)
+    for entry in entries:
+        if entry.strategy.needs_cash:
+            raise SettingError(
+                f"{entry.name} needs the cash asset, which a simulated market lacks. Backtest it instead."
+            )
     paths = generator.settings.paths or {"alternating": 1, "adversary": 4}.get(generator.kind, 20)
     limits.require_within(paths, limits.CANDIDATES, "paths", "Use fewer.")
     horizons = _horizons(generator.settings.periods)

@@ -121,13 +121,10 @@ class Ledger:
         self.state.schedule[close] = NO_TRADE
 
     def take_over(self, other: Ledger, close: int) -> None:
-        """Go on from where another ledger stands before this close, with its deposits and its trade there."""
+        """Go on from where a ledger on the same terms stands before this close, and trade as it does."""
+        mine = self.state
         theirs = other.state
-        self.state = mine = self.state._replace(first=theirs.first)
         mine.schedule[close] = theirs.schedule[close]
-        if mine.account is not None and theirs.account is not None:
-            mine.account.deposits[:] = theirs.account.deposits
-            self.state = mine._replace(account=mine.account._replace(capital=theirs.account.capital))
         if not theirs.position.is_invested[0]:
             return
         for part in Position._fields:

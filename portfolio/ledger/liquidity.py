@@ -10,7 +10,7 @@ from portfolio.errors import DataError, SettingError, listing
 from portfolio.market.listings import QUOTED, UNLISTED, delisting_periods
 from portfolio.market.market import Market
 from portfolio.market.volumes import money_traded
-from portfolio.messages import Flag
+from portfolio.messages import Flag, Text
 from portfolio.numerics.compiler import compiled, kernel
 
 WINDOW = 63  # of an asset's own closes
@@ -41,18 +41,27 @@ def require_liquidity(market: Market, first: int, option: Flag) -> Liquidity:
     known = liquidity(market)
     if known is None:
         raise SettingError(
-            t"{option} needs volumes, and this data has none. Use files of bars with a volume column, "
+            t"{option} needs volumes, and this data has none. {_other_source(market)}, "
             t"or give a dated table of money traded with {Flag('--volumes', 'FILE')}."
         )
     market.remembered(("volumes checked", first), lambda: _check(market, known, first))
     return known
 
 
+def _other_source(market: Market) -> Text:
+    if market.origin.download is None:
+        return "Use files of bars with a volume column"
+    return t"If the prices were cached without volumes, download them again with {Flag('--refresh', True)}"
+
+
 def _check(market: Market, known: Liquidity, first: int) -> None:
     traded = money_traded(market)
     assert traded is not None
     names = np.array(market.assets[: traded.shape[1]])
-    remedy = t"Give its volumes with {Flag('--volumes', 'FILE')}, or leave it out with {Flag('--assets')}"
+    remedy = (
+        t"{_other_source(market)}, give its volumes with {Flag('--volumes', 'FILE')}, "
+        t"or leave it out with {Flag('--assets')}"
+    )
     for close, asset in np.argwhere((traded < 0) | (traded > ABSURD))[:1]:
         raise DataError(
             f"{names[asset]} has a volume of {traded[close, asset]:.3g} in money on {market.label(close)}, "

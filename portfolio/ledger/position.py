@@ -33,6 +33,7 @@ class Position(NamedTuple):
     earmarks: Floats  # the money that waits for each asset's next quote
     postponed: Codes  # for each asset that had no quote, or a cut order: what is due at its next quote
     rescalings: Floats  # how often each holding has been scaled up to keep it from underflowing
+    is_rescaled: Flags  # one cell: whether any has
     is_invested: Flags  # one cell: false before the first purchase, and after ruin
     wealth: Floats  # one cell: net and time-weighted, from 1 at the first purchase
     peak: Floats  # one cell: the most that `wealth` has been
@@ -45,6 +46,7 @@ def empty_position(n_assets: int) -> Position:
         earmarks=np.zeros(n_assets),
         postponed=np.zeros(n_assets, dtype=np.int8),
         rescalings=np.zeros(n_assets),
+        is_rescaled=np.zeros(1, dtype=np.bool_),
         is_invested=np.zeros(1, dtype=np.bool_),
         wealth=np.ones(1),
         peak=np.ones(1),
@@ -86,6 +88,7 @@ def keep_in_range(position: Position) -> None:
     straying = 0
     for i in range(len(holdings)):
         straying += ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (rescalings[i] > 0.0)
+    position.is_rescaled[0] = straying > 0
     if straying:
         for i in range(len(holdings)):
             if 0.0 < holdings[i] < 1e-200:

@@ -76,10 +76,11 @@ def _record(state: State, today: Close, done: Trade) -> None:
     position = state.position
     book.traded[today.number] = done.traded
     book.fees[today.number] = min(done.fee, 1.0)
-    if done.made and today.due != NO_TRADE:
-        fill(position.rescalings, 0.0)
-    else:
+    if not done.made or today.due <= NO_TRADE:
         keep_in_range(position)
+    elif position.is_rescaled[0]:
+        fill(position.rescalings, 0.0)
+        position.is_rescaled[0] = False
     if len(book.weights):
         for i in range(len(position.holdings)):
             book.weights[today.number, i] = position.holdings[i] / max(1.0 - done.fee, DUST)

@@ -1,11 +1,13 @@
 """The Market: a completed table of price ratios, and who was listed at each close."""
 
 import math
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,9 @@ CASH = "cash"
 ADD_CASH = t"Add {Flag('--cash', '0%')}, or its yearly rate."
 YEAR = pd.Timedelta(days=365.25)
 
+# Kept apart from the markets, which must be fit to send to a cluster.
+_building: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -39,6 +44,7 @@ class Origin:
     allow_jumps: bool = False
     name: str = "a table from Python"
     download: Data | None = None  # what Yahoo was asked for, if it came from there
+    assets_chosen: bool = False  # by name, from among more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -259,7 +265,9 @@ class Market:
     def remembered[Made](self, key: Hashable, build: Callable[[], Made]) -> Made:
         """Built once, so that every run on this market shares it."""
         if key not in self._memory:
-            self._memory.setdefault(key, build())
+            with _building.setdefault((id(self), key), threading.Lock()):
+                if key not in self._memory:
+                    self._memory[key] = build()
         return self._memory[key]
 
     def _written_off(self) -> Market:

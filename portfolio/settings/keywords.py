@@ -5,13 +5,36 @@ Type checkers need the names written out; a test holds them in step with the dec
 
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, get_args
 
 from portfolio.settings import GROUPS, Option
 
 type _Rate = float | str | None  # 0.001, "10bp" or "0.1%"
 type _Table = Any  # a file, or a table from Python
+
+
+class DataOptions(TypedDict, total=False):
+    kind: str | None
+    column: str | None
+    date_column: str | None
+    asset_column: str | None
+    date_format: str | None
+    decimal: str | None
+    sheet: str | None
+    encoding: str | None
+    assets: str | Sequence[str] | None
+    volumes: _Table
+    resample: str | None
+    periods_per_year: float | None
+    tickers: str | Sequence[str] | None
+    currency: str | None
+    refresh: bool | None
+    offline: bool | None
+    start: Any
+    end: Any
+    allow_jumps: bool | None
+    repair: bool | None
 
 
 class MandateOptions(TypedDict, total=False):

@@ -71,7 +71,10 @@ def extended(market: Market, count: int) -> Market:
     known = quotes.table.loc[: market.index[-1]] if market.dated else quotes.table
     flat = known.ffill().iloc[[-1] * count].set_axis(coming)
     table = pd.concat([known, flat], ignore_index=not market.dated)
-    quotes = replace(quotes, table=table, traded=quotes.traded if market.dated else None)
+    volumes = quotes.volumes
+    if volumes is not None and market.dated:
+        volumes = volumes[volumes.index <= market.index[-1]]
+    quotes = replace(quotes, table=table, traded=quotes.traded if market.dated else None, volumes=volumes)
     return replace(
         market,
         index=market.index.append(coming),
