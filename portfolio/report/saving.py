@@ -3,7 +3,9 @@
 `drawings` is imported where it is used, so that matplotlib loads while other files are written.
 """
 
+import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,8 +33,10 @@ def save_comparison(comparison: ComparisonResult[Any], folder: Folder) -> Path:
     summary = comparison.to_dict()
     summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
     summary |= {"details": comparison.details(), "requested": comparison.requested, "weights_files": file_of}
+    regret = partial(_regret_tables, comparison, threading.Lock())
     parts: list[Callable[[], Files]] = [
-        partial(_pictures, comparison, summary),
+        partial(_pictures, comparison, summary, regret),
+        lambda: {"regret.csv": _stacked(regret())},
         partial(_curves, comparison),
         *(partial(_holdings, result, file_of[result.name]) for result in comparison),
     ]
@@ -90,24 +94,30 @@ def save_study(study: StudyResult, folder: Folder) -> Path:
     return save(Contents("study", "study", summary, record.of_study(study), [files]), folder)
 
 
-def _pictures(comparison: ComparisonResult[Any], summary: dict[str, Any]) -> Files:
-    """One part, since these hold the GIL. The tables do not, so they are written meanwhile."""
+def _regret_tables(comparison: ComparisonResult[Any], solving: threading.Lock) -> dict[str, pd.DataFrame]:
+    """A result keeps its table, so of two threads that need it, one solves and the other waits."""
+    with solving:
+        return {result.name: result.regret_table for result in comparison}
+
+
+def _pictures(
+    comparison: ComparisonResult[Any], summary: dict[str, Any], regret: Callable[[], dict[str, pd.DataFrame]]
+) -> Files:
+    """One part, since these hold the GIL. The tables do not, so they are made meanwhile."""
     from portfolio.report import drawings
 
     curves = Curves.of(comparison)
+    wealth = drawings.render(drawings.of_backtest(curves, "wealth"))
+    curves = replace(curves, regret=regret().__getitem__)
     return {
-        "wealth.png": drawings.render(drawings.of_backtest(curves, "wealth")),
+        "wealth.png": wealth,
         "regret.png": drawings.render(drawings.of_backtest(curves, "regret")),
-        "report.html": report_html(comparison, summary),
+        "report.html": report_html(comparison, curves, summary),
     }
 
 
 def _curves(comparison: ComparisonResult[Any]) -> Files:
-    files = {
-        "wealth.csv": comparison.wealth,
-        "log_wealth.csv": comparison.log_wealth,
-        "regret.csv": _stacked({result.name: result.regret_table for result in comparison}),
-    }
+    files = {"wealth.csv": comparison.wealth, "log_wealth.csv": comparison.log_wealth}
     if comparison.benchmark.run is None:
         files["benchmark_log_wealth.csv"] = comparison.benchmark.log_wealth.to_frame()
     if accounts := [result for result in comparison if result.trading.capital is not None]:

@@ -195,5 +195,5 @@ def test_a_table_is_written_the_same_where_its_rows_repeat(tmp_path, monkeypatch
     rows = [[0.1, 1 / 3]] * 4 + [[np.nan, 2.0]] * 3 + [[0.0, -np.inf]] * 4
     table = pd.DataFrame(rows, pd.bdate_range("2020", periods=11, name="date"), ["a,b", 'c"'])
     files.write_csv(table, tmp_path / "table.csv")
-    read = pd.read_csv(tmp_path / "table.csv", index_col=0, parse_dates=True, float_precision="round_trip")
+    read = pd.read_csv(tmp_path / "table.csv", index_col=0, parse_dates=True)
     assert read.equals(table)

@@ -181,7 +181,7 @@ def log_axis(axes: Axes, log_values: Floats) -> Callable[[Any], Any]:
     if high - low < math.log(300):
         axes.yaxis.set_major_locator(
             ticker.LogLocator(subs=(1, 2, 5))
-            if high - low > 2.5
+            if high - low > math.log(5)
             else ticker.MaxNLocator(7, steps=[1, 2, 5, 10])
         )
     axes.yaxis.set_major_formatter(ticker.FuncFormatter(plain_number))

@@ -23,9 +23,9 @@ from portfolio.report.page.plots import Plot, Plots, library, positions
 _CLOSES = 16_000  # in a chart, shared among its lines
 
 
-def report_html(comparison: ComparisonResult[Any], summary: Mapping[str, Any]) -> str:
+def report_html(comparison: ComparisonResult[Any], curves: Curves, summary: Mapping[str, Any]) -> str:
     """`summary` is what summary.json is written from, where a note still has its kind."""
-    curves = replace(Curves.of(comparison), details=lambda: summary["details"])
+    curves = replace(curves, details=lambda: summary["details"])  # or each use would copy them
     requested = summary["results"][: summary["requested"]]
     closes = curves.log_wealth.index
     plots = Plots(most_closes=max(_CLOSES // (len(requested) + 1), holdings.BINS))
@@ -102,9 +102,6 @@ def _shared_plots(comparison: ComparisonResult[Any], curves: Curves, plots: Plot
 def _breaches(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """The limits that were broken at some close, the widest breach first."""
     broken = [
-        limit | {"result": result["name"]}
-        for result in results
-        for limit in result["limits"]
-        if limit["share"]
+        limit | {"result": result} for result in results for limit in result["limits"] if limit["share"]
     ]
     return sorted(broken, key=lambda limit: -abs(limit["worst"] - limit["bound"]))

@@ -177,7 +177,7 @@ class Chart {
     cursor.hidden = share < 0 || share >= 1;
     cursor.style.inset = `${this.margin.t}px auto ${this.margin.b}px ${this.pixelOf(share)}px`;
     if (this.spec.bands.length) return; // they are means, so no figure of a date can be read from them
-    const spellX = { close: spellClose, cost: (cost) => `at ${cost} bp`, capital: (money) => `at ${tickText(money)}` };
+    const spellX = { close: spellClose, cost: (cost) => `at ${cost} bp`, capital: (money) => `at ${SPELL.money(money)}` };
     this.figure.querySelector("output").value = spellX[this.spec.axis](this.values[place]);
     for (const [number, line] of this.spec.lines.entries()) {
       const value = stored(line.y)[place];

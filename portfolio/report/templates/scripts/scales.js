@@ -28,7 +28,7 @@ function logTicks(low, high) {
   const [first, last] = [low / Math.LN10, high / Math.LN10];
   if (last - first > 2.7 || Math.abs(last) > 290) return roundSteps(first, last).filter(Number.isInteger).map(power);
   let values = roundSteps(Math.exp(low), Math.exp(high));
-  if (last - first > 1) {
+  if (high - low > Math.log(5)) {
     const decades = [0, 1, 2, 3].map((count) => 10 ** (Math.floor(first) + count));
     values = decades.flatMap((decade) => [decade, 2 * decade, 5 * decade]);
   }
