@@ -158,7 +158,7 @@ def photograph_report() -> None:
         saved = portfolio.compare("sample", ["ons", "olmar"], cost="10bp").save(Path(folder, "run"))
         flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
         flags += ["--disable-background-networking", "--disable-component-update", "--hide-scrollbars"]
-        flags += [f"--user-data-dir={folder}/profile", "--window-size=1200,1000"]
+        flags += [f"--user-data-dir={folder}/profile", "--window-size=1200,1040"]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")  # Chromium will not start as root without it
         page = (saved / "report.html").as_uri()

@@ -9,6 +9,7 @@ import pandas as pd
 from portfolio import parallel
 from portfolio.analysis import metrics, robustness
 from portfolio.analysis.benchmark import Benchmark
+from portfolio.analysis.capacity import capacity_curve
 from portfolio.analysis.copies import by_close
 from portfolio.analysis.track_record import TrackRecord
 from portfolio.data.quotes import label
@@ -32,6 +33,8 @@ def details(
     years = metrics.yearly_returns(logs, periods_per_year)
     curves = parallel.answers(robustness.cost_curve, costed, jobs)
     ranges = parallel.answers(robustness.rebalancing_days, online, jobs)
+    sized = list(dict.fromkeys([*asked, *(run for run in runs if run is benchmark.run)]))
+    capacities = parallel.answers(capacity_curve, sized, jobs)
     names = [run.name for run in asked]
     return {
         "rolling_excess": _sampled_excess(logs, names, benchmark.name, periods_per_year),
@@ -44,6 +47,7 @@ def details(
             "costs": list(robustness.COSTS),
             "log_wealth": {run.name: curve for run, curve in zip(costed, curves, strict=True)},
         },
+        "capacity_curve": {run.name: curve for run, curve in zip(sized, capacities, strict=True) if curve},
         "rebalancing_days": {run.name: days for run, days in zip(online, ranges, strict=True) if days},
     }
 

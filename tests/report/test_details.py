@@ -109,6 +109,22 @@ def test_a_price_benchmark_is_saved_and_drawn(tmp_path):
     )
 
 
+def test_the_capacity_chart_shows_runs_with_other_capital(tmp_path):
+    table = walk_prices(80)
+    market = portfolio.Market.from_prices(table, volumes=table * 1e4)
+    runs = portfolio.compare(market, ["olmar"], capital=1e4, impact=1)
+    larger = portfolio.backtest(market, "olmar", capital=1e5, impact=1)
+    growth = larger.log_wealth.iloc[-1] / market.periods * market.periods_per_year
+    folder = runs.save(tmp_path / "run")
+    for curves in (Curves.of(runs), Curves.saved_in(folder)):
+        drawn = lines(draw(curves, "capacity"))
+        assert set(drawn) == {"olmar", "crp"}
+        assert drawn["olmar"][1e5] == pytest.approx(growth)
+    assert "against capital" in (folder / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(portfolio.SettingError, match="impact"):
+        portfolio.backtest(market, "olmar", capital=1e4).plot("capacity")
+
+
 def test_an_older_folder_says_which_charts_it_lacks(cli):
     folder = ROOT / "tests" / "report" / "format-1"
     assert cli("plot", folder, "--chart", "rolling", "--chart", "relative").stderr.count("Saved") == 2

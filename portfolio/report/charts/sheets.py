@@ -70,7 +70,7 @@ def _contributions(curves: Curves) -> Sheet:
 
 
 def _capacity(curves: Curves) -> Sheet:
-    known = curves.details().get("capacity_curve")
+    known = curves.details().get("capacity_curve")  # an earlier release saved none
     if not known:
         raise SettingError(
             t"The capacity chart needs market impact. Run the backtest with {Flag('--impact')}."

@@ -94,7 +94,7 @@ def _shared_plots(comparison: ComparisonResult[Any], curves: Curves, plots: Plot
         charts["rolling"] = performance.rolling(asked, curves.benchmark)
     if set(curves.accounts) & set(asked.names):
         charts["value"] = performance.value(asked)
-    if curves.details().get("capacity_curve"):
+    if curves.details()["capacity_curve"]:
         charts["capacity"] = costs.capacity(curves)
     return {name: plots.add(chart) for name, chart in charts.items()}
 
