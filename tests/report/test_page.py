@@ -78,6 +78,36 @@ def test_the_months_end_where_every_account_runs_dry(tmp_path):
     assert re.findall(r'<th scope="row">(\d{4})</th>', text) == ["2020"]
 
 
+def test_groups_and_strategies_on_terms_of_their_own(tmp_path, browser):
+    walk_prices(300).to_csv(tmp_path / "prices.csv")
+    (tmp_path / "groups.csv").write_text("asset,group\nS0,<b>A</b>\nS2,<b>A</b>\nS1,B\n")
+    (tmp_path / "run.toml").write_text(
+        """data.source = "prices.csv"
+        trading = { groups = "groups.csv", max_weight = "B=20%" }
+        report.benchmark = "S3"
+        strategy = [
+            { use = "eg", name = "late", trade_from = "2020-09-01", params.eta = 5 },
+            { use = "eg", name = "saver", capital = 1000 },
+            { use = "bah" },
+            { use = "olmar" },
+        ]"""
+    )
+    runs = portfolio.compare_config(tmp_path / "run.toml")
+    path = saved(runs, tmp_path)
+    assert all(result.verdict in own_text(path).replace("</b>", "") for result in runs.results[:4])
+    browser.load(path)
+    go_to(browser, "holdings")
+    browser.point(".canvas", 0.1)  # before it starts
+    (date,) = browser.each(".holdings output")
+    held = runs["late"].weights.iloc[0]
+    assert date == f"{held.name:%Y-%m-%d}"
+    assert browser.each(".groups li", "element.textContent") == [
+        f"<b>A</b>{held['S0'] + held['S2']:.2%}",
+        f"B{held['S1']:.2%}",
+    ]
+    assert browser.troubles == []
+
+
 def test_a_serious_note_comes_before_the_verdict(tmp_path):
     market = portfolio.Market.from_prices(frame(A=[10, 11, 1100, 1150], B=[5, 6, 5, 6]), allow_jumps=True)
     text = own_text(saved(portfolio.compare(market, ["eg"]), tmp_path))
