@@ -56,7 +56,8 @@ def break_even_capital(run: Run, benchmark: Benchmark) -> float | None:
         if not _can_trade(run, low**2):
             return None
     root = root_between(lead, (low, lead(low)), (high, lead(high)), within=1e-4 * low, small=1e-4 * lead(low))
-    return root**2 * _capital(run)
+    capital = root**2 * _capital(run)
+    return capital if capital < LARGEST_CAPITAL else math.inf
 
 
 def _capital(run: Run) -> float:

@@ -26,7 +26,7 @@ from portfolio.market.listings import GAP
 from portfolio.market.market import CASH, Market
 from portfolio.messages import Flag
 from portfolio.settings import Report, Trading
-from portfolio.strategies import CLASSES, Strategy
+from portfolio.strategies import CLASSES, Strategy, VolTarget
 from portfolio.strategies.allocators.refitting import Refitted
 from portfolio.strategies.custom import Custom
 from portfolio.theory import comparators
@@ -169,8 +169,14 @@ class Evaluation:
         notes = [*self._final_regret.notes, *decisions.notes]
         if (error := decisions.findings.get("sampling_error")) is not None:
             notes.append(f"Its wealth has a sampling error of {error:.3%}.")
-        if isinstance(self.run.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all():
-            notes.append(_unchanging(self.strategy))
+        rule = self.strategy
+        if isinstance(rule, Refitted | VolTarget):
+            if rule.window >= decisions.market.periods:
+                notes.append(f"It waits for window={rule.window} periods, so on this data it never acts.")
+        elif (
+            isinstance(self.run.given_strategy, Custom) and len(targets) > 1 and (targets == targets[0]).all()
+        ):
+            notes.append("Its weights never changed: update must write into `weights`, or return new ones.")
         if unused := unused_deposits(decisions.market, self.trading, decisions.first):
             notes.append(f"Deposits dated outside the periods traded were left out: {unused:,}.")
         if self._account and not self._account["orders"] and self.targets.iloc[0].get(CASH) != 1:
@@ -243,12 +249,6 @@ class Evaluation:
     @cached_property
     def _regret_curve(self) -> Regret:
         return self.regret_at(regret.solved_dates(self.market.periods, self.report.regret_points))
-
-
-def _unchanging(rule: Strategy) -> str:
-    if isinstance(rule, Refitted):
-        return f"Its weights never changed: it is first fitted after window={rule.window} periods."
-    return "Its weights never changed: update must write into `weights`, or return new ones."
 
 
 def quick_summary(run: Run) -> dict[str, Any]:

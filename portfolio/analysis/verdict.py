@@ -29,7 +29,12 @@ def verdict(name: str, record: TrackRecord, versus: Figures | None, *, hindsight
     if hindsight:
         sentences.append("It knows the whole future, so nobody could have traded it.")
     else:
-        sentences += [_parts(versus), _luck(versus), _robustness(versus, record.trading), _capacity(versus)]
+        sentences += [
+            _parts(versus),
+            _luck(versus),
+            _robustness(versus, record.trading),
+            _capacity(versus, record.trading),
+        ]
     if versus["survivors"]:
         sentences.append(_SURVIVORS)
     return " ".join(filter(None, sentences))
@@ -151,18 +156,22 @@ def _robustness(versus: Figures, trading: Trading) -> str | None:
     return f"{_break_even_cost(versus, trading)}, and {_delay(versus)}."
 
 
-def _capacity(versus: Figures) -> str | None:
+def _capacity(versus: Figures, trading: Trading) -> str | None:
     capital = versus.get("break_even_capital")
-    if capital is None:
+    if capital is None or (math.isinf(capital) and not has_real_lead(versus)):
         return None
     other = versus["benchmark"]
+    size = spell_capital(min(capital, LARGEST_CAPITAL))
+    if trading.deposit is not None:
+        opening = "capital" if trading.capital else "first deposit"
+        size = f"a {opening} of {size}, with all its deposits scaled alike"
+    else:
+        size = f"a capital of {size}"
     if math.isinf(capital):
-        return (
-            f"Market impact leaves it ahead of {other} at any capital up to {spell_capital(LARGEST_CAPITAL)}."
-        )
+        return f"Market impact leaves it ahead of {other} even at {size}."
     if versus["excess_growth"] > 0:
-        return f"Market impact brings it level with {other} at a capital of {spell_capital(capital)}."
-    return f"Market impact leaves it ahead of {other} only below a capital of {spell_capital(capital)}."
+        return f"Market impact brings it level with {other} at {size}."
+    return f"Market impact leaves it ahead of {other} only below {size}."
 
 
 def _break_even_cost(versus: Figures, trading: Trading) -> str:

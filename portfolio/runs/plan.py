@@ -20,7 +20,7 @@ from portfolio.runs.schema import DataEntry, StrategyEntry, read_config
 from portfolio.settings import Data, Paths, Report, Trading, Windows
 from portfolio.settings.trading import MANDATE
 from portfolio.settings.values import base_folder
-from portfolio.strategies import Strategy, specs
+from portfolio.strategies import Guard, Mix, Strategy, specs
 from portfolio.strategies.parameters import spell_all
 
 
@@ -114,12 +114,10 @@ def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[
 def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:
     trading = overridden(trading, given.trading, overrides)
     strategy = specs.parse_strategy(given.use)
-    # The members of a mixture are one value, though they are a list.
     varied = {
         name: values
         for name, values in given.params.items()
-        if isinstance(values, list)
-        and not (strategy.key == "mix" and values and not isinstance(values[0], list))
+        if isinstance(values, list) and not _are_members(strategy, name, values)
     }
     if not all(varied.values()):
         raise SettingError(f"{given.use}: a list of parameter values is empty.")
@@ -132,12 +130,21 @@ def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, A
         yield Entry(name, chosen, trading)
 
 
+def _are_members(strategy: Strategy, name: str, values: list[Any]) -> bool:
+    """A mixture's members are one value, though they are a list. So is one rule, in a saved run."""
+    if name != "of" or not values or isinstance(values[0], list):
+        return False
+    return isinstance(strategy, Mix | Guard) or (len(values) == 1 and isinstance(values[0], dict))
+
+
 def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: dict[str, Any]) -> str:
     if given.name:
         return f"{given.name} {spell_all(choice)}" if choice else given.name
     if not given.params:
         return given.use
-    if choice and strategy.key != "mix":  # a listed value is shown even where it is the default
+    if choice and not (
+        isinstance(strategy, Mix | Guard) and "of" in given.params
+    ):  # a listed value is shown even where it is the default
         return f"{given.use}{',' if strategy.params else ':'}{spell_all({**given.params, **choice})}"
     return str(chosen)
 

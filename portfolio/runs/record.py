@@ -103,10 +103,7 @@ class Record:
         """By path within the folder."""
         heading = f"# Rerun with: portfolio {self.command} run.toml\n"
         if self._has_objects:
-            heading += (
-                "# A strategy was a Python object: first point its `use` at its file, "
-                'as "my_file.py:MyRule".\n'
-            )
+            heading += "# A strategy was a Python object: first put its file in the place of YOUR_FILE.py.\n"
         config = heading + tomli_w.dumps({"format_version": FORMAT_VERSION, **self.sections})
         copies = {path: content for (_, _, content), path in self._copies.items()}
         return {"run.toml": config, **self._prices, **copies}
@@ -166,6 +163,7 @@ class Record:
             use = f"{copy}:{strategy.title.rpartition(':')[2]}"
         elif REGISTRY.get(strategy.key) is not type(strategy):
             self._has_objects = True
+            use = f"YOUR_FILE.py:{use}"  # its bare name might be that of a built-in strategy
         return {"use": use, "params": self.plain(strategy.params)}
 
     def _copy(self, folder: str, name: str, content: bytes) -> str:

@@ -253,6 +253,11 @@ class Strategy:
         return not (self.iterates or self.rereads_history or self.ensemble())
 
     @property
+    def needs_peak(self) -> bool:
+        """Whether it, or a member, goes by the most that the account has been worth."""
+        return False
+
+    @property
     def needs_cash(self) -> bool:
         """Whether it, or a member, keeps some of its money in the cash asset."""
         return False

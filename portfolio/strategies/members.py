@@ -35,6 +35,10 @@ class Combined(Strategy):
         return max(filter(None, (member.first_date for member in self.of)), default=None)
 
     @property
+    def needs_peak(self) -> bool:
+        return any(member.needs_peak for member in self.of)
+
+    @property
     def needs_cash(self) -> bool:
         return any(member.needs_cash for member in self.of)
 

@@ -136,6 +136,7 @@ def test_at_the_break_even_capital_the_lead_is_gone(capital, deposit):
     result = run(capital)
     level = result.versus["break_even_capital"]
     assert run(level * 0.99).versus["excess_growth"] > 0 > run(level * 1.01).versus["excess_growth"]
+    assert "deposits scaled alike" in result.verdict
     assert ("brings it level" if capital < level else "only below a capital") in result.verdict
 
 

@@ -96,6 +96,8 @@ def test_works_with_tune_and_orders(spec):
     strategy = portfolio.strategies.REGISTRY[spec]
     orders = portfolio.orders(market, spec, deposit=1000, **needs(spec))
     wanted = portfolio.backtest(market, spec, **needs(spec)).next_weights
+    if spec == "floor":  # a new account is at its peak: it risks drawdown / crash
+        wanted = wanted.drop("cash") / wanted.drop("cash").sum() * 0.8
     np.testing.assert_allclose(
         orders.table["value"].reindex(wanted.index, fill_value=0), 1000 * wanted, atol=1e-6
     )

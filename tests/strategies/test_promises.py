@@ -265,3 +265,33 @@ def test_one_candidate_is_tuned_as_it_is_backtested(spec):
 def test_refusals(spec, message):
     with pytest.raises(portfolio.SettingError, match=message):
         portfolio.backtest(DATED, spec)
+
+
+def test_orders_for_a_floor_need_the_accounts_peak():
+    with pytest.raises(portfolio.DataError, match="journal"):
+        portfolio.orders(DATED, "floor", {"S0": 10}, cash="0%")
+
+
+def test_saved_runs_rerun_with_their_members(cli_json, tmp_path):
+    walk_prices(30).to_csv(tmp_path / "p.csv")
+    specs = ["guard:of=crp+olmar,keep=0.7", "floor:of=olmar", "mix:of=(guard:of=eg+olmar)+bah"]
+    options = [word for spec in specs for word in ("-s", spec)]
+    first = cli_json("backtest", "-d", "p.csv", *options, "--cash", "1%", "--cost", "10bp", "--out", "run")
+    again = cli_json("compare", "run/run.toml", "--no-save")
+    assert [(row["name"], row["wealth"]) for row in again["results"]] == [
+        (row["name"], row["wealth"]) for row in first["results"]
+    ]
+
+
+def test_a_saved_function_does_not_rerun_as_the_built_in_of_its_name(tmp_path):
+    def momentum(returns):
+        return np.eye(4)[0]
+
+    folder = portfolio.backtest(DATED, portfolio.rolling(momentum, window=5)).save(tmp_path / "run")
+    with pytest.raises(portfolio.SettingError, match=r"YOUR_FILE\.py does not exist"):
+        portfolio.compare_config(folder / "run.toml")
+
+
+@pytest.mark.parametrize("spec", ["vol-target", "momentum"])
+def test_a_window_that_never_fills_is_noted(spec):
+    assert "on this data it never acts" in portfolio.backtest(DATED, spec, cash="0%").notes[-1]

@@ -62,7 +62,13 @@ def plan_orders(
     entry = replace(entry, deposit=_deposit(deposit, replaced, trading, remarks), settings=settings)
     if previous is None:
         _require_something_to_invest(entry, latest)
-    decisions = replay(market, strategy, trading, [*earlier, entry], is_journal=journal is not None)
+    if strategy.needs_peak and journal is None and entry.positions.held.any():
+        raise DataError(
+            t"{strategy} goes by the account's peak, which holdings do not show. Add "
+            t"{Flag('--journal', 'FILE')}, which keeps track of it from today on."
+        )
+    is_followed = journal is not None or strategy.needs_peak
+    decisions = replay(market, strategy, trading, [*earlier, entry], is_journal=is_followed)
     entry = replace(entry, due=_is_due(earlier, decisions, market, trading, remarks))
     entry = traded(entry, previous, decisions, latest, trading)
 

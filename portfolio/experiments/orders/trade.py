@@ -41,7 +41,8 @@ def traded(
     )
     scale = held.total + abs(flow)
     if held.money + flow - positions.spent < -1e-9 * scale:
-        or_else = t", or drop {Flag('--whole-shares', True)}" if trading.whole_shares else ""
+        is_near = trading.whole_shares and -flow < held.total
+        or_else = t", or drop {Flag('--whole-shares', True)}" if is_near else ""
         if trading.max_participation is not None and -flow < held.total:
             raise DataError(
                 t"Sales within {Flag('--max-participation')} raise only {held.money - positions.spent:,.2f} "

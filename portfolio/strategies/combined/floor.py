@@ -35,6 +35,10 @@ class Floor(Wrapping):
     drawdown: float = number(0.2, "the largest fall from a peak that it allows", most=1)
     crash: float = number(0.25, "the largest loss of its rule in one period that it can bear", most=1)
 
+    @property
+    def needs_peak(self) -> bool:
+        return True
+
     def validate(self) -> None:
         super().validate()
         if self.drawdown == 1:
