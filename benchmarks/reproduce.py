@@ -1,10 +1,12 @@
 """`make reproduce`: a study of every strategy on the six classic data sets, beside the published figures.
 
-It prints the tables, and writes them into docs/reproduction.md.
+It prints the tables, and writes them into docs/reference/reproduction.md.
 """
 
 import math
 from decimal import Decimal
+
+import pandas as pd
 
 import portfolio
 from docs.generate import fill_in, table
@@ -12,8 +14,9 @@ from portfolio.report.formats import multiple
 from portfolio.settings.data import CLASSICS
 from portfolio.strategies import REGISTRY
 
+NEED_SIGNALS_OR_CASH = ("by-state", "floor", "vol-target")
 STRATEGIES = [
-    *(key for key in REGISTRY if key != "by-state"),
+    *(key for key in REGISTRY if key not in NEED_SIGNALS_OR_CASH),
     "olmar:average=ema",
     "anticor:levels=1",
     "corn:variant=uniform",
@@ -53,13 +56,29 @@ REASONS = {
 }
 
 
-def verdict(ours: float, printed: str) -> str:
-    """A match is within one unit of the last printed digit, as some tables truncate."""
+def difference(ours: float, printed: str) -> str:
+    """Empty for a match, which is within one unit of the last printed digit, as some tables truncate."""
     figure = Decimal(printed)
     if abs(ours - float(figure)) <= 10.0 ** int(figure.as_tuple().exponent):
-        return "matches"
-    difference = ours / float(figure) - 1
-    return f"{'within 1%' if abs(difference) < 0.01 else '**differs**'}: {difference:+.2%}"
+        return ""
+    return f" **({ours / float(figure) - 1:+.2%})**"
+
+
+def published_table(logs: pd.DataFrame) -> str:
+    rows = []
+    for spec, source, figures in PUBLISHED:
+        printed = dict(zip(CLASSICS, figures.split(), strict=True))
+        differences = {
+            name: difference(math.exp(logs.loc[spec, (name, FREE)]), figure)
+            for name, figure in printed.items()
+            if figure != "-"
+        }
+        cells = [
+            figure + differences[name] if name in differences else "" for name, figure in printed.items()
+        ]
+        reason = REASONS.get((spec, source), "not known") if any(differences.values()) else ""
+        rows.append([f"`{spec}`", source, *cells, reason])
+    return table(["strategy", "source", *CLASSICS, "why ours differs"], rows)
 
 
 def main() -> None:
@@ -75,23 +94,9 @@ def main() -> None:
         ]
         return table(["strategy", *CLASSICS], rows)
 
-    compared = []
-    for spec, source, figures in PUBLISHED:
-        for name, printed in zip(CLASSICS, figures.split(), strict=True):
-            if printed != "-":
-                ours = logs.loc[spec, (name, FREE)]
-                found = verdict(math.exp(ours), printed)
-                reason = REASONS.get((spec, source), "not known") if found != "matches" else ""
-                compared.append([f"`{spec}`", name, multiple(ours), printed, source, found, reason])
-    tables = {
-        "free": wealths(FREE),
-        "costly": wealths(COSTLY),
-        "published": table(
-            ["strategy", "data", "ours", "published", "source", "verdict", "reason"], compared
-        ),
-    }
+    tables = {"free": wealths(FREE), "costly": wealths(COSTLY), "published": published_table(logs)}
     print("\n\n".join(tables.values()))
-    fill_in("reproduction.md", tables)
+    fill_in("reference/reproduction.md", tables)
 
 
 if __name__ == "__main__":

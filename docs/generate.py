@@ -88,11 +88,10 @@ def strategy_table() -> str:
                 f"`{entry['class']}`",
                 entry["title"],
                 params,
-                entry["work"],
                 entry["paper"] or "",
             ]
         )
-    return table(["name", "class", "strategy", "parameters", "work in a period", "paper"], rows)
+    return table(["name", "class", "strategy", "parameters", "paper"], rows)
 
 
 def write_examples() -> None:
@@ -149,7 +148,8 @@ def draw_figures() -> None:
     }
     for name, result in results.items():
         with tempfile.TemporaryDirectory() as folder:
-            (DOCS / name).write_bytes((result.save(Path(folder, "run")) / "regret.png").read_bytes())
+            figure = result.save(Path(folder, "run")) / "regret.png"
+            (DOCS / "reference" / name).write_bytes(figure.read_bytes())
 
 
 def photograph_report() -> None:
@@ -166,8 +166,8 @@ def photograph_report() -> None:
 
 
 if __name__ == "__main__":
-    fill_in("strategies.md", {"strategies": strategy_table()})
-    fill_in("theory.md", {"bounds": bounds_table()})
+    fill_in("reference/strategies.md", {"strategies": strategy_table()})
+    fill_in("reference/theory.md", {"bounds": bounds_table()})
     write_examples()
     write_mandate_example()
     draw_figures()

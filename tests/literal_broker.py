@@ -1,4 +1,4 @@
-"""From a plan to orders, as docs/accounts.md has it: small orders, fees and whole shares, all in money."""
+"""From a plan to orders, as docs/reference/ledger.md has it: small orders, fees and whole shares."""
 
 import itertools
 import math

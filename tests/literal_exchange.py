@@ -1,4 +1,4 @@
-"""What has a price at each close, as docs/numbers.md has it, for the literal ledger."""
+"""What has a price at each close, as docs/reference/ledger.md has it, for the literal ledger."""
 
 import math
 from datetime import time, timedelta

@@ -1,4 +1,4 @@
-"""A slow ledger in shares and money, which follows docs/numbers.md, mandates.md and accounts.md literally.
+"""A slow ledger in shares and money, which follows docs/reference/ledger.md literally.
 
 It shares no code with the package. `Exchange` says what has a price, `Plan` what is wanted and when, and
 `Account` what a trade does; `backtest` walks through the closes. `literal_broker` turns a plan into orders.

@@ -1,4 +1,4 @@
-"""Position limits as docs/mandates.md states them, solved by scipy. It shares no code with the package."""
+"""Position limits as docs/reference/ledger.md states them, solved by scipy with none of our code."""
 
 from typing import NamedTuple
 

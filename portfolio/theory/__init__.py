@@ -1,1 +1,1 @@
-"""The comparators of regret, and the bounds on it. docs/theory.md derives each."""
+"""The comparators of regret, and the bounds on it. docs/reference/theory.md derives each."""

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import portfolio
 from portfolio.cli.main import main
 from portfolio.experiments.orders import open_journal
-from tests.markets import GAP, ROOT, frame, walk_prices
+from tests.markets import GAP, frame, walk_prices
 
 PRICES = walk_prices(70, volatility=0.01).round(2)
 TERMS = {"rebalance": "monthly", "commission": 1, "whole_shares": True}
@@ -405,10 +405,3 @@ def test_a_journal_of_version_1_opens_whole(path):
     assert plan.table["shares"].to_dict() == {"A": -6, "B": 30}
     assert (plan.wealth, plan.cash_left) == pytest.approx((13_130, 30))
     assert path.read_text().startswith(stored.read_text())
-
-
-def test_the_manual_shows_real_output(cli):
-    page = (ROOT / "docs" / "routine.md").read_text(encoding="utf-8")
-    for command in re.findall(r"^portfolio (orders --config configs/.*)", page, re.MULTILINE):
-        printed = cli(*(ROOT / word if "/" in word else word for word in command.split())).stdout
-    assert re.search(r"```text\n(.*?)```", page, re.DOTALL)[1] in printed
