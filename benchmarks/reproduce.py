@@ -64,6 +64,14 @@ def difference(ours: float, printed: str) -> str:
     return f" **({ours / float(figure) - 1:+.2%})**"
 
 
+def wealth_table(logs: pd.DataFrame) -> str:
+    def cell(spec: str, name: str) -> str:
+        return f"{multiple(logs.loc[spec, (name, FREE)])} ({multiple(logs.loc[spec, (name, COSTLY)])})"
+
+    rows = [[f"`{spec}`", *(cell(spec, name) for name in CLASSICS)] for spec in STRATEGIES]
+    return table(["strategy", *CLASSICS], rows)
+
+
 def published_table(logs: pd.DataFrame) -> str:
     rows = []
     for spec, source, figures in PUBLISHED:
@@ -86,15 +94,7 @@ def main() -> None:
     if study.failures:
         raise SystemExit("\n".join(study.notes))
     logs = study.table("log_wealth").set_axis(STRATEGIES)
-
-    def wealths(cost: str) -> str:
-        rows = [
-            [f"`{spec}`", *(multiple(logs.loc[spec, (name, cost)]) for name in CLASSICS)]
-            for spec in STRATEGIES
-        ]
-        return table(["strategy", *CLASSICS], rows)
-
-    tables = {"free": wealths(FREE), "costly": wealths(COSTLY), "published": published_table(logs)}
+    tables = {"wealth": wealth_table(logs), "published": published_table(logs)}
     print("\n\n".join(tables.values()))
     fill_in("reference/reproduction.md", tables)
 

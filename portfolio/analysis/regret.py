@@ -80,7 +80,7 @@ def regret_at(measured: Run, dates: Ints, switches: int | None = None) -> Regret
         )
     if bounds and bounds[0]["on"] != "regret" and not all(bound["failure"] for bound in bounds):
         notes.append(
-            f"Its bounds are on {QUANTITIES[str(bounds[0]['on'])]}, so they are not shown as regret_bound."
+            f"Its theorem bounds {QUANTITIES[str(bounds[0]['on'])]}, so no bound stands beside its regret."
         )
     return Regret(pd.DataFrame(columns, index=market.index[dates]), bounds, notes, checked)
 

@@ -9,12 +9,13 @@ import pandas as pd
 from portfolio.arrays import Codes, Flags, Floats
 from portfolio.data.errors import ReadingOptionError
 from portfolio.data.quotes import Kind, label
-from portfolio.errors import DataError
+from portfolio.errors import DataError, listing
 from portfolio.messages import Flag
 
 QUOTED, GAP, UNLISTED = 0, 1, 2
 COMPLETE, SOME_UNLISTED, DISRUPTED = 0, 1, 2  # of a close, over all the assets
 MOST_NOTES_OF_A_KIND = 12
+_LIST_LATE = "list late"
 LATE_CLOSES = 2  # so few blanks at the end of the data are quotes that have not arrived yet
 
 
@@ -163,7 +164,7 @@ def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index, late: Fl
     awaited = np.flatnonzero((codes == GAP) & late)
     events = []
     if listed[0] > 0:
-        events.append(("list late", f"{name} is a late listing: first quoted on {label(closes[listed[0]])}."))
+        events.append((_LIST_LATE, f"{name} ({label(closes[listed[0]])})"))
     if len(gaps):
         when = f"on {label(closes[gaps[0]])}"
         if len(gaps) > 1:
@@ -185,6 +186,8 @@ def _describe(name: str, codes: Codes, moves: Floats, closes: pd.Index, late: Fl
 
 
 def _capped(event: str, notes: list[str]) -> list[str]:
+    if event == _LIST_LATE:
+        return [f"Late listings, with their first quotes: {listing(notes, MOST_NOTES_OF_A_KIND)}."]
     rest = len(notes) - MOST_NOTES_OF_A_KIND
     if rest <= 1:
         return notes

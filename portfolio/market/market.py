@@ -319,8 +319,11 @@ def _quoted_rows(quotes: Quotes, notes: list[str]) -> tuple[Floats, pd.Index]:
     if quotes.kind == "ratios":
         values, index = closes.with_opening_close(values, index, notes)
     keep = closes.worth_keeping(values)
+    # Between monthly bars, Yahoo leaves a blank row for each dividend. No close is missing there.
+    missing = ~keep & (index.day == 1) if quotes.months else ~keep
+    if missing.any():
+        notes.append(f"Rows with no price for any asset were dropped: {int(missing.sum()):,}.")
     if not keep.all():
-        notes.append(f"Rows that are blank for every asset were dropped: {int((~keep).sum()):,}.")
         values = values[keep]
         index = index[keep] if isinstance(index, pd.DatetimeIndex) else pd.RangeIndex(len(values))
     return values, index

@@ -259,7 +259,10 @@ def print_strategies(entries: Sequence[Mapping[str, Any]]) -> None:
         [entry["name"], entry["title"], entry["guarantee"], entry["mandate"], entry["work"]]
         for entry in entries
     ]
-    table(["name", "strategy", "guarantee on regret", "mandate", "work in a period"], rows, numbers=False)
+    table(["name", "strategy", "guarantee", "mandate", "work in a period"], rows, numbers=False)
+    line("A guarantee is a bound on regret, unless it says otherwise.")
+    line("Under a mandate, a native rule keeps to the limits itself; a projected one is moved inside them.")
+    line("Both columns are for the default parameters.")
     line(_SYMBOLS)
     line("`portfolio strategies NAME` gives a strategy's rule, parameters and paper.")
 
@@ -269,7 +272,7 @@ def print_strategy(entry: Mapping[str, Any]) -> None:
     print(f"\n{textwrap.fill(entry['rule'], 80)}\n")
     for label, key in (
         ("Guarantee", "guarantee"),
-        ("Under a mandate", "mandate"),
+        ("Under a mandate, at its defaults", "mandate"),
         ("Work in a period", "work"),
         ("Paper", "paper"),
     ):

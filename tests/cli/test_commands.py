@@ -33,8 +33,8 @@ def test_the_default_run(cli, tmp_path):
         "run.toml",
     } <= {path.name for path in folder.iterdir()}
     assert pd.read_csv(folder / "weights" / "ons.csv", index_col=0).shape == (390, 8)
-    assert "late listing" in result.stderr
-    assert "late listing" not in result.stdout
+    assert "Late listings" in result.stderr
+    assert "Late listings" not in result.stdout
     assert "bcrp *" in result.stdout
 
 

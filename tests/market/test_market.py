@@ -22,7 +22,7 @@ def test_no_period_is_lost_between_prices_and_ratios():
 def test_an_unlisted_asset_moves_with_the_mean_of_the_listed():
     market = prices(freq="MS", A=[100, 110, 121], B=[100, 130, 130], C=[0, 50, 100])
     np.testing.assert_allclose(market.ratios["C"], [1.2, 2.0])
-    assert market.notes[0] == "C is a late listing: first quoted on 2024-03-01."
+    assert market.notes[0] == "Late listings, with their first quotes: C (2024-03-01)."
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,16 @@ def test_a_market_does_not_follow_later_edits_to_its_frame():
 def test_the_sample():
     market = portfolio.load()
     assert (len(market.assets), market.periods, round(market.periods_per_year)) == (8, 390, 12)
-    assert sum("late listing" in note for note in market.notes) == 3
+    assert list(market.notes) == [
+        "Each row is dated by the first day of a month, and is read as that month's last close.",
+        "Late listings, with their first quotes: AMZN (1997-06-01), DELL (2016-09-01), GOOGL (2004-09-01).",
+    ]
+
+
+@pytest.mark.parametrize("freq", ["MS", "D"])
+def test_a_close_with_no_price_gets_a_note(freq):
+    market = prices(freq=freq, A=[100, 101, np.nan, *range(102, 112)])
+    assert "Rows with no price for any asset were dropped: 1." in market.notes
 
 
 def test_a_snapshot_is_exact_whatever_the_names(tmp_path):

@@ -38,7 +38,8 @@ def recognise_bars(quotes: Quotes) -> Quotes:
     months = int(np.gcd.reduce(np.diff(firsts.to_period("M").asi8)))
     if months not in _SPANS:
         months = 1
-    note = f"The rows are dated by the first day of a {_SPANS[months]}, and are taken to close at its end."
+    span = _SPANS[months]
+    note = f"Each row is dated by the first day of a {span}, and is read as that {span}'s last close."
     return replace(quotes, months=months, notes=(*quotes.notes, note))
 
 
