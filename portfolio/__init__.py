@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from portfolio import strategies as strategies
     from portfolio.api import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 _CLASSES = (
     "Bound",
     "Comparison",
