@@ -140,7 +140,7 @@ METRICS = {
     "irr": Metric("IRR", "percent", "higher", "account"),
     "fees": Metric("fees", "money", "lower", "account"),
     "impact": Metric("impact in fees", "money", "lower", "account"),
-    "largest_participation": Metric("largest order", "percent", "lower", "account"),
+    "largest_participation": Metric("largest order / volume", "percent", "lower", "account"),
     "orders": Metric("orders", "count", "lower", "account"),
 }
 

@@ -52,7 +52,7 @@ def orders(
     """List the trades from your holdings to the next weights. It places none.
 
     It takes one strategy. --deposit is the money that you add now. With --journal it rebalances only when
-    that is due, and exits with status 3 if the orders need a look first. Without, it rebalances now.
+    that is due, and exits with status 3 if the orders need a look first. Otherwise it rebalances now.
     """
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")

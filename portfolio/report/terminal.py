@@ -262,7 +262,7 @@ def print_strategies(entries: Sequence[Mapping[str, Any]]) -> None:
     table(["name", "strategy", "guarantee", "mandate", "work in a period"], rows, numbers=False)
     line("A guarantee is a bound on regret, unless it says otherwise.")
     line("Under a mandate, a native rule keeps to the limits itself; a projected one is moved inside them.")
-    line("Both columns are for the default parameters.")
+    line("The table is for each strategy's default parameters.")
     line(_SYMBOLS)
     line("`portfolio strategies NAME` gives a strategy's rule, parameters and paper.")
 
