@@ -43,7 +43,7 @@ def test_first_days_are_bars_only_if_some_fall_on_a_weekend():
     bars = market("2024-05-01", "2024-06-01", "2024-07-01", "2024-07-12")
     assert list(bars.moments.strftime("%m-%d")) == ["05-31", "06-30", "07-12", "07-12"]
     assert bars.until(2).since(1).moments.equals(bars.moments[1:3])
-    assert "close at its end" in bars.notes[0]
+    assert "that month's last close" in bars.notes[0]
     assert str(market("2023-01-01", "2023-04-01").moments[-1].date()) == "2023-06-30"
 
 
