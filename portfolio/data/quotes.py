@@ -54,6 +54,8 @@ class Quotes:
     resample_to: str | None = None  # the frequency at which joined files line up
     exempt: bool = False  # from the gate on moves
     months: int = 0  # if not 0, a row dated the 1st closes at the end of so many months
+    dated_by_close: bool = False  # a heading says so, so rows on the 1st are not taken for monthly bars
+    predates_moments: bool = False  # saved by a release that joined tables by their labels
     stale: Mapping[str, pd.DatetimeIndex] = field(default_factory=dict)  # closes that carry an old quote
     volumes: pd.DataFrame | None = None  # money traded, for the assets that have it; NaN where unknown
 

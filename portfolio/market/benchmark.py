@@ -1,6 +1,7 @@
 """Prices from outside a market, lined up with its closes to serve as a benchmark."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,19 @@ def span_to_load(market: Market) -> dict[str, str]:
 
 def align(source: Market, market: Market) -> Aligned:
     """The one asset of `source` over the periods of `market`."""
+    aligned = _lined_up(source, market)
+    try:
+        _require_in_step(source.assets[0], aligned.growth, market)
+    except DataError:
+        if not (source.origin.quotes.predates_moments and market.origin.quotes.predates_moments):
+            raise
+        # A saved run cannot be edited, so it is joined as it was then.
+        if market.dated:
+            return _lined_up(replace(source, months=0, whole=None), replace(market, months=0, whole=None))
+    return aligned
+
+
+def _lined_up(source: Market, market: Market) -> Aligned:
     if len(source.assets) > 1:
         raise DataError(
             f"A benchmark is one series, and {source.origin.name} has {listing(source.assets)}. "
@@ -56,9 +70,7 @@ def align(source: Market, market: Market) -> Aligned:
     prices = source.prices[rows, 0]
     if not prices.all():
         raise DataError(t"The benchmark {name} falls to zero. Use another, or an earlier {Flag('--end')}.")
-    growth = prices[1:] / prices[:-1]
-    _require_in_step(name, growth, market)
-    return Aligned(growth, priced)
+    return Aligned(prices[1:] / prices[:-1], priced)
 
 
 def between_closes(growth: Floats, priced: Flags) -> Floats:
@@ -110,23 +122,53 @@ def _require_in_step(name: str, growth: Floats, market: Market) -> None:
     """Dates that mean different things in two files show as a fit that is far better one row off."""
     if market.periods < FEWEST_TO_COMPARE:
         return
-    data = market.table[:, : len(market.assets) - market.has_cash].mean(axis=1)
-    in_step = abs(_correlation(growth, data))
-    shifted = {"earlier": _correlation(growth[1:], data[:-1]), "later": _correlation(growth[:-1], data[1:])}
-    direction = max(shifted, key=shifted.__getitem__)
-    fit = shifted[direction]
-    evidence = (math.atanh(fit) - math.atanh(in_step)) * math.sqrt(market.periods - 4)  # in standard errors
-    if fit > 0.6 and fit > in_step + 0.3 and evidence > 4:
-        raise DataError(
-            t"The returns of the benchmark {name} fit the data's far better one row {direction} "
-            t"(a correlation of {fit:.2f}, against {in_step:.2f}). Date each row of both by the day on which "
-            t"its period ends. If their markets close hours apart, use longer periods with "
-            t"{Flag('--resample')}."
+    ratios = market.table[:, : len(market.assets) - market.has_cash]
+    # The mean may hide the one asset that follows the benchmark, so each is tried too.
+    for series in (ratios.mean(axis=1, keepdims=True), ratios):
+        in_step = float(np.abs(_correlations(growth, series)).max())
+        shifted = {"earlier": _best_fit(growth[1:], series[:-1]), "later": _best_fit(growth[:-1], series[1:])}
+        direction = max(shifted, key=shifted.__getitem__)
+        fit = shifted[direction]
+        standard_errors = (math.atanh(fit) - math.atanh(in_step)) * math.sqrt(market.periods - 4)
+        beyond_luck = math.sqrt(
+            4**2 + 2 * math.log(series.shape[1])
+        )  # the best of many fits better by chance
+        if fit > 0.6 and fit > in_step + 0.3 and standard_errors > beyond_luck:
+            raise DataError(
+                t"The returns of the benchmark {name} fit the data's far better one row {direction} "
+                t"(a correlation of {fit:.2f}, against {in_step:.2f}). {_remedy(market, direction)}"
+            )
+
+
+def _remedy(market: Market, direction: str) -> Text:
+    if market.months and direction == "later":
+        return (
+            "The data's rows were taken to close at the end of the month, quarter or year that they name. "
+            "If they close on its first day, date them by that day, under the heading 'close date'."
         )
+    return (
+        t"Date each row of both by the day on which its period ends. If their markets close hours apart, "
+        t"use longer periods with {Flag('--resample')}."
+    )
 
 
-def _correlation(one: Floats, other: Floats) -> float:
-    """Short of 1 either way, and 0 if either does not vary."""
-    if min(one.std(), other.std()) < 1e-12:
-        return 0.0
-    return float(np.clip(np.corrcoef(one, other)[0, 1], -0.9999, 0.9999))
+def _best_fit(growth: Floats, series: Floats) -> float:
+    """The highest correlation. Of several series it must hold in ranks too, as two spikes may coincide."""
+    fits = _correlations(growth, series)
+    best = int(fits.argmax())
+    if series.shape[1] == 1:
+        return float(fits[best])
+    return min(float(fits[best]), float(_correlations(_ranks(growth), _ranks(series[:, best])[:, None])[0]))
+
+
+def _ranks(values: Floats) -> Floats:
+    return np.asarray(pd.Series(values).rank())
+
+
+def _correlations(growth: Floats, series: Floats) -> Floats:
+    """With each column: short of 1 either way, and 0 if either does not vary."""
+    spreads = series.std(axis=0)
+    covariances = (growth - growth.mean()) @ (series - series.mean(axis=0)) / len(growth)
+    varies = np.minimum(spreads, growth.std()) >= 1e-12
+    fits = np.divide(covariances, spreads * growth.std(), out=np.zeros(len(spreads)), where=varies)
+    return np.asarray(np.clip(fits, -0.9999, 0.9999))

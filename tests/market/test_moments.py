@@ -8,6 +8,7 @@ import portfolio
 from portfolio import DataError, Market
 from portfolio.data.tables import read_deposits
 from portfolio.market.aligning import NEVER, deposit_closes
+from portfolio.market.benchmark import align
 from portfolio.market.listings import GAP, QUOTED, UNLISTED
 from tests.markets import walk_prices
 
@@ -103,6 +104,35 @@ def test_a_benchmark_that_is_one_row_off_stops_the_run(shift, word):
     index = prices.mean(axis=1).shift(shift).rename("index")
     with pytest.raises(DataError, match=f"one row {word}"):
         portfolio.backtest(Market.from_prices(prices[1:-1]), "bah", benchmark=index.dropna())
+
+
+def test_one_asset_among_many_shows_that_a_benchmark_is_one_row_off():
+    prices = walk_prices(48, 30)
+    index = Market.from_prices(prices["S0"].shift().dropna())
+    with pytest.raises(DataError, match="one row earlier"):
+        align(index, Market.from_prices(prices[1:]))
+
+
+@pytest.mark.parametrize("periods", [8, 12, 24])
+def test_many_assets_and_few_rows_raise_no_false_alarm(periods):
+    prices = walk_prices(periods, 520)
+    market = Market.from_prices(prices.iloc[:, 20:])
+    for name in prices.columns[:20]:
+        assert len(align(Market.from_prices(prices[name]), market).growth) == periods
+
+
+def test_true_closes_on_the_first_are_said_in_a_heading(tmp_path):
+    daily = walk_prices(1200, 1, volatility=0.01).set_axis(pd.date_range("2020-01-01", periods=1201))
+    index = daily["S0"].rename("index")
+    fund = daily[daily.index.day == 1][:-1]
+    with pytest.raises(DataError, match="'close date'"):
+        portfolio.backtest(Market.from_prices(fund), "bah", benchmark=index)
+    fund = fund.rename_axis("close date")
+    fund.to_csv(tmp_path / "p.csv")
+    for market in (Market.from_prices(fund), portfolio.load(tmp_path / "p.csv")):
+        result = portfolio.backtest(market, "bah", benchmark=index)
+        assert result.versus["beta"] == pytest.approx(1)
+    assert portfolio.load(result.save(tmp_path / "run") / "prices.parquet").moments.equals(fund.index)
 
 
 def test_an_old_rate_is_not_carried_for_years():

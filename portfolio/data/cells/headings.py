@@ -4,6 +4,7 @@
 # Where a file has several dates, names or values, the one that comes first here is used.
 HEADINGS = [
     ("date", "date, datum, fecha, data, trade date, trading date, observation date, datetime, timestamp"),
+    ("date", "close date, closing date"),
     ("date", "caldt, mthcaldt, dlycaldt, datadate, window start, as of date, nav date, price date"),
     ("date", "open time, time, unix, unix timestamp, epoch, dates, day, week, month, year, period"),
     ("counter", "index, unnamed 0, t, n, no, nr, row, step, id, obs, counter, row number, weekday, quarter"),

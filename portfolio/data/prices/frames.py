@@ -1,11 +1,14 @@
 """A user's pandas frame as Quotes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from portfolio.data.cells import dates, words
 from portfolio.data.prices.files.bars import look_like_bars
+from portfolio.data.prices.moments import says_close_date
 from portfolio.data.quotes import Kind, Quotes
 from portfolio.errors import DataError, listing
 
@@ -18,6 +21,7 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     frame = pd.DataFrame(data)
     if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
         raise DataError("The frame needs one row a date and one column an asset, such as frame['Adj Close'].")
+    dated_by_close = says_close_date([frame.index.name, *frame.columns])
     frame = indexed_by_date(frame)
     if {"open", "high", "low", "close"} <= {name.lower() for name in frame.columns}:
         raise DataError(BARS)
@@ -28,12 +32,14 @@ def quotes_from_frame(data: object, kind: Kind, periods_per_year: float | None) 
     table = pd.DataFrame(values, index=_dates(frame.index), columns=frame.columns, copy=False)
     if set("ohlc") <= {name.lower() for name in table} and look_like_bars(values, list(table)):
         raise DataError(BARS)
-    months = _months(frame.index)
+    quotes = Quotes(
+        table, kind, (), periods_per_year, months=_months(frame.index), dated_by_close=dated_by_close
+    )
     sizes = [name for name in table if words.role(name) == "other" and not _has_fractions(table[name])]
     if sizes and len(sizes) < table.shape[1]:
         note = f"These columns are not prices and were left out: {listing(sizes)}. Rename one to keep it."
-        return Quotes(table.drop(columns=sizes), kind, (note,), periods_per_year, months=months)
-    return Quotes(table, kind, periods_per_year=periods_per_year, months=months)
+        return replace(quotes, table=table.drop(columns=sizes), notes=(note,))
+    return quotes
 
 
 def volumes_from_frame(frame: pd.DataFrame) -> pd.DataFrame:

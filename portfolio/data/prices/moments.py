@@ -4,11 +4,13 @@ A row's label is what the user sees. Its moment is later where the label stands 
 year. Whatever joins two tables goes by moments.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from portfolio.data.cells import words
 from portfolio.data.cells.dates import last_days
 from portfolio.data.quotes import Quotes, added_up
 
@@ -24,12 +26,17 @@ def moments_of(labels: pd.DatetimeIndex, months: int) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(np.minimum.accumulate(ends[::-1])[::-1])
 
 
+def says_close_date(headings: Iterable[object]) -> bool:
+    """Whether one of them says that each row is dated by the day of its close."""
+    return any(words.plain(str(heading)) in ("close date", "closing date") for heading in headings)
+
+
 def recognise_bars(quotes: Quotes) -> Quotes:
     """Quotes in order, marked as monthly or longer bars if they are dated by the bars' first days.
 
-    No market trades on every first of the month: some fall on a weekend.
+    Few markets trade on every first of the month: some fall on a weekend.
     """
-    if quotes.months or not quotes.dated or not quotes.table.index.is_normalized:
+    if quotes.months or quotes.dated_by_close or not quotes.dated or not quotes.table.index.is_normalized:
         return quotes
     labels = quotes.table.index[~np.isnan(quotes.table.to_numpy()).all(axis=1)]
     firsts = labels[labels.day == 1]

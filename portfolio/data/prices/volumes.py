@@ -65,7 +65,7 @@ def _at_closes(volumes: pd.DataFrame, quotes: Quotes) -> pd.DataFrame:
     """Each close gets what was traded since the close before it, and nothing that is dated later."""
     labels = quotes.table.dropna(how="all").index
     closes = moments_of(labels, quotes.months).as_unit("us")
-    bars = recognise_bars(Quotes(volumes, "prices").in_order())
+    bars = recognise_bars(Quotes(volumes, "prices", dated_by_close=quotes.dated_by_close).in_order())
     volumes = bars.table
     known = moments_of(volumes.index, bars.months).as_unit("us")
     if len(closes) < 2:

@@ -61,6 +61,7 @@ def join(
         adjusted=frozenset(pieces) - unadjusted,
         splits_listed=frozenset(pieces) - unlisted - set(shared),  # one may fall between two files
         months=next(iter(parts)).months,
+        dated_by_close=any(quotes.dated_by_close for quotes in parts),
         currencies=_currencies(files),
         traded=reduce(pd.DataFrame.combine_first, closes).reindex(dates) if closes else None,
         volumes=_volumes(parts, dates),

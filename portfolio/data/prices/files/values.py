@@ -17,7 +17,7 @@ from portfolio.data.prices.files.fields import stated_currency, with_unit
 from portfolio.data.prices.files.kinds import Labels, as_kind
 from portfolio.data.prices.files.layouts import Choice, Layout, find_layout
 from portfolio.data.prices.files.volumes import money_traded
-from portfolio.data.prices.moments import recognise_bars
+from portfolio.data.prices.moments import recognise_bars, says_close_date
 from portfolio.data.quotes import ColumnRole, Quotes
 from portfolio.errors import DataError, listing
 
@@ -57,6 +57,7 @@ def read_table(grid: Grid, name: str, options: ReadingOptions) -> tuple[Quotes, 
     quotes = replace(
         quotes,
         months=0 if layout.timeline.months is None else int(np.median(layout.timeline.months)),
+        dated_by_close=says_close_date(grid.header),
         notes=tuple(dict.fromkeys([*notes, *quotes.notes])),
         currencies=currencies,
         volumes=volumes,
