@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Ints
-from portfolio.data.cells import words
+from portfolio.data.cells import dates, words
 from portfolio.data.quotes import loose_name
+from portfolio.data.tables.dated import A_DATE
 from portfolio.data.tables.groups import HEADINGS
 from portfolio.errors import DataError
 from portfolio.market.aligning import asset_column, find_positions
 from portfolio.settings import SideTable
+
+LIST_MARK = "[,;|/]"
 
 
 def group_key(name: str) -> str:
@@ -32,6 +35,7 @@ def find_groups(
     dropped from the run, and `limited` has the names that will be asked for.
     """
     table = source.table
+    is_saved = table.attrs.get("is_saved")
     headings = table.iloc[0].map(words.plain)
     headed = [column for heading in HEADINGS for column in table if headings[column] == heading]
     likeliest = [table.columns[place] for place in words.preferred(list(table.iloc[0]), "asset")]
@@ -45,8 +49,12 @@ def find_groups(
     positions = find_positions(source, filter(None, names), assets, known)
 
     groups: dict[str, tuple[str, Ints]] = {}
+    dated = [column for column in others if _are_dates(table[column]) and not is_saved]
     for column in others:
-        for key, cells in table[column].groupby(table[column].map(group_key), sort=False):
+        named = _one_group_each(table[column], wanted - set(map(group_key, assets)))
+        for key, cells in named.groupby(named.map(group_key), sort=False):
+            if key in wanted and key not in groups and column not in dated:
+                _require_lasting(source, cells, names[names.isin(positions)], table[dated])
             members = np.unique([positions[name] for name in names[cells.index] if name in positions]).astype(
                 np.int64
             )
@@ -58,6 +66,43 @@ def find_groups(
             if key and not is_remark:
                 groups.setdefault(key, (cells.iloc[0], members))
     return dict(groups.values())
+
+
+def _one_group_each(cells: pd.Series, wanted: set[str]) -> pd.Series:
+    """The cells, with a row for each group in a list such as 'Tech, Oil'.
+
+    One name may have commas too, so it is a list only if a part has a limit, or every part is a group.
+    """
+    groups = set(map(group_key, cells)) | wanted
+
+    def listed(cell: str) -> list[str]:
+        for separator in (rf"{LIST_MARK}|\s(?:[&+]|and)\s", LIST_MARK):
+            parts = [part.strip() for part in re.split(separator, cell) if part.strip()]
+            keys = set(map(group_key, parts))
+            if keys <= groups or (keys & wanted and separator == LIST_MARK):
+                return [cell, *parts] if group_key(cell) in wanted else parts
+        return [cell]
+
+    return cells.map(lambda cell: [cell] if words.is_missing(cell) else listed(cell)).explode().dropna()
+
+
+def _are_dates(cells: pd.Series) -> bool:
+    """Whether most of the filled cells are dates or years."""
+    filled = [cell[:100] for cell in cells if not words.is_missing(cell)]
+    return 2 * sum(bool(re.fullmatch(f"{A_DATE}|{dates.YEAR}", cell)) for cell in filled) > len(filled)
+
+
+def _require_lasting(source: SideTable, group: pd.Series, names: pd.Series, dates: pd.DataFrame) -> None:
+    """A limit holds throughout, so an asset must be in its group on all of that asset's dates, or none."""
+    is_member = pd.Series(names.index.isin(group.index), names.index)
+    for _, column in dates.items():
+        changes = is_member.groupby([names, column[names.index]]).any().groupby(level=0).nunique() > 1
+        if changes.any():
+            raise DataError(
+                f"{source} has {changes.idxmax()} in {group.iloc[0]} on only some of its dates, but groups "
+                "cannot change during a run. Keep only the rows that held when the run starts, and delete "
+                "the dates."
+            )
 
 
 def _starts_with_header(groups: pd.DataFrame, names: pd.Series, assets: list[str], wanted: set[str]) -> bool:

@@ -80,7 +80,8 @@ def test_spells_in_any_form(given, written):
         (read_groups, "asset,group,weight\nA,Oil,0.4\nA,Gas,0.6\n", "'weight' may give"),
         (read_groups, "asset,group,x\nA,Oil,40%\nB,Gas,100%\n", "'x' may give"),
         (read_groups, "asset,group,x\nA,Oil,40\nA,Gas,60\nB,Gas,100\n", "'x' may give"),
-        (read_universe, "asset,start\nA,2021-01-01\n", "asset,start,end"),
+        (read_universe, "asset,removed\nA,2021-01-01\n", "asset,start,end"),
+        (read_universe, "asset,added,status\nA,2021-01-01,in\nB,2021-01-01,gone\n", "asset,start,end"),
         (read_universe, "asset,start,end\nA,2021-02-01,2021-01-31\n", "Line 2, end.*before the start"),
         (read_universe, "asset,start,end\nA,01/02/2021,03/04/2021\n", "month first.*as 2024-01-31"),
         (read_universe, "asset,start,end\nA,2021-01-01,\nB,,soon\n", "Line 3.*'soon' is not a date"),
@@ -122,3 +123,33 @@ def test_members_listed_by_date(content, written):
         ["B", january, february],
         ["B", march, pd.NaT],
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Ticker,Date added\nA,2021-02-01\nB,\n", "Symbol,Since,Founded\nA,2021-02-01,1902\nB,,1977\n"],
+)
+def test_members_with_no_ends_stay(content, written):
+    table = read_universe(written(content)).table[["asset", "start", "end"]]
+    assert table.to_numpy().tolist() == [["A", pd.Timestamp("2021-02-01"), pd.NaT], ["B", pd.NaT, pd.NaT]]
+
+
+@pytest.mark.parametrize("cell", ["Tech, Oil", "Oil;tech", "Tech|Media", "Tech/Media", "Tech & Oil"])
+def test_a_list_of_groups_escapes_no_limit(cell, written):
+    groups = read_groups(written(f'asset,group\nA,"{cell}"\nB,Tech\nC,Oil\n'))
+    assert sorted(find_groups(groups, "ABC", (), ["Tech"]).items())[-1][1].tolist() == [0, 1]
+
+
+def test_a_name_with_commas_is_one_group(written):
+    groups = read_groups(written('asset,group\nA,"Oil, Gas & Fuels"\nB,Tech\nC,Oil\n'))
+    assert list(find_groups(groups, "ABC", (), ["Tech"])) == ["Oil, Gas & Fuels", "Tech", "Oil"]
+
+
+@pytest.mark.parametrize(("early", "late"), [("2020-01-01", "2023-03-01"), ("2020", "2023"), ("", "2023-03")])
+def test_dates_are_a_question_only_if_an_asset_changes_groups(early, late, written):
+    def tech(rows):
+        return members(read_groups(written(f"asset,group,from\n{rows}B,Oil,{late}\n")), "AB", ["Tech"])
+
+    assert tech(f"A,Tech,{early}\nA,Tech,{late}\nA,Asia,{late}\n") == {"Tech": [0]}
+    with pytest.raises(DataError, match="A in Tech on only some"):
+        tech(f"A,Oil,{early}\nA,Tech,{late}\n")

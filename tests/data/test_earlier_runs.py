@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -23,7 +24,7 @@ def save_prices(quotes, folder, *, earlier):
     if earlier:
         table = pq.read_table(path)
         ((key, stamp),) = table.schema.metadata.items()
-        later = ("cautions", "months", "stale", "splits_listed")
+        later = ("cautions", "months", "stale", "splits_listed", "dated_by_close", "predates_moments")
         about = {name: value for name, value in json.loads(stamp).items() if name not in later}
         pq.write_table(table.replace_schema_metadata({key: json.dumps(about)}), path)
     return path
@@ -74,3 +75,35 @@ def test_earlier_warnings_get_their_kinds_back(tmp_path):
     }
     path = save_prices(Quotes(STEADY, "prices", tuple(kinds)), tmp_path, earlier=True)
     assert {note: getattr(note, "kind", None) for note in read_snapshot(path).notes} == kinds
+
+
+@pytest.mark.parametrize(
+    ("option", "content"),
+    [
+        ("deposit", "date,balance\n2024-01-10,100\n"),
+        ("cash", "date,monthly rate\n2023-12-29,0.35\n"),
+        ("strategy", "date,asset,shares\n2024-01-01,A,60\n2024-01-01,B,40\n"),
+        ("groups", "asset,group,from\nA,Oil,2020-01-01\nA,Tech,2024-02-01\nB,Oil,2020-01-01\n"),
+    ],
+)
+def test_a_saved_table_raises_no_new_question(option, content, tmp_path):
+    path = tmp_path / "inputs/1/table.csv"
+    path.parent.mkdir(parents=True)
+    path.write_text(content)
+    terms = {"strategy": "crp", "capital": 1000, option: path}
+    if option == "groups":
+        terms["max_weight"] = "Tech=20%"
+    market = portfolio.Market.from_prices(STEADY)
+    with pytest.raises(portfolio.DataError, match=r"may not|only some"):
+        portfolio.backtest(market, **terms)
+    (tmp_path / "summary.json").write_text("{}")
+    assert portfolio.backtest(market, **terms).wealth.iloc[-1] == pytest.approx(1, abs=0.02)
+
+
+def test_an_earlier_run_with_closes_on_the_first_is_joined_as_it_was(tmp_path):
+    steps = np.random.default_rng(0).normal(0, 0.01, 1200)
+    daily = pd.DataFrame({"index": np.exp(steps.cumsum())}, pd.date_range("2020-01-01", periods=1200))
+    (tmp_path / "inputs").mkdir()
+    index = save_prices(Quotes(daily, "prices"), tmp_path / "inputs", earlier=True)
+    fund = save_prices(Quotes(daily[daily.index.day == 1][:-1], "prices"), tmp_path, earlier=True)
+    assert portfolio.backtest(portfolio.load(fund), "bah", benchmark=index).versus["beta"] == pytest.approx(1)

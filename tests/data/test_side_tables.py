@@ -119,6 +119,11 @@ def test_small_rates_with_a_unit(file, heading, cell):
     check(read_rates(file(f"date,{heading}\n2024-01-31,{cell}\n")), {heading: [0.0005]}, DAYS[:1])
 
 
+@pytest.mark.parametrize("heading", ["monthly rate (%) a year", "3-month bill", "1 Mo", "Daily yield"])
+def test_a_term_or_a_frequency_leaves_rates_yearly(file, heading):
+    check(read_rates(file(f"date,{heading}\n2024-01-31,4.5\n")), {heading: [0.045]}, DAYS[:1])
+
+
 def test_rates_are_in_percent(file):
     check(read_rates(file("DATE,DTB3\n2024-01-31,.\n2024-02-29,4.5\n")), {"DTB3": [nan, 0.045]})
     check(read_rates(file("observation_date,R\n2024-01-31,-0.5%\n2024-02-29,\n")), {"R": [-0.005, nan]})
@@ -172,6 +177,10 @@ def test_a_long_frame(assets):
         (read_weights, "Name,Ticker,Weight\nEx,X,70\nWhy,Y,30\n", "crp:X=0.7,Y=0.3"),
         (read_weights, "X,Y\n0.7,0.3\n", "crp:X=0.7,Y=0.3"),
         (read_rates, "date,rf\n2024-01-31,0.045\n", r"0.045% or 4.5%.*'rf \(%\)'.*'rf \(fraction\)'"),
+        (read_rates, "date,monthly rate (%)\n2024-01-31,0.35\n", "add 'a year'"),
+        (read_rates, "date,rf_daily\n2024-01-31,0.01%\n", "add 'a year'"),
+        (read_weights, "date,asset,shares\n2024-01-31,A,60\n2024-01-31,B,40\n", "head the column weight"),
+        (read_weights, "date,asset,price\n2024-01-31,A,60\n2024-01-31,B,40\n", "head the column weight"),
         (read_signals, "date,x,x\n2024-01-31,1,2\n", "More than one column is named x"),
     ],
 )

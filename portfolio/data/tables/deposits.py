@@ -25,6 +25,21 @@ NO_FLOW = (
     r"\b(id|no|nr|number|ref|reference|year|account|notes?|balance|saldo|price|shares|units)$"
     r"|(portfolio|account|market|current) value"
 )
+LEVEL = (
+    r"\b(balance|saldo|solde|kontostand|cumulative|running total|so far|to date|price|shares|units)\b"
+    r"(?! change)|(portfolio|account|market|current|total) value"
+)
+STATUS = r"\b(status|state|statut|estado)\b"
+# What a remark may say of a row: that its money went out, never moved, or came from the account itself.
+SAYS_OUTFLOW = (
+    r"\b(withdr[ae]w|outflow|outgoing|redemption|redeem|auszahlung|entnahme|retrait|retiro)"
+    r"|\b(transfer(red)?|paid|money|cash|taken|took)[- ]out\b|\bto (my )?(bank|checking)\b"
+)
+SAYS_VOID = (
+    r"\b(cancel|fail|reject|declin|revers|void|pending|bounced|returned|unpaid|not paid"
+    r"|storn|abgelehnt|an+ul)"
+)
+SAYS_INTERNAL = r"^(cash )?(dividend|interest|fee|buy|sell)\b"
 
 
 def read_deposits(given: object) -> SideTable:
@@ -35,7 +50,7 @@ def read_deposits(given: object) -> SideTable:
 def _deposits(file: TableFile) -> pd.DataFrame:
     dated = read_dated(file.grid())
     grid = dated.grid
-    numeric, wordy = dated.apart_from_words()
+    numeric, _ = dated.apart_from_words()
     positions = _amount_columns(grid, numeric)
     values, percent_signs = read_numbers(grid, positions, None)
     if percent_signs:
@@ -48,8 +63,12 @@ def _deposits(file: TableFile) -> pd.DataFrame:
         raise grid.refusal(row, positions[column], "is no amount. Fill it in, or delete the line.")
     is_outflow = [_is_outflow(grid, position) for position in positions]
     amounts = np.nansum(np.where(is_outflow, -np.abs(values), values), axis=1)
-    for other in wordy:
-        _require_no_bearing(grid.rows(amounts != 0), other, amounts[amounts != 0])
+    if not file.is_saved:
+        for position in dated.positions:
+            if position in positions:
+                _require_flow(grid.header[position])
+            else:
+                _require_no_bearing(grid.rows(amounts != 0), position, amounts[amounts != 0])
     rows = pd.DataFrame(
         {"amount": amounts, "days": (dated.lasts - dated.firsts).days.astype(float)}, dated.firsts
     )
@@ -87,17 +106,34 @@ def _is_running_total(totals: Floats, amounts: Floats) -> bool:
     return bool(steps.any()) and (np.allclose(steps, amounts[1:]) or np.allclose(-steps, amounts[:-1]))
 
 
+def _require_flow(heading: str) -> None:
+    if re.search(LEVEL, words.plain(heading)):
+        raise DataError(
+            f"'{heading}' may not be the money paid in on each date. Give that under the heading amount, "
+            "with withdrawals negative."
+        )
+
+
 def _require_no_bearing(grid: Grid, position: int, amounts: Floats) -> None:
-    """A column of words is passed over only if it cannot change what the amounts mean."""
-    cells = pd.Series(grid.texts(position))
+    """Another column is passed over only if it cannot change what the amounts mean."""
+    cells = pd.Series(grid.texts(position), dtype=object)
     heading = grid.header[position]
     kinds = cells[cells != ""].str.casefold()
     is_currency = words.role(heading) == "currency" or cells.str.fullmatch(f"(?:{words.CURRENCY})?").all()
     if is_currency and kinds.nunique() > 1:
         raise DataError(f"'{heading}' has several currencies. Convert the amounts to that of the prices.")
-    unsigned = cells.str.fullmatch(OUTFLOW) & (amounts > 0)
+    remarks = cells.str.casefold()
+    for row, remark in enumerate(remarks):
+        if re.search(f"{SAYS_VOID}|{SAYS_INTERNAL}", remark):
+            complaint = (
+                "may mean that no money was paid in or out. Delete the line if so, or else that column."
+            )
+            raise grid.refusal(row, position, complaint)
+    is_status = re.search(f"{STATUS}|{SAYS_VOID}", words.plain(heading)) and remarks.nunique() > 1
+    says_outflow = [bool(re.fullmatch(OUTFLOW, c) or re.search(SAYS_OUTFLOW, c)) for c in remarks]
+    unsigned = (amounts[says_outflow] > 0).any()
     kinds_of_one_sign = kinds.groupby(amounts[kinds.index] < 0).nunique().max()
-    if unsigned.any() or (re.fullmatch(KIND, words.plain(heading)) and kinds_of_one_sign > 1):
+    if unsigned or is_status or (re.fullmatch(KIND, words.plain(heading)) and kinds_of_one_sign > 1):
         raise DataError(
             f"'{heading}' ({listing(kinds.unique(), 4)}) may say which amounts are paid in. Keep only the "
             "deposits and withdrawals, make the withdrawals negative, and delete that column."

@@ -39,12 +39,14 @@ def _groups(file: TableFile) -> pd.DataFrame:
         for position in positions:
             if len(positions) == 2 or words.plain(grid.header[position]) == "group":
                 listed.require_names(body, position)
-            if len(positions) > 2 and _may_be_fractions(body, position):
+            if len(positions) > 2 and not file.is_saved and _may_be_fractions(body, position):
                 raise DataError(
                     f"'{grid.heading(position)}' may give the part of each asset that is in a group, but an "
                     "asset counts in full in each of its groups. Delete that column to accept this."
                 )
-    return pd.DataFrame({position: grid.texts(position) for position in positions})
+    table = pd.DataFrame({position: grid.texts(position) for position in positions})
+    table.attrs["is_saved"] = file.is_saved  # some questions arise only once the limits are known
+    return table
 
 
 def _may_be_fractions(grid: Grid, position: int) -> bool:

@@ -38,6 +38,7 @@ class TableFile:
 
     content: bytes
     encoding: str | None = None
+    is_saved: bool = False  # a run's own copy, which must read as it did then, with no new questions
 
     def grid(self) -> Grid:
         """A table of dates and numbers, of any size, without its titles and footers."""
@@ -79,7 +80,12 @@ class TableFile:
 def table_file(path: Path, encoding: str | None = None) -> Iterator[TableFile]:
     """Any error while the file is in use starts with its name."""
     with text.reading(path):
-        yield TableFile(text.read_bytes(path, limits.FILE_BYTES), encoding)
+        yield TableFile(text.read_bytes(path, limits.FILE_BYTES), encoding, _is_in_run_folder(path))
+
+
+def _is_in_run_folder(path: Path) -> bool:
+    path = path.absolute()
+    return path.match("inputs/[0-9]*/*") and (path.parents[2] / "summary.json").is_file()
 
 
 def read_table(

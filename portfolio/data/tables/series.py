@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,8 @@ from portfolio.settings import SideTable
 
 RATE_UNITS = {r"%|pct|percent": 100, r"(?<![a-z])bps?(?![a-z])|basis points": 10_000, "fraction|decimal": 1}
 LARGEST_FRACTION = 0.25  # a bare rate above this must be in percent
+PERIODS_A_YEAR = {"day|daily": 365, "week(ly)?": 52, "month(ly)?|mo": 12, "quarter(ly)?": 4}
+YEARLY = r"annual|yearly|(per|a|/) ?(year|yr|annum)|\bp\.?a\b|\bap[ry]\b"
 
 _as_csv = partial(dated_csv, period_ends=True)
 
@@ -30,9 +31,7 @@ def read_rates(given: object) -> SideTable:
     return read_table(given, "rates", _rates, _as_csv)
 
 
-def read_saved_rates(path: Path) -> SideTable:
-    """A saved run's copy, whose small rates may have been taken for percentages without a question."""
-    return read_table(path, "rates", partial(_rates, ask=False), _as_csv)
+read_saved_rates = read_rates
 
 
 def _signals(file: TableFile) -> pd.DataFrame:
@@ -45,7 +44,7 @@ def _signals(file: TableFile) -> pd.DataFrame:
     return dated.frame(np.hstack(columns), dated.lasts, dated.positions)
 
 
-def _rates(file: TableFile, *, ask: bool = True) -> pd.DataFrame:
+def _rates(file: TableFile) -> pd.DataFrame:
     dated = read_dated(file.grid())
     grid = dated.grid
     positions, _ = dated.apart_from_words()
@@ -56,11 +55,28 @@ def _rates(file: TableFile, *, ask: bool = True) -> pd.DataFrame:
     if np.isnan(values).all():
         raise DataError("Every rate is blank. Give yearly rates in percent, such as 4.5.")
     largest = np.nanmax(np.abs(values))
-    rates = values / (100 if percent_signs else _scale(grid.header[positions[0]], largest, ask=ask))
+    heading = grid.header[positions[0]]
+    scale = 100 if percent_signs else _scale(heading, largest, ask=not file.is_saved)
+    if not file.is_saved:
+        _require_yearly(heading, largest / scale)
+    rates = values / scale
     if (ruinous := rates[:, 0] <= -1).any():
         complaint = "is a yearly rate of -100% or less. Correct it, or leave the cell empty."
         raise grid.refusal(int(ruinous.argmax()), positions[0], complaint)
     return dated.frame(rates, dated.lasts, positions)
+
+
+def _require_yearly(heading: str, largest: float) -> None:
+    """'Monthly rate' may say how often a yearly rate is quoted, or what is earned in a month."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])|_", " ", heading).lower()
+    without_term = re.sub(r"(\d|one|three|six)[- ]?(day|week|month|mo)\b", "", spaced)  # as in 3-month bills
+    for period, count in PERIODS_A_YEAR.items():
+        is_credible = 0 < largest * count < 1
+        if is_credible and re.search(rf"\b({period})\b", without_term) and not re.search(YEARLY, spaced):
+            raise DataError(
+                f"'{heading}' may not hold yearly rates. If it does, add 'a year' to that heading. If each "
+                "is earned in a shorter time, multiply them too: by 12 for a month."
+            )
 
 
 def _scale(heading: str, largest: float, *, ask: bool) -> int:

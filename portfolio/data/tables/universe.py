@@ -1,6 +1,7 @@
 """The spells in which assets are members of a universe, such as an index."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from portfolio.settings import SideTable
 START = r"start|begin|\b(from|since|first|in)\b|\badd|entry|enter|join|inclu"
 REMOVAL = r"remov|exit|delet|drop|exclu|\b(out|left)\b"
 END = rf"\bend|end(d|$)|thru|through|until|\b(to|last)\b|{REMOVAL}"
+STANDING = r"^(end|until|thru|to)\b|\b(status|active|current|member|action|delisted)$"
+HAS_LEFT = r"(?i)removed?|deleted?|dropped|delisted|inactive"
 STILL_A_MEMBER = r"(?i:present|current|active|now|nat)|.*\b9999\b.*|99991231"
 
 
@@ -40,6 +43,7 @@ def _spells(file: TableFile) -> pd.DataFrame:
     grid = listed.without_header(grid) if is_data else listed.below_header(grid)
     if (spells := _from_snapshots(grid)) is not None:
         return spells
+    grid = _with_ends(grid)
     start, end = _date_columns(grid)
     firsts, lasts = _dates(grid, start, end)
     is_unlabelled = not _is_headed(grid, start, START) and not _is_headed(grid, end, END)
@@ -83,23 +87,42 @@ def _is_headed(grid: Grid, position: int, pattern: str) -> bool:
     return re.search(pattern, words.plain(apart)) is not None
 
 
-def _date_columns(grid: Grid) -> tuple[int, int]:
-    """Those of the starts and of the ends: the two that hold dates, told apart by their headings."""
+def _with_ends(grid: Grid) -> Grid:
+    """With a blank column of ends, if it says when each member joined and nothing hints that any left."""
+    found = _columns_of_dates(grid)
+    if len(found) != 1 or not _is_headed(grid, found[0], START) or _is_headed(grid, found[0], END):
+        return grid
+    for position in range(len(grid.header)):
+        cells = set(grid.texts(position))
+        tells_apart = len(cells) > 1 and _is_headed(grid, position, f"{REMOVAL}|{STANDING}")
+        if tells_apart or any(re.fullmatch(HAS_LEFT, cell) for cell in cells):
+            return grid
+    blank = pa.chunked_array([[""] * len(grid.lines)])
+    return replace(grid, header=[*grid.header, "end"], columns=[*grid.columns, blank])
+
+
+def _columns_of_dates(grid: Grid) -> list[int]:
     positions = range(len(grid.header))
     found = [p for p in positions if any(re.fullmatch(A_DATE, cell[:100]) for cell in grid.texts(p))]
     if len(found) < 2:  # the other may hold bare years, or nothing, if no member has left yet
         headed = [p for p in positions if _is_headed(grid, p, f"{START}|{END}") and _may_be_dates(grid, p)]
         blank = [p for p in positions if p - 1 in found and not any(grid.header) and not any(grid.texts(p))]
         found = sorted({*found, *headed, *blank})
+    return found
+
+
+def _date_columns(grid: Grid) -> tuple[int, int]:
+    """Those of the starts and of the ends: the two that hold dates, told apart by their headings."""
+    found = _columns_of_dates(grid)
     ends = [p for p in found if _is_headed(grid, p, END)]
     starts = [p for p in found if _is_headed(grid, p, START) and p not in ends]
     if len(found) == 2 and len(starts) < 2 and len(ends) < 2:
         return (found[1], found[0]) if found[1] in starts or found[0] in ends else (found[0], found[1])
     if len(starts) == len(ends) == 1:
         return starts[0], ends[0]
-    among = f" among {listing(map(grid.heading, found))}" if found else ""
+    among = f" (there are dates under {listing(map(grid.heading, found))})" if found else ""
     raise DataError(
-        f"No column of starts with one of ends was found{among}. Give a row for each spell under "
+        f"It is not clear when each asset joined and left{among}. Give a row for each spell under "
         "asset,start,end, and leave the end blank for an asset that is still a member."
     )
 

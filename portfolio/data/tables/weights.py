@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from portfolio.data.cells import words
 from portfolio.data.cells.grid import Grid
+from portfolio.data.cells.headings import PRICE_ROLES
 from portfolio.data.cells.numbers import read_numbers
 from portfolio.data.cells.pivot import pivot
 from portfolio.data.cells.timeline import Timeline, mostly
@@ -22,6 +23,7 @@ from portfolio.settings import SideTable
 
 FRACTION = r"[0-9]*\.[0-9]+(e-[0-9]+)?"
 WEIGHT = r"(?i)weight|target|allocation"
+COUNT = r"\b(shares|quantity|qty|units|lots|contracts|stuck|anzahl)\b"
 MOST_SPELLED = 20  # assets in a remedy
 
 
@@ -38,7 +40,7 @@ def _weights(file: TableFile) -> pd.DataFrame:
     if has_dates(grid):
         dated = read_dated(grid)
         asset = _asset_column(dated)
-        table, in_percent = _wide(dated) if asset is None else _long(dated, asset)
+        table, in_percent = _wide(dated) if asset is None else _long(dated, asset, ask=not file.is_saved)
     else:
         table, in_percent = _transposed(listed.read_listed(file, "date,A,B"))
     if len(negative := np.argwhere(table.to_numpy() < 0)):
@@ -59,7 +61,7 @@ def _wide(dated: Dated) -> tuple[pd.DataFrame, bool]:
     return _without_total(dated.frame(values, dated.firsts, numeric + wordy)), percent_signs
 
 
-def _long(dated: Dated, asset: int) -> tuple[pd.DataFrame, bool]:
+def _long(dated: Dated, asset: int, *, ask: bool) -> tuple[pd.DataFrame, bool]:
     grid = dated.grid
     numeric, wordy = dated.apart_from_words()
     for position in set(wordy) - {asset}:
@@ -78,7 +80,15 @@ def _long(dated: Dated, asset: int) -> tuple[pd.DataFrame, bool]:
     values, percent_signs = read_numbers(grid, found, None)
     timeline = Timeline(dated.firsts, slice(None), set())
     table = pivot(grid, timeline, asset, np.nan_to_num(values[:, 0])).fillna(0.0)
-    return table, percent_signs or ("%" in grid.header[found[0]] and table.sum(axis=1).max() > 1.5)
+    heading = grid.header[found[0]]
+    is_other = re.search(COUNT, words.plain(heading)) or words.role(heading) in PRICE_ROLES
+    are_fractions = np.allclose(table.sum(axis=1), 1) and (values % 1 > 0).any()
+    if ask and is_other and not (percent_signs or are_fractions or re.search("(?i)%|weight", heading)):
+        raise DataError(
+            f"'{heading}' may not hold weights. Give each asset's part of the portfolio's value, such as "
+            "60%, and head the column weight."
+        )
+    return table, percent_signs or ("%" in heading and table.sum(axis=1).max() > 1.5)
 
 
 def _asset_column(dated: Dated) -> int | None:
