@@ -69,6 +69,15 @@ def solve_from_guess(solver: Solver, table: Floats, rows: Ints, ridge: float, we
 
 
 @kernel
+def catch_up(solver: Solver, table: Floats, rows: Ints, known: int, ridge: float, weights: Floats) -> None:
+    """`solve`, where `solver.gradient` is already that of `weights` over the first `known` rows."""
+    of_new_rows = solver.previous
+    kept = log_gradient(solver.scratch, table, rows[known:], weights, weights, of_new_rows)
+    add_scaled(solver.gradient, 1.0, of_new_rows)
+    _climb(solver, table, rows, ridge, weights, kept)
+
+
+@kernel
 def follow(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Floats) -> None:
     """`solve`, where `weights` are the last answer, and the rows have gained one at their end."""
     latest = table[rows[-1]]
@@ -112,7 +121,7 @@ def _climb(solver: Solver, table: Floats, rows: Ints, ridge: float, weights: Flo
             forget_hessian(solver)
             _evaluate(solver, table, rows, ridge, weights, weights)
         gap = solver.feasible.gap(gradient, weights)
-        if gap <= aim or (fresh and 0.5 * best <= gap <= ROUNDING_ALLOWANCE * aim):
+        if gap <= max(aim, solver.slack[0]) or (fresh and 0.5 * best <= gap <= ROUNDING_ALLOWANCE * aim):
             return
         fresh = gap > 0.2 * best or not working_set.covers(solver, position_of_largest(gradient))
         best = min(best, gap)

@@ -25,6 +25,7 @@ class Solver(NamedTuple):
     gradient: Floats
     previous: Floats
     local: Floats  # weights on the working set
+    slack: Floats  # one cell: a duality gap that is near enough, if more than `tolerance`
     block: Floats  # working set x a block of periods
     scratch: Scratch
 
@@ -40,6 +41,7 @@ def new_solver(feasible: Any) -> Solver:
         np.zeros(n_assets),
         np.zeros(n_assets),
         np.zeros(capacity),
+        np.zeros(1),
         np.zeros((capacity, BLOCK)),
         new_scratch(n_assets),
     )

@@ -14,6 +14,9 @@ from portfolio.numerics.compiler import compiled
 from portfolio.numerics.working_set import TIE_RIDGE, Solver, new_solver
 from portfolio.theory.bound import centred, squared_norm
 
+# The duality gap that is allowed before the last date. The error in log wealth is about its square.
+_CURVE_GAP = 1e-6
+
 
 class Best(NamedTuple):
     """The best constant portfolio of the periods up to each date."""
@@ -62,15 +65,19 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
     rows = np.arange(dates[-1])
     log_wealth = np.empty(len(dates))
     done = 0
+    ridge = 0.0
     with progress.task("Best portfolio in hindsight", len(dates)) as advance:
         for position, stop in enumerate(dates):
             parallel.checkpoint()
+            earlier_ridge = ridge
             ridge = max(penalty * stop, TIE_RIDGE)
+            solver.gradient[:] -= (ridge - earlier_ridge) * weights
+            solver.slack[0] = _CURVE_GAP if stop < dates[-1] else 0.0
             if done and feasible.sparse:
                 log_optimal.forget_hessian(solver)
             elif done:  # the Hessian is over every asset, and too costly to build anew
                 _extend_hessian(solver, table[done:stop], weights)
-            _solve(solver, table, rows[:stop], done == 0, ridge, weights)
+            _solve(solver, table, rows[:stop], done, ridge, weights)
             held = np.flatnonzero(weights)
             growth = (
                 table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
@@ -85,11 +92,11 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
 
 
 @compiled
-def _solve(solver: Solver, table: Floats, rows: Ints, afresh: bool, ridge: float, weights: Floats) -> None:
-    if afresh:
+def _solve(solver: Solver, table: Floats, rows: Ints, known: int, ridge: float, weights: Floats) -> None:
+    if known == 0:
         log_optimal.solve_afresh(solver, table, rows, ridge, weights)
     else:
-        log_optimal.solve(solver, table, rows, ridge, weights)
+        log_optimal.catch_up(solver, table, rows, known, ridge, weights)
 
 
 @compiled
