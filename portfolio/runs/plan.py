@@ -142,9 +142,8 @@ def _name(given: StrategyEntry, strategy: Strategy, chosen: Strategy, choice: di
         return f"{given.name} {spell_all(choice)}" if choice else given.name
     if not given.params:
         return given.use
-    if choice and not (
-        isinstance(strategy, Mix | Guard) and "of" in given.params
-    ):  # a listed value is shown even where it is the default
+    has_members = isinstance(strategy, Mix | Guard) and "of" in given.params
+    if choice and not has_members:  # a listed value is shown even where it is the default
         return f"{given.use}{',' if strategy.params else ':'}{spell_all({**given.params, **choice})}"
     return str(chosen)
 

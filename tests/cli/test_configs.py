@@ -101,7 +101,7 @@ def test_mistakes(config, old, new, message):
 
 @pytest.mark.parametrize(
     ("name", "results"),
-    [("core", 8), ("costs", 9), ("classic", 13), ("etfs", 8), ("mandate", 8), ("account", 5)],
+    [("core", 8), ("costs", 9), ("classic", 13), ("etfs", 8), ("mandate", 8), ("account", 5), ("saver", 5)],
 )
 def test_examples(name, results, cli_json, request):
     if name == "classic":
