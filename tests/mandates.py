@@ -6,8 +6,8 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 
+from portfolio.data.terms import trading_of
 from portfolio.feasible.mandate import mandate_of
-from portfolio.settings import Trading
 from tests.literal import TIGHT
 
 KINDS = ("loose", "tight", "redundant", "one point")
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
         }
 
     def feasible_set(self):
-        return mandate_of(self.assets, Trading().override(**self.options())).feasible_set()
+        return mandate_of(self.assets, trading_of(self.options())).feasible_set()
 
     def violation(self, weights):
         over = [weights[..., members].sum(-1) - bound for _, members, bound in self.caps]

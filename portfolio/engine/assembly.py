@@ -80,7 +80,8 @@ class Assembly:
         learns = strategy.ensemble() or (hasattr(strategy, "update") and given.terms(Trading()) == Trading())
         if learns and not strategy.needs_cash:
             start_member = partial(self._on_ratios_alone, context=context)
-            runner = replace(self, start_member=start_member, paper_terms=None).runner(given, strategy)
+            alone = replace(self, feed=Feed(self.feed.ratios), start_member=start_member, paper_terms=None)
+            runner = alone.runner(given, strategy)
             if not (isinstance(runner, Learner) and runner.takes_now):
                 return runner
         raise SettingError(

@@ -108,7 +108,7 @@ def reading(path: Path | None) -> Iterator[None]:
 def overridden(trading: Trading, written: Mapping[str, Any], overrides: Mapping[str, Any]) -> Trading:
     """An overridden key is not even parsed, as the file that it names may be gone."""
     kept = {name: value for name, value in written.items() if name not in overrides}
-    return replace(trading_of(upgrades.with_saved_rates(kept), trading), **overrides)
+    return replace(trading_of(kept, trading), **overrides)
 
 
 def entries_of(given: StrategyEntry, trading: Trading, overrides: Mapping[str, Any]) -> Iterator[Entry]:

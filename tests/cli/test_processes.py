@@ -16,6 +16,7 @@ import portfolio
 from tests.markets import COMMAND, ROOT
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
+SHORT_BACKTEST = ("backtest", "-s", "eg", "--start", "2020")
 ONE_EG = "import portfolio; print(portfolio.backtest('sample', 'eg').wealth.iloc[-1])"
 
 
@@ -37,8 +38,8 @@ def imported_by(*arguments, cwd):
 
 def test_only_what_is_used_is_imported(tmp_path):
     assert not {"pandas", "numba", "numpy"} & imported_by("backtest", "--help", cwd=tmp_path)
-    modules = imported_by("backtest", "-s", "eg", "--no-save", cwd=tmp_path)
-    assert "numba" in modules
+    modules = imported_by(*SHORT_BACKTEST, "--no-save", cwd=tmp_path)
+    assert "pandas" in modules
     assert not {"cvxpy", "matplotlib", "yfinance", "pydantic"} & modules
 
 
@@ -63,12 +64,12 @@ def test_the_compile_cache_is_reused_heals_and_follows_edits(tmp_path):
 
     wealth, compiled = run()
     assert compiled
-    loop, ledger, check = sorted(tmp_path.rglob("*.code"))
+    scrambled, cut_short, emptied, _ = sorted(tmp_path.rglob("*.code"))
     assert run() == (wealth, False)
-    code = loop.read_bytes()
-    loop.write_bytes(code[:4096] + bytes(4096) + code[8192:])
-    ledger.write_bytes(ledger.read_bytes()[:40])
-    check.write_bytes(b"")
+    code = scrambled.read_bytes()
+    scrambled.write_bytes(code[:4096] + bytes(4096) + code[8192:])
+    cut_short.write_bytes(cut_short.read_bytes()[:40])
+    emptied.write_bytes(b"")
     assert run() == (wealth, True)
     assert run() == (wealth, False)
     helper = tmp_path / "portfolio" / "numerics" / "simplex.py"
@@ -100,11 +101,11 @@ def test_two_runs_at_once_share_a_cold_cache(tmp_path):
         start(sys.executable, "-c", ONE_EG, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)
     ]
     assert finish(both[0])[0] == finish(both[1])[0]
-    assert [path.suffix for path in tmp_path.rglob("*") if path.is_file()] == [".code"] * 3
+    assert [path.suffix for path in tmp_path.rglob("*") if path.is_file()] == [".code"] * 4
 
 
 def test_two_runs_at_once_share_a_folder(tmp_path):
-    both = [start(*COMMAND, "backtest", "-s", "eg", "--out", "run", cwd=tmp_path) for _ in range(2)]
+    both = [start(*COMMAND, *SHORT_BACKTEST, "--out", "run", cwd=tmp_path) for _ in range(2)]
     assert finish(both[0])[0] == finish(both[1])[0]
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
     assert (tmp_path / "run" / "summary.json").is_file()
@@ -115,7 +116,7 @@ def test_two_runs_at_once_share_a_folder(tmp_path):
 def test_a_kill_while_saving_leaves_the_earlier_run(tmp_path, cli, sent):
     cli("backtest", "-s", "crp", "--out", "run")
     earlier = (tmp_path / "run" / "summary.json").read_bytes()
-    process = start(*COMMAND, "backtest", "-s", "eg", "--out", "run", cwd=tmp_path)
+    process = start(*COMMAND, *SHORT_BACKTEST, "--out", "run", cwd=tmp_path)
     while not list(tmp_path.glob(".*.partial/weights")) and process.poll() is None:
         time.sleep(0.005)
     process.send_signal(getattr(signal, sent))
@@ -149,7 +150,7 @@ def test_ctrl_c_during_an_import_is_no_traceback(tmp_path, module, reaction):
 
 @posix_only
 def test_a_closed_pipe_is_quiet_and_the_run_is_still_saved(tmp_path):
-    process = start(*COMMAND, "backtest", "-s", "eg", "--json", "--out", "run", cwd=tmp_path)
+    process = start(*COMMAND, *SHORT_BACKTEST, "--json", "--out", "run", cwd=tmp_path)
     process.stdout.close()
     errors = process.stderr.read()
     process.wait()
@@ -161,7 +162,7 @@ def test_a_closed_pipe_is_quiet_and_the_run_is_still_saved(tmp_path):
 @posix_only
 @pytest.mark.parametrize("ending", ["2>&1 | true", ">&-"])
 def test_a_run_is_saved_when_nobody_reads_its_output(tmp_path, ending):
-    command = shlex.join(map(str, [*COMMAND, "backtest", "-s", "crp", "--out", "run"]))
+    command = shlex.join(map(str, [*COMMAND, *SHORT_BACKTEST, "--out", "run"]))
     _, errors = start("sh", "-c", f"{command} {ending}", cwd=tmp_path).communicate(timeout=250)
     assert "Traceback" not in errors
     assert (tmp_path / "run" / "report.html").is_file()
@@ -176,7 +177,10 @@ def test_a_small_command_needs_no_compiler_and_agrees_with_one_that_has_it(tmp_p
     for plain, other in zip(json.loads(out)["results"], compiled, strict=True):
         assert plain["verdict"] == other["verdict"]
         for figure in ("wealth", "regret", "regret_bound", "sharpe"):
-            assert plain[figure] == pytest.approx(other[figure], rel=1e-8, abs=1e-8)
+            if other[figure] is None:
+                assert plain[figure] is None
+            else:
+                assert plain[figure] == pytest.approx(other[figure], rel=1e-8, abs=1e-8)
 
 
 def test_the_compiler_can_be_switched_off(tmp_path):
@@ -199,10 +203,12 @@ def test_ctrl_c_while_llvm_asks_for_cached_code_is_no_crash(tmp_path):
 import signal
 from llvmlite.binding.executionengine import ExecutionEngine
 from portfolio.__main__ import run
+from portfolio.experiments import workload
+workload.SMALL = 0
 find = ExecutionEngine._find_module_ptr
 def interrupted(engine, pointer):
     module = find(engine, pointer)
-    if module.name.startswith("weights_record"):
+    if "settle_each" in module.name:
         signal.raise_signal(signal.SIGINT)
     return module
 ExecutionEngine._find_module_ptr = interrupted

@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 import portfolio
 from portfolio.analysis.metrics import METRICS
-from tests.markets import walk_prices
+from tests.markets import ROOT, walk_prices
 
 RULES = """
 class Counted:
@@ -67,7 +67,9 @@ def test_targets_are_decided_once_and_a_quick_metric_measures_no_regret():
 
 
 def test_every_metric_has_figures():
-    study = portfolio.study("sample", ["eg", "ons", "olmar"], full=True, capital=1000, data={"start": "2015"})
+    data = {"volumes": ROOT / "data" / "volumes.csv"}
+    stocks = str(ROOT / "data" / "stocks.csv")
+    study = portfolio.study(stocks, ["eg", "ons", "olmar"], full=True, capital=1000, impact=1, data=data)
     ranked = [name for name, metric in METRICS.items() if metric.better]
     assert [name for name in ranked if study.table(name).isna().all(axis=None)] == []
 

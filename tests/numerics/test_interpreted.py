@@ -17,7 +17,7 @@ MARKETS = {
     "past the range of a float": walk(9, 3) * 1e40,
 }
 SMALL = {
-    "up": "up:points=20",
+    "up": "up:points=128",
     "anticor": "anticor:window=3",
     "bk": "bk:window=2",
     "bnn": "bnn:window=2,neighbours=2",

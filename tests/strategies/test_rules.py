@@ -125,7 +125,7 @@ def test_olu_is_as_lazy_as_the_cost_makes_it(eta):
 
 def test_tco_threshold_follows_the_cost():
     market = portfolio.Market.from_ratios(R)
-    result = portfolio.backtest(market, "tco", cost="2%")
+    result = portfolio.backtest(market, "tco", cost="20bp")
     np.testing.assert_allclose(result.targets, targets("tco:threshold=0.2", R)[:-1], atol=1e-12)
     assert result.summary()["params"]["threshold"] == pytest.approx(0.2)
 

@@ -31,9 +31,6 @@ def read_rates(given: object) -> SideTable:
     return read_table(given, "rates", _rates, _as_csv)
 
 
-read_saved_rates = read_rates
-
-
 def _signals(file: TableFile) -> pd.DataFrame:
     dated = read_dated(file.grid())
     decimal = decimal_mark(dated.grid, dated.positions)
