@@ -85,13 +85,16 @@ def solve_fee(
         charged = 0.0
         spared = 0.0
         for i in range(len(costs.rates)):
-            is_purchase = aim[i] - share * payers[i] > held[i]
-            size = aim[i] - held[i] if is_purchase else held[i] - aim[i]
-            relief = payers[i] if is_purchase else -payers[i]
+            change = aim[i] - held[i]
+            payer = payers[i]
+            is_purchase = change > share * payer
+            size = change if is_purchase else -change
+            relief = payer if is_purchase else -payer
+            flat_rate = costs.rates[i]
             traded = plus(traded, size)
             untraded = plus(untraded, relief)
-            charged = plus(charged, costs.rates[i] * size)
-            spared = plus(spared, costs.rates[i] * relief)
+            charged = plus(charged, flat_rate * size)
+            spared = plus(spared, flat_rate * relief)
             if impact is not None:  # a fee that grows as the size to the power 1.5
                 now = abs(size - share * relief)
                 rate = impact_rate(impact, i, now, balance)

@@ -87,7 +87,7 @@ def keep_in_range(position: Position) -> None:
     rescalings = position.rescalings
     straying = 0
     for i in range(len(holdings)):
-        straying += ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (rescalings[i] > 0.0)
+        straying += 1 if ((holdings[i] > 0.0) & (holdings[i] < 1e-200)) | (rescalings[i] > 0.0) else 0
     position.is_rescaled[0] = straying > 0
     if straying:
         for i in range(len(holdings)):
@@ -105,8 +105,9 @@ def spread_unlisted(weights: Floats, status: Codes, risky: int) -> None:
     absent = 0.0
     listed = 0
     for i in range(risky):
-        absent = plus(absent, weights[i] if status[i] == UNLISTED else 0.0)
-        listed += status[i] != UNLISTED
+        is_absent = status[i] == UNLISTED
+        absent = plus(absent, weights[i] if is_absent else 0.0)
+        listed += 0 if is_absent else 1
     share = absent / max(listed, 1)
     for i in range(risky):
         weights[i] = 0.0 if status[i] == UNLISTED else weights[i] + share

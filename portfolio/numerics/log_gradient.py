@@ -26,7 +26,10 @@ def new_scratch(n_assets: int) -> Scratch:
 def log_gradient(
     scratch: Scratch, table: Floats, rows: Ints, weights: Floats, previous: Floats, gradient: Floats
 ) -> float:
-    """Write sum (r / r.x - 1) over the rows. Returns the worst period's growth over that of `previous`."""
+    """Write sum (r / r.x - 1) over the rows.
+
+    Returns the worst period's growth over that of `previous`, if that is under a half, and otherwise 1.
+    """
     count = 0
     worst = 1.0
     for i in range(len(weights)):
@@ -43,13 +46,16 @@ def log_gradient(
         losses = scratch.growth[1, : len(block)]
         _growth(table, block, scratch.held[:count], weights, previous, factors, losses)
         survived = 0
+        halved = 0
         for s in range(len(block)):
-            factors[s] = reciprocal(factors[s])
-            survived += factors[s] > 0.0
-            losses[s] *= factors[s]
+            factors[s] = factor = reciprocal(factors[s])
+            losses[s] = loss = losses[s] * factor
+            survived += 1 if factor > 0.0 else 0
+            halved += 1 if loss > 2.0 else 0
         if survived < len(block) and _is_needless_ruin(table, block, factors):
             return 0.0
-        worst = max(worst, largest(losses))
+        if halved:
+            worst = max(worst, largest(losses))
         add_rows(gradient, factors, table, block)
         for i in range(len(gradient)):  # block by block, so that the sum keeps its digits
             gradient[i] -= survived
@@ -66,17 +72,20 @@ def _growth(
             growth = 0.0
             growth_before = 0.0
             for i in range(len(weights)):
-                growth = plus(growth, ratios[i] * weights[i])
-                growth_before = plus(growth_before, ratios[i] * previous[i])
+                ratio = ratios[i]
+                growth = plus(growth, ratio * weights[i])
+                growth_before = plus(growth_before, ratio * previous[i])
             now[s], before[s] = growth, growth_before
         return
     for s in range(len(block)):
         now[s] = before[s] = 0.0
+    rows = block.view(np.uint64)  # so that they are not checked for a sign
     for asset in held:
         weight = weights[asset]
         earlier = previous[asset]
+        column = table[:, asset]
         for s in range(len(block)):
-            ratio = table[np.uint64(block[s]), asset]  # unsigned, so that it is not checked for a sign
+            ratio = column[rows[s]]
             now[s] += weight * ratio
             before[s] += earlier * ratio
 

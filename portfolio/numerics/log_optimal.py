@@ -139,19 +139,21 @@ def _build_hessian(solver: Solver, table: Floats, rows: Ints, ridge: float, weig
     size = solver.size[0]
     chosen = solver.chosen
     for first in range(0, len(rows), BLOCK):
-        block = rows[first : first + BLOCK]
+        block = rows[first : first + BLOCK].view(np.uint64)  # so that they are not checked for a sign
         factors = solver.scratch.growth[0, : len(block)]
         fill(factors, 0.0)
         for j in range(size):  # every asset that is held is chosen, so this sums to the growth
-            asset = chosen[j]
+            column = table[:, chosen[j]]
             weight = weights[chosen[j]]
+            gathered = solver.block[j]
             for s in range(len(block)):
-                solver.block[j, s] = ratio = table[np.uint64(block[s]), asset]
+                gathered[s] = ratio = column[block[s]]
                 factors[s] += weight * ratio
         for s in range(len(block)):
             factors[s] = reciprocal(factors[s])
         for j in range(size):
+            gathered = solver.block[j]
             for s in range(len(block)):
-                solver.block[j, s] = solver.block[j, s] * factors[s] - 1.0
+                gathered[s] = gathered[s] * factors[s] - 1.0
         working_set.add_block(solver, len(block))
     working_set.finish_hessian(solver, ridge, weights)

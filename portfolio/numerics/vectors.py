@@ -51,10 +51,10 @@ def add_rows(target: Floats, factors: Floats, matrix: Floats, rows: Ints) -> Non
     """target += sum of factors[j] * matrix[rows[j]], four at a time so that it is stored less often."""
     whole = len(factors) // 4 * 4
     for j in range(0, whole, 4):
-        a, b, c, d = rows[j], rows[j + 1], rows[j + 2], rows[j + 3]
+        a, b, c, d = matrix[rows[j]], matrix[rows[j + 1]], matrix[rows[j + 2]], matrix[rows[j + 3]]
         p, q, r, s = factors[j], factors[j + 1], factors[j + 2], factors[j + 3]
         for i in range(len(target)):
-            target[i] += (p * matrix[a, i] + q * matrix[b, i]) + (r * matrix[c, i] + s * matrix[d, i])
+            target[i] += (p * a[i] + q * b[i]) + (r * c[i] + s * d[i])
     for j in range(whole, len(factors)):
         add_scaled(target, factors[j], matrix[rows[j]])
 
