@@ -15,7 +15,7 @@ def run() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interruption.handle)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads use the cores
-    gc.set_threshold(200_000, 20, 20)  # the usual rate spends a tenth of a short run walking imported modules
+    gc.set_threshold(1_000_000)  # the usual rate spends much of a short run walking imported modules
     sys.stdout = sys.stdout or io.StringIO()  # None if the shell closed it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -19,6 +19,7 @@ from portfolio.market.market import Market
 from portfolio.settings import Trading
 from portfolio.strategies.base import Split, Strategy
 from portfolio.theory import comparators, states, switching
+from portfolio.theory.best_constant import penalties
 from portfolio.theory.bound import Bound, Failure, Trajectory, covered
 
 QUANTITIES = {
@@ -127,7 +128,7 @@ def _regrets(measured: Run, feasible: FeasibleSet, gross: Trajectory) -> dict[st
             "average_regret": (best - own) / dates,
         }
         if penalty := measured.strategy.penalty:
-            penalised = own - gross.summed(comparators.penalties(gross.weights, penalty))
+            penalised = own - gross.summed(penalties(gross.weights, penalty))
             best_penalised = comparators.best_constant(market, feasible, dates, penalty).log_wealth
             columns["penalised_regret"] = best_penalised - penalised
         if gross.switches is not None:

@@ -43,6 +43,10 @@ def compare(config: Path, terms: Any, report: Any, saving: Any, as_json: bool, *
 
 
 def _report(comparison: Any, saving: Any, as_json: bool) -> None:
+    if "no_save" not in saving:
+        from portfolio.experiments.workload import begin_regret_curve
+
+        begin_regret_curve(comparison[0])
     with output.working("Measuring regret"):
         summary = comparison.to_dict()
         if as_json:

@@ -1,18 +1,21 @@
-"""Sparing a command the compiler: a small job does without it, and a large one has it use two cores."""
+"""Sparing a command the compiler: a small job does without it, and either kind uses a second core."""
 
-import os
-import subprocess
-import sys
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from portfolio import parallel, process
-from portfolio.market.listings import COMPLETE, DISRUPTED
+from portfolio import parallel, process, second_process
+from portfolio.analysis import regret
+from portfolio.analysis.evaluation import Evaluation
+from portfolio.experiments.warm_up import Features, warm_up
+from portfolio.market.listings import DISRUPTED
 from portfolio.market.market import Market
 from portfolio.numerics import compiler
 from portfolio.settings import Trading
 from portfolio.strategies.base import Strategy
+from portfolio.theory import comparators
+from portfolio.theory.best_constant import Best, solve_each
 
 SMALL = 16_000  # in the units of `work`: about as long as loading numba and its machine code takes
 
@@ -37,37 +40,35 @@ def suited_to(market: Market, strategies: Sequence[Strategy], trading: Trading) 
     if not process.is_command or parallel.cores() == 1:
         yield
         return
-    helpers: list[subprocess.Popen[bytes]] = []
-    process.before_compiling.append(lambda: helpers.append(_compile_the_rest(market, trading)))
+    helpers: list[second_process.Call[None]] = []
+    # numba compiles on one core. While it does the rules, the other does what every run needs.
+    process.before_compiling.append(
+        lambda: helpers.append(second_process.Call(warm_up, Features.of(market, trading)))
+    )
     try:
         yield
         for helper in helpers:
-            helper.wait()
+            with suppress(ChildProcessError):
+                helper.answer()
     finally:
         process.before_compiling.clear()
         for helper in helpers:
-            helper.kill()
+            helper.stop()
 
 
-def _compile_the_rest(market: Market, trading: Trading) -> subprocess.Popen[bytes]:
-    """numba compiles on one core. While it does the rules, another process does what every run needs."""
-    features = {
-        "ragged": (market.conditions != COMPLETE).any(),
-        "account": trading.capital is not None,
-        "mandate": bool(trading.max_weight or trading.min_weight),
-    }
-    # That of this very package, and not whatever the current folder holds.
-    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-    return subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "portfolio.experiments.warm_up",
-            *(name for name in features if features[name]),
-        ],
-        env=os.environ | {"PYTHONPATH": path},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
+def begin_regret_curve(result: Evaluation) -> None:
+    """As plain Python it is half of what saving takes, so another core starts on it. Any later use waits."""
+    if not compiler.is_interpreting() or parallel.cores() == 1:
+        return
+    market = result.run.market
+    feasible = regret.comparison_set(result.run)
+    dates = regret.solved_dates(market.periods, result.report.regret_points)
+
+    def solve_elsewhere(*arguments: Any) -> Best:
+        return second_process.Call(solve_each, *arguments, NUMBA_DISABLE_JIT="1").answer()
+
+    def remember() -> None:
+        with suppress(OSError):
+            comparators.best_constant(market, feasible, dates, solve=solve_elsewhere)
+
+    threading.Thread(target=remember, daemon=True).start()

@@ -34,6 +34,10 @@ def interpret() -> None:
     _interprets = True
 
 
+def is_interpreting() -> bool:
+    return _interprets
+
+
 def _marked[Function: Callable[..., Any]](kind: str, function: Function, *options: Any) -> Function:
     fingerprint.follow(function, kind, *options)
     _unregistered.append(Mark(kind, function, options))

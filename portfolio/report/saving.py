@@ -33,12 +33,15 @@ def save_comparison(comparison: ComparisonResult[Any], folder: Folder) -> Path:
     summary = comparison.to_dict()
     summary["data"]["sha256"] = comparison.market.origin.quotes.digest()
     summary |= {"details": comparison.details(), "requested": comparison.requested, "weights_files": file_of}
-    regret = partial(_regret_tables, comparison, threading.Lock())
+    tables = partial(_regret_tables, comparison, threading.Lock())
+    curves = replace(Curves.of(comparison), regret=lambda name: tables()[name])
     parts: list[Callable[[], Files]] = [
-        partial(_pictures, comparison, summary, regret),
-        lambda: {"regret.csv": _stacked(regret())},
+        lambda: {"regret.csv": _stacked(tables())},  # first, as it may take longest, and the last two need it
+        partial(_picture, curves, "wealth"),
         partial(_curves, comparison),
         *(partial(_holdings, result, file_of[result.name]) for result in comparison),
+        partial(_picture, curves, "regret"),
+        lambda: {"report.html": report_html(comparison, curves, summary)},
     ]
     title = comparison[0].name if comparison.requested == 1 else "compare"
     return save(
@@ -100,20 +103,10 @@ def _regret_tables(comparison: ComparisonResult[Any], solving: threading.Lock) -
         return {result.name: result.regret_table for result in comparison}
 
 
-def _pictures(
-    comparison: ComparisonResult[Any], summary: dict[str, Any], regret: Callable[[], dict[str, pd.DataFrame]]
-) -> Files:
-    """One part, since these hold the GIL. The tables do not, so they are made meanwhile."""
+def _picture(curves: Curves, chart: str) -> Files:
     from portfolio.report import drawings
 
-    curves = Curves.of(comparison)
-    wealth = drawings.render(drawings.of_backtest(curves, "wealth"))
-    curves = replace(curves, regret=regret().__getitem__)
-    return {
-        "wealth.png": wealth,
-        "regret.png": drawings.render(drawings.of_backtest(curves, "regret")),
-        "report.html": report_html(comparison, curves, summary),
-    }
+    return {f"{chart}.png": drawings.render(drawings.of_backtest(curves, chart))}
 
 
 def _curves(comparison: ComparisonResult[Any]) -> Files:

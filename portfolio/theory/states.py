@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.feasible import FeasibleSet
-from portfolio.theory import comparators
+from portfolio.theory.best_constant import solve_each
 from portfolio.theory.bound import Bound, Failure, Trajectory
 
 
@@ -14,7 +14,7 @@ def best_log_wealth(run: Trajectory, feasible: FeasibleSet) -> Floats:
     """At each date, of the best constant portfolio for each state."""
     total = np.zeros(len(run.dates))
     for _, part, places in _parts(run):
-        total += np.append(0.0, comparators.solve_each(part.ratios, feasible, part.dates).log_wealth)[places]
+        total += np.append(0.0, solve_each(part.ratios, feasible, part.dates).log_wealth)[places]
     return total
 
 

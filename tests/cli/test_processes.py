@@ -10,9 +10,11 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import pytest
 
 import portfolio
+from portfolio import second_process
 from tests.markets import COMMAND, ROOT
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
@@ -171,9 +173,12 @@ def test_a_run_is_saved_when_nobody_reads_its_output(tmp_path, ending):
 def test_a_small_command_needs_no_compiler_and_agrees_with_one_that_has_it(tmp_path, cli_json):
     script = "import atexit, sys; atexit.register(lambda: print('numba' in sys.modules, file=sys.stderr))\n"
     script += "from portfolio.__main__ import run; run()"
-    out, errors = finish(start(sys.executable, "-c", script, "backtest", "--no-save", "--json", cwd=tmp_path))
+    command = start(sys.executable, "-c", script, "backtest", "--out=plain", "--json", cwd=tmp_path)
+    out, errors = finish(command)
     assert errors.endswith("False\n")
-    compiled = cli_json("backtest", "--no-save")["results"]
+    compiled = cli_json("backtest", "--out=compiled")["results"]
+    curves = (pd.read_csv(tmp_path / folder / "regret.csv") for folder in ("plain", "compiled"))
+    pd.testing.assert_frame_equal(*curves, rtol=1e-8, atol=1e-8)
     for plain, other in zip(json.loads(out)["results"], compiled, strict=True):
         assert plain["verdict"] == other["verdict"]
         for figure in ("wealth", "regret", "regret_bound", "sharpe"):
@@ -181,6 +186,12 @@ def test_a_small_command_needs_no_compiler_and_agrees_with_one_that_has_it(tmp_p
                 assert plain[figure] is None
             else:
                 assert plain[figure] == pytest.approx(other[figure], rel=1e-8, abs=1e-8)
+
+
+def test_a_second_process_answers_or_says_that_it_failed():
+    assert second_process.Call(os.getenv, "MOOD", MOOD="calm").answer() == "calm"
+    with pytest.raises(ChildProcessError):
+        second_process.Call(int, "calm").answer()
 
 
 def test_the_compiler_can_be_switched_off(tmp_path):

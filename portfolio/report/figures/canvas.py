@@ -1,8 +1,8 @@
 """The look that all figures share, and turning one into a file."""
 
-import gc
 import io
 import math
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -47,11 +47,12 @@ _STYLE: Any = {
     "legend.frameon": False,
     "lines.linewidth": 1.3,
 }
+_styling = threading.RLock()  # matplotlib has one style for all threads
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with _styling, mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -64,8 +65,6 @@ def render(drawing: Drawing, file_format: str = "png") -> bytes:
         content = io.BytesIO()
         drawing(figure)
         figure.savefig(content, format=file_format, **(_QUICK_PNG if file_format == "png" else {}))
-    del figure
-    gc.collect(1)  # a figure is a web of cycles that holds its pixels and data
     return content.getvalue()
 
 
