@@ -19,6 +19,7 @@ class Features(NamedTuple):
 
     is_ragged: bool
     has_account: bool
+    whole_shares: bool
     has_limits: bool
 
     @classmethod
@@ -26,16 +27,19 @@ class Features(NamedTuple):
         return cls(
             is_ragged=bool((market.conditions != COMPLETE).any()),
             has_account=trading.capital is not None,
+            whole_shares=bool(trading.whole_shares),
             has_limits=bool(trading.max_weight or trading.min_weight),
         )
 
 
 def warm_up(features: Features) -> None:
-    ratios = np.array([[1.1, 1.0, 0.9], [0.9, 1.0, 1.1], [1.0, 1.1, 1.0]])
+    prices = pd.DataFrame([[10.0, 10.0, 10.0], [11.0, 10.0, 9.0], [10.0, 10.0, 10.0], [10.0, 11.0, 10.0]])
     if features.is_ragged:
-        ratios[0, 0] = np.nan
+        prices.iloc[0, 0] = np.nan
     trading = Trading().override(
-        capital=1000 if features.has_account else None, max_weight="90%" if features.has_limits else None
+        capital=1000 if features.has_account else None,
+        whole_shares=features.whole_shares or None,
+        max_weight="90%" if features.has_limits else None,
     )
-    finished = run(Market.generated(pd.DataFrame(ratios)), CRP(), trading)
+    finished = run(Market.from_prices(prices), CRP(), trading)
     best_constant(finished.market, comparison_set(finished))

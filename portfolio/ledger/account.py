@@ -1,6 +1,6 @@
 """The ledger's side in money: the balance, what is paid in and out, and the record of orders."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from portfolio.settings.trading import ACCOUNT
 class Account(NamedTuple):
     capital: float
     min_trade: float
-    whole_shares: bool
+    whole_shares: Literal[True] | None  # not False, so that fractions need no rounding to be compiled
     deposits: Floats  # by close
     balance: Floats  # one cell: the wealth that the position's amounts are shares of
     owed: Floats  # one cell: a withdrawal that waits for quotes, as a negative amount
@@ -84,7 +84,7 @@ def new_account(trading: Trading, capital: float, deposits: Floats, prices: Floa
     return Account(
         capital=capital,
         min_trade=trading.min_trade or 0.0,
-        whole_shares=bool(trading.whole_shares),
+        whole_shares=trading.whole_shares or None,
         deposits=deposits,
         balance=np.array([capital]),
         owed=np.zeros(1),
@@ -155,7 +155,7 @@ def record_order(account: Account, costs: Costs, close: int, asset: int, amount:
         fee = order_fee(costs, asset, abs(amount), balance) if is_order else 0.0
         statement.fees[close, asset] = paid * fee * balance
         _record_impact(costs.impact, statement, asset, abs(amount) if is_order else 0.0, balance, paid)
-        if account.whole_shares and abs(shares - np.rint(shares)) < 1e-6:
+        if account.whole_shares is not None and abs(shares - np.rint(shares)) < 1e-6:
             shares = np.rint(shares)
     statement.shares[close, asset] = shares
 

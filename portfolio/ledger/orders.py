@@ -66,8 +66,7 @@ def size_orders(
     if is_cut:
         again = FORCED if rebalances else PLACE_MONEY
         postpone_the_rest(costs.impact, orders, today.status, balance, state.position.postponed, again)
-    if account.whole_shares:
-        round_orders(costs, account, state.compliance, orders, today, budget)
+    _round(state, account, account.whole_shares, orders, today, budget)
 
     left, traded, fees = tally(costs, orders, budget, balance)
     cash = state.terms.risky
@@ -80,6 +79,14 @@ def size_orders(
     for i in range(len(orders.after)):
         record_order(account, costs, today.number, i, orders.after[i] - orders.held[i], paid)
     return traded, paid * fees
+
+
+@kernel
+def _round(
+    state: State, account: Account, whole_shares: bool | None, orders: Orders, today: Close, budget: Budget
+) -> None:
+    if whole_shares is not None:
+        round_orders(state.costs, account, state.compliance, orders, today, budget)
 
 
 @kernel

@@ -194,6 +194,21 @@ def test_a_second_process_answers_or_says_that_it_failed():
         second_process.Call(int, "calm").answer()
 
 
+def test_the_warm_up_leaves_the_ledger_that_a_run_needs(tmp_path):
+    script = """
+import os
+import portfolio
+from portfolio.experiments.warm_up import Features, warm_up
+def ledgers():
+    return sorted(name for *_, names in os.walk(".") for name in names if name.startswith("ledger"))
+warm_up(Features(is_ragged=False, has_account=False, whole_shares=False, has_limits=False))
+left = ledgers()
+portfolio.backtest(portfolio.load("sample", start="2020"), "crp", cost="5bp")
+print(len(left), ledgers() == left)
+"""
+    assert finish(start(sys.executable, "-c", script, cwd=tmp_path, NUMBA_CACHE_DIR="."))[0] == "1 True\n"
+
+
 def test_the_compiler_can_be_switched_off(tmp_path):
     switches = {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     out, errors = finish(start(sys.executable, "-c", ONE_EG, cwd=tmp_path, **switches))
