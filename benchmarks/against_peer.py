@@ -2,9 +2,8 @@
 
 import os
 
-os.environ.update(
-    OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1"
-)  # the peer inherits these
+# The peer inherits these.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import contextlib
 import json

@@ -130,9 +130,8 @@ def _require_in_step(name: str, growth: Floats, market: Market) -> None:
         direction = max(shifted, key=shifted.__getitem__)
         fit = shifted[direction]
         standard_errors = (math.atanh(fit) - math.atanh(in_step)) * math.sqrt(market.periods - 4)
-        beyond_luck = math.sqrt(
-            4**2 + 2 * math.log(series.shape[1])
-        )  # the best of many fits better by chance
+        # The best of many fits better by chance.
+        beyond_luck = math.sqrt(4**2 + 2 * math.log(series.shape[1]))
         if fit > 0.6 and fit > in_step + 0.3 and standard_errors > beyond_luck:
             raise DataError(
                 t"The returns of the benchmark {name} fit the data's far better one row {direction} "

@@ -84,9 +84,8 @@ class Generator:
         """The adversary sees the weights, halves the heavier half of the assets and doubles the rest."""
         n_assets = len(weights)
         moves = np.where(np.arange(n_assets) < n_assets // 2, 2.0, 0.5)
-        table = (
-            random.random((self.settings.periods, n_assets)) * 1e-12
-        )  # breaks ties, until the row is played
+        # It breaks ties, until the row is played.
+        table = random.random((self.settings.periods, n_assets)) * 1e-12
         for row in table:
             row[(row + weights).argsort()] = moves
             weights = step(row)

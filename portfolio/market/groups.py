@@ -55,16 +55,21 @@ def find_groups(
         for key, cells in named.groupby(named.map(group_key), sort=False):
             if key in wanted and key not in groups and column not in dated:
                 _require_lasting(source, cells, names[names.isin(positions)], table[dated])
-            members = np.unique([positions[name] for name in names[cells.index] if name in positions]).astype(
-                np.int64
-            )
+            found = {positions[name] for name in names[cells.index] if name in positions}
+            if key in groups and key in wanted:
+                counted = set(groups[key][1].tolist())
+                if not headed and found != counted:
+                    raise DataError(
+                        f"{source} has '{cells.iloc[0]}' in two columns. Head the one of groups 'group'."
+                    )
+                if headed and found - counted and headings[headed[0]] in headings[column] and not is_saved:
+                    raise DataError(
+                        f"{source} has '{cells.iloc[0]}' in two columns. Keep one column of groups, with a "
+                        "row for each asset and group."
+                    )
             is_remark = bool(headed) and column not in headed and cells.iloc[0] in assets
-            if key in groups and key in wanted and not headed and not np.array_equal(groups[key][1], members):
-                raise DataError(
-                    f"{source} has '{cells.iloc[0]}' in two columns. Head the one of groups 'group'."
-                )
             if key and not is_remark:
-                groups.setdefault(key, (cells.iloc[0], members))
+                groups.setdefault(key, (cells.iloc[0], np.array(sorted(found), dtype=np.int64)))
     return dict(groups.values())
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from portfolio.analysis.capacity import LARGEST_CAPITAL
 from portfolio.analysis.metrics import Style
 from portfolio.analysis.robustness import HIGHEST_COST
 from portfolio.analysis.verdict import spell_capital, spell_rate
@@ -77,7 +78,7 @@ def break_even(cost: float | None) -> str:
 def capital(amount: float | None) -> str:
     if amount is None or math.isnan(amount):
         return MISSING
-    return "no limit" if math.isinf(amount) else spell_capital(amount)
+    return f"over {spell_capital(LARGEST_CAPITAL)}" if math.isinf(amount) else spell_capital(amount)
 
 
 STYLES: dict[Style, Callable[[Any], str]] = {

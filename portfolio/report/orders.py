@@ -34,8 +34,10 @@ def _occasion(summary: Mapping[str, Any]) -> str:
     elif any(order["held"] for order in summary["orders"] + summary["untraded"]):
         occasion = "A rebalance is due."
     else:
-        return "This is the first purchase." + (f" The first rebalance is on {upcoming}." if upcoming else "")
-    return occasion + (f" The next is on {upcoming}." if upcoming else "")
+        return "This is the first purchase." + (
+            f" The first rebalance is due from {upcoming}." if upcoming else ""
+        )
+    return occasion + (f" The next is due from {upcoming}." if upcoming else "")
 
 
 def _row(order: Mapping[str, Any]) -> list[str]:

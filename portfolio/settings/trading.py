@@ -10,6 +10,7 @@ from portfolio.settings.tables import SideTable
 type WeightLimits = tuple[tuple[str | None, float], ...]  # by name; None is each asset
 
 MANDATE = ("max_weight", "min_weight", "groups", "max_turnover")  # the options that need no dates
+# These need capital.
 ACCOUNT = (
     "deposit",
     "commission",
@@ -18,7 +19,7 @@ ACCOUNT = (
     "no_sell",
     "impact",
     "max_participation",
-)  # these need capital
+)
 _MONEY = values.number("of 0 or more", 0, 1e18, "AMOUNT")
 CALENDARS = (
     *("every", "daily", "weekly", "monthly", "quarterly", "yearly"),

@@ -103,9 +103,10 @@ def test_a_misspelt_asset_in_the_first_row_is_not_taken_for_a_header(written):
         members(read_groups(written("AAPLL,Tech\nXOM,Oil\n")), ["AAPL", "XOM"], ["Tech"])
 
 
-def test_a_group_in_two_unnamed_columns_is_a_question(written):
+@pytest.mark.parametrize("header", ["", "asset,group,group 2\n", "asset,sector,Second sector\n"])
+def test_a_group_in_two_like_columns_is_a_question(header, written):
     with pytest.raises(DataError, match="two columns"):
-        members(read_groups(written("A,Energy,Oil\nB,Utilities,Energy\n")), ["A", "B"], ["Energy"])
+        members(read_groups(written(header + "A,Energy,Oil\nB,Utilities,Energy\n")), ["A", "B"], ["Energy"])
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from portfolio.errors import DataError
 
 # The first heading of a dated table made from a frame. It rules out all guessing about the other headings.
 ENCODED = "date (names are percent-encoded)"
+_SPELLED_PERIODS = ("M", "Q-DEC", "Y-DEC")  # written as 2024-03, 2024Q1 and 2024, which a file may have too
 
 
 def listed_csv(frame: pd.DataFrame) -> bytes:
@@ -31,11 +32,7 @@ def dated_csv(frame: pd.DataFrame, *, period_ends: bool = False) -> bytes:
     index = frame.index
     if isinstance(index, pd.RangeIndex):
         raise DataError("There are no dates. Give the frame an index of dates, or a column named date.")
-    if isinstance(index, pd.PeriodIndex) and index.freqstr not in (
-        "M",
-        "Q-DEC",
-        "Y-DEC",
-    ):  # these are spelled
+    if isinstance(index, pd.PeriodIndex) and index.freqstr not in _SPELLED_PERIODS:
         index = last_days(index) if period_ends else index.start_time
     if isinstance(index, pd.DatetimeIndex):
         index = index.tz_localize(None)

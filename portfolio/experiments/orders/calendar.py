@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Codes, frozen
+from portfolio.arrays import Codes, Ints, frozen
 from portfolio.data.quotes import label
 from portfolio.engine.decisions import Decisions
 from portfolio.experiments.orders.entry import Entry
@@ -27,9 +27,7 @@ def next_closes(index: pd.Index, count: int) -> pd.Index:
     last = index[-1]
     step = _usual_step(index)
     if step.days >= 27:
-        months = round(step.days / 30.44)
-        offset = pd.offsets.MonthEnd if index[-3:].is_month_end.all() else _months
-        return pd.DatetimeIndex([last + offset(months * later) for later in range(1, count + 1)])
+        return _months_later(index, round(step.days / 30.44) * np.arange(1, count + 1))
     recent = index[index > last - _RECENT]
     today = np.datetime64(last.date())
     days = np.busday_offset(today, np.arange(count + 1), roll="backward", weekmask=_trading_days(recent))
@@ -52,8 +50,15 @@ def next_label(market: Market) -> str:
     return label(next_closes(market.index, 1)[0])
 
 
-def _months(count: int) -> pd.DateOffset:
-    return pd.DateOffset(months=count)
+def _months_later(index: pd.DatetimeIndex, months: Ints) -> pd.DatetimeIndex:
+    """On the same day of the month; or at its end if the rows are, though the last may be unfinished."""
+    later = pd.DatetimeIndex([index[-1] + pd.DateOffset(months=count) for count in months.tolist()])
+    finished = index[-13:-1]
+    if finished.is_month_end.all():
+        return later + pd.offsets.MonthEnd(0)
+    if (finished.days_in_month - finished.day < 5).all() and finished.day.nunique() > 1:
+        return later + pd.offsets.MonthEnd(0) + pd.Timedelta(days=1) - pd.offsets.BDay()
+    return later
 
 
 def _trading_days(recent: pd.DatetimeIndex) -> list[bool]:
