@@ -16,7 +16,7 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 bench: .venv/installed .venv-peer/installed .venv-vectorbt/installed .venv-skfolio/installed .venv-cvxportfolio/installed
 	$(BIN)/python -m benchmarks.against_peer $(PEER)/python

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 
@@ -9,6 +10,7 @@ from portfolio.cli.main import main
 from tests.fake_yahoo import yahoo  # noqa: F401
 
 os.environ["MPLBACKEND"] = "agg"
+gc.set_threshold(200_000)  # compiling makes very many objects
 
 
 @pytest.fixture

@@ -194,19 +194,17 @@ def test_a_second_process_answers_or_says_that_it_failed():
         second_process.Call(int, "calm").answer()
 
 
-def test_the_warm_up_leaves_the_ledger_that_a_run_needs(tmp_path):
-    script = """
-import os
+@pytest.mark.parametrize("terms", [{}, {"capital": 1000, "whole_shares": True}])
+def test_the_warm_up_compiles_the_ledger_that_the_run_needs(terms, tmp_path):
+    script = f"""
 import portfolio
 from portfolio.experiments.warm_up import Features, warm_up
-def ledgers():
-    return sorted(name for *_, names in os.walk(".") for name in names if name.startswith("ledger"))
-warm_up(Features(is_ragged=False, has_account=False, whole_shares=False, has_limits=False))
-left = ledgers()
-portfolio.backtest(portfolio.load("sample", start="2020"), "crp", cost="5bp")
-print(len(left), ledgers() == left)
+from portfolio.ledger.ledger import _settle_each
+result = portfolio.backtest("sample", "crp", **{terms})
+warm_up(Features.of(result.market, result.trading))
+print(len(_settle_each._dispatcher.signatures))
 """
-    assert finish(start(sys.executable, "-c", script, cwd=tmp_path, NUMBA_CACHE_DIR="."))[0] == "1 True\n"
+    assert finish(start(sys.executable, "-c", script, cwd=tmp_path))[0] == "1\n"
 
 
 def test_the_compiler_can_be_switched_off(tmp_path):
