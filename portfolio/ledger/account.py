@@ -16,7 +16,7 @@ from portfolio.market.market import Market
 from portfolio.market.traded import traded_prices
 from portfolio.messages import Flag
 from portfolio.numerics.compiler import kernel
-from portfolio.numerics.vectors import fill, scale
+from portfolio.numerics.vectors import fill, plus, scale
 from portfolio.settings import Trading
 from portfolio.settings.trading import ACCOUNT
 
@@ -133,39 +133,48 @@ def liquidation(account: Account, position: Position, costs: Costs, status: Code
 @kernel
 def close_out(account: Account, position: Position, costs: Costs, close: int, fees: float) -> None:
     """Sell everything, and pay out what these fees leave."""
-    for i in range(len(position.holdings)):
-        record_order(account, costs, close, i, -position.holdings[i], 1.0 / max(fees, 1.0))
+    fill(position.earmarks, 0.0)
+    nothing = position.earmarks
+    record_orders(account, costs, close, position.holdings, nothing, 1.0 / max(fees, 1.0))
     _pay_in(account, close, -account.balance[0] * max(1.0 - fees, 0.0))
     account.balance[0] = 0.0
     fill(position.holdings, 0.0)
-    fill(position.earmarks, 0.0)
     position.uninvested[0] = 0.0
     position.is_invested[0] = False
     record_value(account, close, 0.0, 0.0)
 
 
 @kernel
-def record_order(account: Account, costs: Costs, close: int, asset: int, amount: float, paid: float) -> None:
-    """`amount` is a share of wealth, and `paid` the part of its fee that there was money for."""
-    statement = account.statement
+def record_orders(
+    account: Account, costs: Costs, close: int, held: Floats, after: Floats, paid: float
+) -> None:
+    """Those that turn `held` into `after`. `paid` is the part of their fees that there was money for."""
     balance = account.balance[0]
-    is_order = abs(amount) > DUST
-    shares = amount * balance / statement.prices[close, asset] if is_order else 0.0
-    if asset < len(costs.rates):
-        fee = order_fee(costs, asset, abs(amount), balance) if is_order else 0.0
-        statement.fees[close, asset] = paid * fee * balance
-        _record_impact(costs.impact, statement, asset, abs(amount) if is_order else 0.0, balance, paid)
-        if account.whole_shares is not None and abs(shares - np.rint(shares)) < 1e-6:
-            shares = np.rint(shares)
-    statement.shares[close, asset] = shares
+    prices = account.statement.prices[close]
+    shares = account.statement.shares[close]
+    fees = account.statement.fees[close]
+    for i in range(len(shares)):
+        amount = after[i] - held[i]
+        shares[i] = amount * balance / prices[i] if abs(amount) > DUST else 0.0
+    if account.whole_shares is not None:
+        for i in range(len(costs.rates)):
+            shares[i] = np.rint(shares[i]) if abs(shares[i] - np.rint(shares[i])) < 1e-6 else shares[i]
+    for i in range(len(costs.rates)):
+        size = abs(after[i] - held[i])
+        fee = order_fee(costs, i, size, balance)
+        fees[i] = paid * fee * balance if size > DUST else 0.0
+    account.statement.impact[close] = paid * _impact_paid(costs.impact, held, after, balance) * balance
 
 
 @kernel
-def _record_impact(
-    impact: Impact | None, statement: Statement, asset: int, size: float, balance: float, paid: float
-) -> None:
+def _impact_paid(impact: Impact | None, held: Floats, after: Floats, balance: float) -> float:
+    paid = 0.0
     if impact is not None:
-        statement.impact[impact.close[0]] += paid * impact_rate(impact, asset, size, balance) * size * balance
+        for i in range(len(impact.rate_per_root)):
+            size = abs(after[i] - held[i])
+            fee = impact_rate(impact, i, size, balance) * size
+            paid = plus(paid, fee if size > DUST else 0.0)
+    return paid
 
 
 @kernel

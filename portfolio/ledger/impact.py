@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Floats, Ints, frozen
+from portfolio.arrays import Floats, frozen
 from portfolio.errors import SettingError
 from portfolio.ledger.liquidity import YEARLY_VOLATILITY, Liquidity, require_liquidity
 from portfolio.market.market import Market
@@ -21,7 +21,9 @@ class Impact(NamedTuple):
     steepness: Floats  # closes x assets: volatility / sqrt(volume)
     participation: float  # the largest order, as a share of the volume; infinite if there is no limit
     volume: Floats
-    close: Ints  # one cell: the row that applies now
+    # For the close that is being traded, so that loops over the assets are vectorised.
+    rate_per_root: Floats  # of an order in money
+    most_money: Floats  # in one order
 
 
 def impact_of(market: Market, trading: Trading, first: int) -> Impact | None:
@@ -33,7 +35,8 @@ def impact_of(market: Market, trading: Trading, first: int) -> Impact | None:
     )
     steepness = market.remembered("steepness", lambda: _steepness(market, known))
     participation = trading.max_participation or math.inf
-    return Impact(trading.impact or 0.0, steepness, participation, known.volume, np.zeros(1, dtype=np.int64))
+    today = np.zeros((2, steepness.shape[1]))
+    return Impact(trading.impact or 0.0, steepness, participation, known.volume, *today)
 
 
 def _steepness(market: Market, known: Liquidity) -> Floats:
@@ -51,7 +54,12 @@ def _steepness(market: Market, known: Liquidity) -> Floats:
 @kernel
 def turn_to(impact: Impact | None, close: int) -> None:
     if impact is not None:
-        impact.close[0] = close
+        steepness = impact.steepness[close]
+        volume = impact.volume[close]
+        for i in range(len(volume)):
+            impact.rate_per_root[i] = impact.strength * steepness[i]
+        for i in range(len(volume)):
+            impact.most_money[i] = impact.participation * volume[i] if volume[i] > 0.0 else math.inf
 
 
 @kernel
@@ -59,12 +67,11 @@ def impact_rate(impact: Impact | None, asset: int, size: float, balance: float) 
     """The share of an order that its own size costs."""
     if impact is None:
         return 0.0
-    return impact.strength * impact.steepness[impact.close[0], asset] * math.sqrt(size * balance)
+    return impact.rate_per_root[asset] * math.sqrt(size * balance)
 
 
 @kernel
 def largest_order(impact: Impact | None, asset: int, balance: float) -> float:
     if impact is None:
         return math.inf
-    volume = impact.volume[impact.close[0], asset]
-    return impact.participation * volume / balance if volume > 0.0 else math.inf
+    return impact.most_money[asset] / balance

@@ -1,7 +1,7 @@
 """From a plan to orders: who pays the fees, and which orders are too small to make."""
 
 from portfolio.arrays import Codes
-from portfolio.ledger.account import Account, record_order
+from portfolio.ledger.account import Account, record_orders
 from portfolio.ledger.budget import Budget, tally
 from portfolio.ledger.costs import Costs, order_fee, solve_fee
 from portfolio.ledger.impact import Impact
@@ -76,8 +76,7 @@ def size_orders(
 
     unpaid = 0.0 if state.terms.spreads_orders and budget.is_withdrawal else -(left + budget.earmarked)
     paid = 1.0 - unpaid / fees if unpaid > DUST and fees > 0.0 else 1.0
-    for i in range(len(orders.after)):
-        record_order(account, costs, today.number, i, orders.after[i] - orders.held[i], paid)
+    record_orders(account, costs, today.number, orders.held, orders.after, paid)
     return traded, paid * fees
 
 

@@ -1,5 +1,7 @@
 """Orders that are too large for one close: cutting them, and leaving the rest for the next."""
 
+import math
+
 from portfolio.arrays import Codes, Floats
 from portfolio.ledger.impact import Impact, largest_order
 from portfolio.ledger.position import DUST
@@ -11,6 +13,8 @@ from portfolio.numerics.compiler import kernel
 @kernel
 def passes_a_limit(impact: Impact, after: Floats, held: Floats, status: Codes, balance: float) -> bool:
     """A forced sale has none."""
+    if impact.participation == math.inf:
+        return False
     passed = 0
     for i in range(impact.volume.shape[1]):
         passed += (status[i] == QUOTED) & (abs(after[i] - held[i]) > largest_order(impact, i, balance) + DUST)

@@ -9,7 +9,7 @@ from portfolio.ledger.compliance import Compliance, comply
 from portfolio.ledger.position import DUST, Position, Terms, cap_turnover, spread_unlisted
 from portfolio.ledger.schedule import FIRST_PURCHASE, FORCED, NO_TRADE
 from portfolio.ledger.state import Close, Plan, State
-from portfolio.market.listings import GAP, QUOTED, UNLISTED
+from portfolio.market.listings import COMPLETE, GAP, QUOTED, UNLISTED
 from portfolio.numerics.compiler import kernel
 from portfolio.numerics.vectors import add_scaled, copy, plus, total
 
@@ -37,7 +37,8 @@ def make_plan(state: State, compliance: Compliance | None, plan: Plan, today: Cl
         return NO_PLAN
 
     copy(plan.wanted, today.target)
-    spread_unlisted(plan.wanted, today.status, terms.risky)
+    if state.conditions[today.number] != COMPLETE:
+        spread_unlisted(plan.wanted, today.status, terms.risky)
     if compliance is not None:
         comply(compliance, today.status, np.bool_(False), plan.wanted)
 
@@ -69,8 +70,10 @@ def _flows(position: Position, today: Close) -> Flows:
     proceeds = 0.0
     released = 0.0
     for i in range(len(earmarks)):
-        proceeds = plus(proceeds, position.holdings[i] + earmarks[i] if today.status[i] == UNLISTED else 0.0)
-        released = plus(released, earmarks[i] if today.status[i] == QUOTED else 0.0)
+        earmark = earmarks[i]
+        owned = position.holdings[i] + earmark
+        proceeds = plus(proceeds, owned if today.status[i] == UNLISTED else 0.0)
+        released = plus(released, earmark if today.status[i] == QUOTED else 0.0)
     left_over = position.uninvested[0] - total(earmarks) if position.uninvested[0] > 0.0 else 0.0
     if left_over <= DUST or (today.due == NO_TRADE and today.deposit == 0.0):
         left_over = 0.0
@@ -88,9 +91,12 @@ def _aim_at_target(plan: Plan, position: Position, today: Close) -> bool:
     quoted = 0.0  # the target's weight on the others
     movable = 0.0  # and what is held of those
     for i in range(len(wanted)):
-        lacking = plus(lacking, max(wanted[i] - holdings[i], 0.0) if status[i] == GAP else 0.0)
-        quoted = plus(quoted, 0.0 if status[i] == GAP else wanted[i])
-        movable = plus(movable, 0.0 if status[i] == GAP else holdings[i])
+        weight = wanted[i]
+        held = holdings[i]
+        is_gap = status[i] == GAP
+        lacking = plus(lacking, max(weight - held, 0.0) if is_gap else 0.0)
+        quoted = plus(quoted, 0.0 if is_gap else weight)
+        movable = plus(movable, 0.0 if is_gap else held)
     if quoted <= _NOTHING:
         return False
     money = position.uninvested[0] + today.deposit
@@ -98,8 +104,9 @@ def _aim_at_target(plan: Plan, position: Position, today: Close) -> bool:
     for_gaps = earmarked / max(lacking, _NOTHING)
     for_quoted = (movable + (money - earmarked)) / quoted
     for i in range(len(wanted)):
-        earmark = max(wanted[i] - holdings[i], 0.0) * for_gaps
-        plan.aim[i] = earmark if status[i] == GAP else wanted[i] * for_quoted
+        weight = wanted[i]
+        earmark = max(weight - holdings[i], 0.0) * for_gaps
+        plan.aim[i] = earmark if status[i] == GAP else weight * for_quoted
     return True
 
 

@@ -106,11 +106,13 @@ def spread_unlisted(weights: Floats, status: Codes, risky: int) -> None:
     listed = 0
     for i in range(risky):
         is_absent = status[i] == UNLISTED
-        absent = plus(absent, weights[i] if is_absent else 0.0)
+        weight = weights[i]
+        absent = plus(absent, weight if is_absent else 0.0)
         listed += 0 if is_absent else 1
     share = absent / max(listed, 1)
     for i in range(risky):
-        weights[i] = 0.0 if status[i] == UNLISTED else weights[i] + share
+        raised = weights[i] + share
+        weights[i] = 0.0 if status[i] == UNLISTED else raised
     if listed == 0 and risky < len(weights):
         weights[risky] += absent
 

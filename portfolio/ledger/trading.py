@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Codes, Floats
 from portfolio.ledger.account import Account, take_flow
 from portfolio.ledger.budget import Budget
 from portfolio.ledger.costs import rebalancing_fee
@@ -116,14 +116,17 @@ def _postpone(position: Position, today: Close) -> int:
 @kernel
 def _set_aside_gaps(position: Position, aim: Floats, orders: Orders, today: Close) -> None:
     """What the plan means for an asset with no quote is earmarked. The rest can be ordered."""
-    for i in range(len(aim)):
-        position.earmarks[i] = aim[i] if today.status[i] == GAP else 0.0
-    for i in range(len(aim)):
-        orders.planned[i] = 0.0 if today.status[i] == GAP else aim[i]
-    for i in range(len(aim)):
-        orders.held[i] = 0.0 if today.status[i] == GAP else position.holdings[i]
-    for i in range(len(aim)):
-        orders.frozen[i] = position.holdings[i] - orders.held[i]
+    _split(aim, today.status, orders.planned, position.earmarks)
+    _split(position.holdings, today.status, orders.held, orders.frozen)
+
+
+@kernel
+def _split(amounts: Floats, status: Codes, movable: Floats, in_gaps: Floats) -> None:
+    for i in range(len(amounts)):
+        amount = amounts[i]
+        is_gap = status[i] == GAP
+        movable[i] = 0.0 if is_gap else amount
+        in_gaps[i] = amount if is_gap else 0.0
 
 
 @kernel
