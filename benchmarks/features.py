@@ -30,6 +30,12 @@ FEATURES: dict[str, tuple[str, dict[str, Any]]] = {
         "eg",
         {"capital": 1e7, "deposit": "5000/month", "commission": 1, "whole_shares": True, "cost": "5bp"},
     ),
+    "market impact": ("olmar", {"capital": 1e7, "impact": 1, "max_participation": "10%"}),
+    "`guard`": ("guard", {"cost": "10bp"}),
+    "`floor`": ("floor", {"cash": "2%", "cost": "10bp"}),
+    "`vol-target`": ("vol-target", {"cash": "2%", "cost": "10bp"}),
+    "`min-variance`": ("min-variance", {"cost": "10bp"}),
+    "`risk-parity`": ("risk-parity", {"cost": "10bp"}),
     "a table of weights": ("weights.csv", {}),
     "signals, with `by-state`": ("by-state", {"signals": "signals.csv"}),
     "`--switches 20`": ("switching", {"switches": 20}),
@@ -46,6 +52,7 @@ def write_inputs(periods: int, n_assets: int) -> None:
     months = dates[::30]
     tables = {
         "prices": prices,
+        "volumes": prices * 0 + np.exp(random.normal(18, 0.5, prices.shape)),
         "rates": pd.DataFrame({"rate": "3%"}, months),
         "signals": pd.DataFrame({"state": random.integers(3, size=len(dates))}, dates),
         "weights": pd.DataFrame(
@@ -67,9 +74,9 @@ def flags(options: dict[str, Any]) -> list[str]:
     ]
 
 
-def write_config(strategy: str, options: dict[str, Any]) -> None:
+def write_config(strategy: str, data: dict[str, str], options: dict[str, Any]) -> None:
     config = {
-        "data": {"source": "prices.csv"},
+        "data": {"source": "prices.csv", **data},
         "trading": {name: value for name, value in options.items() if name not in _OF_THE_REPORT},
         "report": {name: value for name, value in options.items() if name in _OF_THE_REPORT},
         "strategy": [{"use": strategy}],
@@ -85,9 +92,12 @@ def second_call_seconds(work: Callable[[], object]) -> float:
 
 
 def timings(strategy: str, options: dict[str, Any]) -> str:
-    in_python = second_call_seconds(lambda: portfolio.compare("prices.csv", [strategy], **options).to_dict())
-    command = ["backtest", "-d", "prices.csv", "-s", strategy, *flags(options), "--no-save"]
-    write_config(strategy, options)
+    data = {"volumes": "volumes.csv"} if "impact" in options else {}
+    in_python = second_call_seconds(
+        lambda: portfolio.compare(portfolio.load("prices.csv", **data), [strategy], **options).to_dict()
+    )
+    command = ["backtest", "-d", "prices.csv", "-s", strategy, *flags(data | options), "--no-save"]
+    write_config(strategy, data, options)
     printed = process(*PORTFOLIO, *command, repeats=1)
     saved = process(*PORTFOLIO, "compare", "config.toml", repeats=1)
     return f"{duration(in_python)}; {printed.seconds:.1f} s; {saved.seconds:.1f} s, {saved.megabytes:,.0f} MB"

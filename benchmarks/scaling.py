@@ -48,7 +48,7 @@ def commands() -> None:
     heading("Commands: whole process, time and peak memory", "command", *TITLES)
     for title, job in jobs.items():
         lines = [job.format(periods, periods // 10, assets).split() for periods, assets in SHAPES]
-        process(*PORTFOLIO, *lines[0], repeats=1)  # compiles
+        process(*PORTFOLIO, *lines[1], repeats=1)  # the first that is large enough to compile
         usages = [process(*PORTFOLIO, *line, repeats=1) for line in lines]
         row([title, *(f"{usage.seconds:.1f} s, {usage.megabytes:,.0f} MB" for usage in usages)])
 
@@ -122,8 +122,8 @@ def machine_limits() -> None:
 def main(parts: list[str]) -> None:
     print(hardware())
     single_experts = {"anticor": "anticor:levels=0", "bk": "bk:window=3", "bnn": "bnn:window=3,share=0.1"}
-    names = [single_experts.get(strategy.key, strategy.key) for strategy in CLASSES]
-    names.remove("by-state")  # it needs signals, and is among the features
+    among_the_features = ("by-state", "floor", "vol-target")  # they need signals or cash
+    names = [single_experts.get(each.key, each.key) for each in CLASSES if each.key not in among_the_features]
     sections = {
         "commands": commands,
         "features": features,
