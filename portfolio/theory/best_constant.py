@@ -56,7 +56,9 @@ def solve_each(ratios: Floats, feasible: FeasibleSet, dates: Ints, penalty: floa
                 table[:stop, held] @ weights[held] if 8 * len(held) < n_assets else table[:stop] @ weights
             )
             with np.errstate(divide="ignore"):
-                log_wealth[position] = np.log(growth).sum() - stop * penalties(weights[None], penalty)[0]
+                log_wealth[position] = np.log(growth).sum()
+            if penalty:
+                log_wealth[position] -= stop * penalties(weights[None], penalty)[0]
             done = int(stop)
             advance(1)
     # The solver's gradient includes its ridge; the gap is that of the loss itself.
