@@ -1,11 +1,11 @@
 import cvxpy as cp
-import numba
 import numpy as np
 import pytest
 
 import portfolio
 from portfolio.feasible import Simplex, convex
 from portfolio.numerics import growing_matrix, log_optimal, working_set
+from portfolio.numerics.compiler import Compiled
 from portfolio.numerics.simplex import project
 from portfolio.numerics.vectors import decay, largest
 from portfolio.theory import comparators
@@ -31,13 +31,13 @@ def test_projection_of_a_huge_step_is_still_a_portfolio():
 
 def test_decay_is_exp():
     exponents = np.append(-np.geomspace(1e-12, 699, 5000), np.linspace(0, 1, 500))
-    compiled = numba.njit(lambda exponent: decay(exponent))
+    compiled = Compiled(decay, "decay", keep=False)
     np.testing.assert_allclose([compiled(exponent) for exponent in exponents], np.exp(exponents), rtol=5e-16)
     assert compiled(-np.inf) == 0
 
 
 def test_largest_orders_signs_and_infinities():
-    compiled = numba.njit(lambda values: largest(values))
+    compiled = Compiled(largest, "largest", keep=False)
     for values in ([-2, -1e-310, -np.inf], [-np.inf], [-3, 5e-324, 0], [1, np.inf, -1], [-2.5, -2.25] * 40):
         assert compiled(np.array(values, dtype=float)) == max(values)
 
