@@ -19,8 +19,7 @@ from tests.markets import COMMAND, ROOT
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 SHORT_BACKTEST = ("backtest", "-s", "eg", "--start", "2020")
-# No asset lists so late, so there is little to compile.
-ONE_EG = "import portfolio as p; print(p.backtest(p.load('sample', start='2020'), 'eg').wealth.iloc[-1])"
+ONE_EG = "import portfolio; print(portfolio.backtest('sample', 'eg').wealth.iloc[-1])"
 
 
 def start(*command, cwd, **environment):
@@ -67,7 +66,7 @@ def test_the_compile_cache_is_reused_heals_and_follows_edits(tmp_path):
 
     wealth, compiled = run()
     assert compiled
-    scrambled, cut_short, emptied = sorted(tmp_path.rglob("*.code"))
+    scrambled, cut_short, emptied, _ = sorted(tmp_path.rglob("*.code"))
     assert run() == (wealth, False)
     code = scrambled.read_bytes()
     scrambled.write_bytes(code[:4096] + bytes(4096) + code[8192:])
@@ -104,7 +103,7 @@ def test_two_runs_at_once_share_a_cold_cache(tmp_path):
         start(sys.executable, "-c", ONE_EG, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)
     ]
     assert finish(both[0])[0] == finish(both[1])[0]
-    assert [path.suffix for path in tmp_path.rglob("*") if path.is_file()] == [".code"] * 3
+    assert [path.suffix for path in tmp_path.rglob("*") if path.is_file()] == [".code"] * 4
 
 
 def test_two_runs_at_once_share_a_folder(tmp_path):
